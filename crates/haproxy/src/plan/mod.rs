@@ -1,0 +1,109 @@
+//! The difference between what HAProxy runs and what is wanted, as steps in a safe order.
+
+mod running;
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use hawser_model::{Backend, BackendId, Certificate, CertificateId, HostName, Model, Touched};
+
+use crate::layout::certificates::Listing;
+use crate::layout::routes;
+use crate::runtime::Command;
+pub use running::{Leftover, Running};
+
+/// Each field is finished before the next begins, so no route ever names something missing.
+#[derive(Debug, Default)]
+pub struct Plan {
+    pub certificates: Vec<(CertificateId, Arc<Certificate>)>,
+    pub listings: Vec<(HostName, Option<Listing>)>,
+    pub additions: Vec<Command>,
+    pub routes: Vec<Command>,
+    /// Unused backends are not among these: they are [`Leftover`]s until their requests end.
+    pub removals: Vec<Command>,
+}
+
+pub fn plan(running: &Running, desired: &Model, touched: &Touched) -> Plan {
+    let mut plan = Plan::default();
+    for id in &touched.certificates {
+        match (running.model.certificates.get(id), desired.certificates.get(id)) {
+            (before, Some(after)) if before != Some(after) => {
+                plan.certificates.push((id.clone(), after.clone()))
+            }
+            (Some(_), None) => plan.removals.push(Command::delete_certificate(id)),
+            _ => {}
+        }
+    }
+    // A wildcard's listing names the hosts beneath it.
+    let wildcards = touched.hosts.iter().filter_map(HostName::wildcard).collect::<BTreeSet<_>>();
+    for name in touched.hosts.union(&wildcards) {
+        let listing = Listing::of(desired, name);
+        if running.listings.get(name) != listing.as_ref() {
+            plan.listings.push((name.clone(), listing));
+        }
+    }
+    for id in &touched.backends {
+        if let Some(backend) = desired.backends.get(id) {
+            plan.backend(running, id, backend);
+        }
+    }
+    plan.routes = route_changes(&running.model, desired, touched);
+    plan
+}
+
+impl Plan {
+    fn backend(&mut self, running: &Running, id: &BackendId, after: &Backend) {
+        let before = running.model.backends.get(id);
+        if before.is_none() {
+            self.additions.push(Command::add_backend(id));
+        }
+        for server in
+            after.servers().iter().filter(|server| !before.is_some_and(|before| before.has(server)))
+        {
+            if !running.is_draining(id, server) {
+                self.additions.push(Command::add_server(id, server));
+            }
+            self.additions.push(Command::enable_server(id, server));
+        }
+        match before {
+            None => self.additions.push(Command::publish_backend(id)),
+            // Not left to `removals`: a backend that comes back into use may hold stale servers.
+            Some(before) => {
+                let gone = before.servers().iter().filter(|server| !after.has(server));
+                self.additions.extend(gone.map(|server| Command::disable_server(id, server)));
+            }
+        }
+    }
+}
+
+/// Longest keys are written first and deleted last, so each request gets its old route or its new
+/// one, and `/` never briefly answers for `/admin`. For the same reason, hosts are written before
+/// the wildcards and the catch-all that would stand in for them, and deleted after.
+fn route_changes(before: &Model, after: &Model, touched: &Touched) -> Vec<Command> {
+    let (mut writes, mut deletions) = (Vec::new(), Vec::new());
+    for name in &touched.hosts {
+        let entries = |model: &Model| {
+            model.hosts.get(name).map(|host| routes::entries(name, host)).unwrap_or_default()
+        };
+        let rank = |key: &str| (!name.is_catch_all(), !name.is_wildcard(), key.len());
+        let mut old = entries(before);
+        for (key, value) in entries(after) {
+            match old.remove(&key) {
+                None => writes.push((rank(&key), Command::add_entry(routes::MAP, &key, &value))),
+                Some(was) if was != value => {
+                    writes.push((rank(&key), Command::set_entry(routes::MAP, &key, &value)))
+                }
+                Some(_) => {}
+            }
+        }
+        deletions
+            .extend(old.keys().map(|key| (rank(key), Command::delete_entry(routes::MAP, key))));
+    }
+    writes.sort_by_key(|(rank, _)| Reverse(*rank));
+    deletions.sort_by_key(|(rank, _)| *rank);
+    writes.into_iter().chain(deletions).map(|(_, command)| command).collect()
+}
+
+#[cfg(test)]
+mod tests;

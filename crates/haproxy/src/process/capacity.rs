@@ -1,0 +1,96 @@
+use std::path::Path;
+use std::{fs, thread};
+
+use rustix::process::{Resource, getrlimit};
+
+const MIB: u64 = 1 << 20;
+
+/// How much HAProxy may take on. Left alone, it sizes itself for the node and not for the pod.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Capacity {
+    pub threads: usize,
+    pub connections: u64,
+    /// Request bodies of unknown length that may be held in memory at once.
+    pub buffered_uploads: u64,
+}
+
+impl Capacity {
+    pub fn detect() -> Self {
+        // This heeds the CPU quota under both kinds of cgroup.
+        let cpus = thread::available_parallelism().map_or(1, usize::from);
+        let own = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+        Self::within(
+            cpus,
+            memory_limit(Path::new("/sys/fs/cgroup"), &own),
+            getrlimit(Resource::Nofile).maximum,
+        )
+    }
+
+    fn within(cpus: usize, memory: Option<u64>, descriptors: Option<u64>) -> Self {
+        let threads = cpus.clamp(1, 64);
+        // Hawser and an idle HAProxy come first.
+        let spare = memory.map_or(u64::MAX, |limit| limit.saturating_sub(64 * MIB));
+        let by_memory = (spare / (64 << 10)).max(256);
+        let reserved = 100 + 4 * threads as u64;
+        let by_descriptors =
+            descriptors.map_or(u64::MAX, |limit| (limit.saturating_sub(reserved) / 2).max(16));
+        let by_cpu = 8192 * threads.max(2) as u64;
+        Self {
+            threads,
+            connections: by_cpu.min(by_memory).min(by_descriptors),
+            buffered_uploads: (spare / (8 * MIB)).clamp(4, 256),
+        }
+    }
+}
+
+/// The lowest limit on our cgroup and those above it.
+fn memory_limit(root: &Path, own_cgroups: &str) -> Option<u64> {
+    let hierarchies =
+        own_cgroups.lines().filter_map(|line| match line.split_once(':')?.1.split_once(":/")? {
+            ("", path) => Some((root.to_owned(), path, "memory.max")),
+            ("memory", path) => Some((root.join("memory"), path, "memory.limit_in_bytes")),
+            _ => None,
+        });
+    hierarchies
+        .flat_map(|(mount, path, file)| {
+            Path::new(path).ancestors().map(move |group| mount.join(group).join(file))
+        })
+        .filter_map(|file| fs::read_to_string(file).ok()?.trim().parse().ok())
+        .min()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn connections_follow_the_scarcest_resource() {
+        for (cpus, memory, descriptors, connections) in [
+            (2, None, Some(1 << 30), 16_384),
+            (2, None, Some(65_536), 16_384),
+            (8, None, None, 65_536),
+            (1, None, Some(1024), 460),
+            (2, Some(256 * MIB), None, 3072),
+            (2, Some(32 * MIB), None, 256),
+        ] {
+            assert_eq!(Capacity::within(cpus, memory, descriptors).connections, connections);
+        }
+    }
+
+    #[test]
+    fn the_lowest_memory_limit_above_us_counts_under_both_kinds_of_cgroup() {
+        let root = tempfile::tempdir().unwrap();
+        for (file, limit) in [
+            ("pod/app/memory.max", "max\n"),
+            ("pod/memory.max", "500\n"),
+            ("memory/memory.limit_in_bytes", "700\n"),
+        ] {
+            let file = root.path().join(file);
+            fs::create_dir_all(file.parent().unwrap()).unwrap();
+            fs::write(file, limit).unwrap();
+        }
+        assert_eq!(memory_limit(root.path(), "0::/pod/app\n"), Some(500));
+        assert_eq!(memory_limit(root.path(), "5:cpu:/a\n4:memory:/not/mounted\n"), Some(700));
+        assert_eq!(memory_limit(root.path(), "0::/\n"), None);
+    }
+}

@@ -1,0 +1,88 @@
+use std::fs::{self, DirBuilder, Permissions};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::{env, io};
+
+use tempfile::TempDir;
+
+use super::StartupError;
+use crate::layout::{self, certificates};
+use crate::render::File;
+
+/// A Unix socket's path has 107 bytes, and HAProxy adds a suffix while it binds.
+const MAX_PATH_BYTES: usize = 80;
+
+/// A reload by someone else would load stale files, and a missing file would end the master. With
+/// this, such a reload fails and the worker keeps its state.
+const GUARD: &str =
+    ".alert \"Only Hawser may reload this HAProxy. It last loaded haproxy.cfg.loaded.\"\n";
+
+/// Where HAProxy's files and sockets live, locked against a second instance.
+pub struct Folder {
+    path: PathBuf,
+    _lock: fs::File,
+    _temporary: Option<TempDir>,
+}
+
+impl Folder {
+    pub fn open(named: Option<&Path>) -> Result<Self, StartupError> {
+        Self::create(named).map_err(|error| {
+            StartupError::Folder(named.map_or_else(env::temp_dir, Path::to_owned), error)
+        })
+    }
+
+    pub(super) fn create(named: Option<&Path>) -> io::Result<Self> {
+        let (path, temporary) = match named {
+            Some(path) => (std::path::absolute(path)?, None),
+            None => {
+                let folder = tempfile::Builder::new()
+                    .prefix("hawser-")
+                    .permissions(Permissions::from_mode(0o700))
+                    .tempdir()?;
+                (folder.path().to_owned(), Some(folder))
+            }
+        };
+        if path.as_os_str().len() > MAX_PATH_BYTES || path.to_string_lossy().contains([',', '$']) {
+            return Err(io::Error::other(format!(
+                "its path must have at most {MAX_PATH_BYTES} bytes, and no ',' or '$'"
+            )));
+        }
+        private_folder(&path)?;
+        let lock = fs::File::create(path.join("lock"))?;
+        lock.try_lock().map_err(|_| io::Error::other("another Hawser is using it"))?;
+        Ok(Self { path, _lock: lock, _temporary: temporary })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn write(&self, files: &[File]) -> io::Result<()> {
+        for file in files {
+            let path = self.path.join(&file.path);
+            path.parent().map_or(Ok(()), private_folder)?;
+            self.replace(&path, &file.content)?;
+        }
+        Ok(())
+    }
+
+    /// Once HAProxy has read the files, the keys leave the disk and the configuration is guarded.
+    pub fn seal(&self) -> io::Result<()> {
+        let config = self.path.join(layout::CONFIG);
+        let keys = fs::remove_dir_all(self.path.join(certificates::FOLDER));
+        let kept = fs::copy(&config, config.with_extension("cfg.loaded"));
+        // In place, since that works on a full disk too.
+        fs::write(config, GUARD).and(keys).and(kept.map(drop))
+    }
+
+    /// A full disk must not leave half a configuration behind.
+    fn replace(&self, path: &Path, content: &str) -> io::Result<()> {
+        let mut draft = tempfile::NamedTempFile::new_in(&self.path)?;
+        io::Write::write_all(&mut draft, content.as_bytes())?;
+        draft.persist(path).map(drop).map_err(|error| error.error)
+    }
+}
+
+fn private_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}

@@ -1,0 +1,190 @@
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{ExitStatus, Stdio};
+use std::time::Duration;
+
+use rustix::process::{self as os, Pid, Signal, WaitOptions};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::UnixStream;
+use tokio::process::{Child, ChildStderr, Command};
+use tokio::task::JoinHandle;
+use tokio::time::{sleep, timeout};
+
+use crate::layout;
+use crate::runtime::{Client, Info};
+
+/// Tens of thousands of certificates take a while.
+const LOAD_PATIENCE: Duration = Duration::from_secs(600);
+const ANSWER_PATIENCE: Duration = Duration::from_secs(5);
+const MAX_ALERTS: usize = 4;
+
+/// HAProxy's master process. Dropping it ends the master and all its workers.
+pub struct Master {
+    child: Child,
+    group: Option<Pid>,
+    folder: PathBuf,
+    alerts: JoinHandle<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum MasterError {
+    #[error("HAProxy refused its configuration: {0}")]
+    Refused(String),
+    #[error("cannot reach HAProxy's master: {0}")]
+    Unreachable(#[from] io::Error),
+}
+
+impl Master {
+    /// Call it on a thread that lives as long as the process: the master dies with that thread.
+    pub fn spawn(binary: &Path, folder: &Path, stdout: Stdio) -> io::Result<Self> {
+        // Workers that outlive their master become our children, so we can wait for them.
+        os::set_child_subreaper(Some(os::getpid()))?;
+        let mut command = Command::new(binary);
+        command.args(["-W", "-db", "-f", layout::CONFIG, "-S"]);
+        command.arg(format!("{},mode,600", folder.join(layout::MASTER_SOCKET).display()));
+        // In a group of its own, it does not hear a terminal's Ctrl-C before we have drained it.
+        command
+            .current_dir(folder)
+            .process_group(0)
+            .stdin(Stdio::null())
+            .stdout(stdout)
+            .stderr(Stdio::piped());
+        let parent = os::getpid();
+        let die_with_parent = move || {
+            os::set_parent_process_death_signal(Some(Signal::KILL))?;
+            if os::getppid() == Some(parent) { Ok(()) } else { Err(io::ErrorKind::Other.into()) }
+        };
+        // SAFETY: the closure makes two system calls, and neither allocates nor locks.
+        #[allow(unsafe_code)]
+        unsafe {
+            command.pre_exec(die_with_parent);
+        }
+        let mut child = command.spawn()?;
+        let group = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
+        let alerts = tokio::spawn(relay(child.stderr.take()));
+        Ok(Self { child, group, folder: folder.to_owned(), alerts })
+    }
+
+    /// Waits for a worker that is serving and is not `former`.
+    pub async fn worker(&mut self, former: Option<u64>) -> Result<(Client, u64), MasterError> {
+        let socket = self.folder.join(layout::RUNTIME_SOCKET);
+        let search = async {
+            loop {
+                if let Ok(mut client) = Client::connect(&socket).await
+                    && let Ok(info) = client.info().await
+                    && info.number("Stopping") == 0
+                    && Some(info.number("Pid")) != former
+                {
+                    return (client, info.number("Pid"));
+                }
+                sleep(Duration::from_millis(5)).await;
+            }
+        };
+        tokio::select! {
+            found = timeout(LOAD_PATIENCE, search) => Ok(found.map_err(io::Error::from)?),
+            status = self.child.wait() => {
+                let alerts = timeout(ANSWER_PATIENCE, &mut self.alerts).await.ok().and_then(Result::ok);
+                Err(MasterError::Refused(alerts.filter(|text| !text.is_empty()).unwrap_or(status?.to_string())))
+            }
+        }
+    }
+
+    /// The listeners stay open, and the old worker finishes its requests.
+    pub async fn reload(&self) -> Result<(), MasterError> {
+        self.ask("show version", ANSWER_PATIENCE).await?;
+        let reply = self.ask("reload", LOAD_PATIENCE).await?;
+        match reply.lines().next() {
+            Some("Success=1") => Ok(()),
+            Some("Success=0") => {
+                let alerts: Vec<_> = reply.lines().filter_map(alert).take(MAX_ALERTS).collect();
+                Err(MasterError::Refused(alerts.join(" ")))
+            }
+            _ => Err(io::Error::other("it ended during the reload").into()),
+        }
+    }
+
+    /// Every worker's figures, old ones included.
+    pub async fn workers(&self) -> io::Result<Vec<Info>> {
+        let mut all = Vec::new();
+        for row in self.ask("show proc", ANSWER_PATIENCE).await?.lines() {
+            if let [pid, "worker", ..] = row.split_whitespace().collect::<Vec<_>>().as_slice() {
+                all.push(Info::parse(
+                    self.ask(&format!("@!{pid} show info"), ANSWER_PATIENCE).await?,
+                ));
+            }
+        }
+        Ok(all)
+    }
+
+    /// Closes the listeners. The master exits once the last connection has ended.
+    pub fn stop_gracefully(&mut self) {
+        if let (None, Some(pid)) = (self.exit_status(), self.group) {
+            let _ = os::kill_process(pid, Signal::USR1);
+        }
+    }
+
+    pub fn exit_status(&mut self) -> Option<ExitStatus> {
+        self.child.try_wait().ok().flatten()
+    }
+
+    pub async fn exited(&mut self) -> io::Result<ExitStatus> {
+        self.child.wait().await
+    }
+
+    /// Returns once the ports are free.
+    pub async fn kill(mut self) {
+        let Some(group) = self.group.take() else { return };
+        let _ = os::kill_process_group(group, Signal::KILL);
+        let reaped = async {
+            let _ = self.child.wait().await;
+            while os::waitpgid(group, WaitOptions::NOHANG).is_ok() {
+                sleep(Duration::from_millis(2)).await;
+            }
+        };
+        let _ = timeout(ANSWER_PATIENCE, reaped).await;
+    }
+
+    async fn ask(&self, question: &str, patience: Duration) -> io::Result<String> {
+        let exchange = async {
+            let mut stream = UnixStream::connect(self.folder.join(layout::MASTER_SOCKET)).await?;
+            stream.write_all(format!("{question}\n").as_bytes()).await?;
+            stream.shutdown().await?;
+            let mut reply = Vec::new();
+            stream.read_to_end(&mut reply).await?;
+            Ok(String::from_utf8_lossy(&reply).into_owned())
+        };
+        timeout(patience, exchange).await?
+    }
+}
+
+impl Drop for Master {
+    fn drop(&mut self) {
+        if let Some(group) = self.group {
+            let _ = os::kill_process_group(group, Signal::KILL);
+        }
+    }
+}
+
+/// Passes HAProxy's messages to the debug log, and returns its first alerts when it ends.
+async fn relay(stderr: Option<ChildStderr>) -> String {
+    let Some(stderr) = stderr else { return String::new() };
+    let mut alerts = Vec::new();
+    let mut lines = BufReader::new(stderr).split(b'\n');
+    while let Ok(Some(line)) = lines.next_segment().await {
+        let line = String::from_utf8_lossy(&line);
+        let alert = alert(&line);
+        // Hawser explains failed loads itself. A crash is news.
+        if alert.is_some_and(|text| text.contains("exited with code")) || line.starts_with("FATAL")
+        {
+            tracing::warn!(target: "haproxy", "{line}");
+        } else {
+            tracing::debug!(target: "haproxy", "{line}");
+        }
+        alerts.extend(alert.filter(|_| alerts.len() < MAX_ALERTS).map(str::to_owned));
+    }
+    alerts.join(" ")
+}
+
+fn alert(line: &str) -> Option<&str> {
+    Some(line.strip_prefix("[ALERT]")?.split_once(" : ")?.1)
+}

@@ -1,0 +1,30 @@
+//! HAProxy as a child process: its binary, its folder, its master and what it may consume.
+
+mod binary;
+mod capacity;
+mod folder;
+mod master;
+pub mod trial;
+
+use std::io;
+use std::path::PathBuf;
+
+pub use binary::locate;
+pub use capacity::Capacity;
+pub use folder::Folder;
+pub use master::{Master, MasterError};
+
+/// Each ends start-up, and its text is the whole explanation.
+#[derive(Debug, thiserror::Error)]
+pub enum StartupError {
+    #[error(
+        "cannot run HAProxy at {0:?}: {1}; install HAProxy 3.4 or newer, or name it with --haproxy"
+    )]
+    NoBinary(PathBuf, io::Error),
+    #[error("{0:?} does not report an HAProxy version; name HAProxy 3.4 or newer with --haproxy")]
+    NotHaproxy(PathBuf),
+    #[error("{0:?} is HAProxy {1}, and 3.4 or newer is needed; name one with --haproxy")]
+    TooOld(PathBuf, String),
+    #[error("cannot use {0:?} for HAProxy's files: {1}; name another folder with --state-dir")]
+    Folder(PathBuf, io::Error),
+}

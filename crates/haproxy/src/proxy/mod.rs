@@ -1,0 +1,252 @@
+//! Owns HAProxy, and chooses between an update and a load.
+
+mod drain;
+mod outcome;
+mod worker;
+
+use std::io::PipeWriter;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hawser_model::{Certificate, Model, Touched};
+use tokio::time::{Instant, sleep_until};
+use tracing::{info, warn};
+
+use crate::layout::certificates;
+use crate::plan::Running;
+use crate::process::{self, Folder, Master, MasterError, trial};
+use crate::render::Template;
+use crate::runtime::{Command, RuntimeError};
+use crate::{Options, StartupError};
+pub use outcome::{Applied, ApplyError, LoadReason, WorkerStats};
+use worker::{UpdateError, Worker};
+
+const CHECK_INTERVAL: Duration = Duration::from_secs(1);
+const PAUSE_BETWEEN_LOADS: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(8);
+
+pub struct Proxy {
+    options: Options,
+    template: Template,
+    records: PipeWriter,
+    // Declared before the folder, so that HAProxy ends before its files go.
+    master: Option<Master>,
+    folder: Folder,
+    worker: Option<Worker>,
+    /// Set whenever `worker` is missing or cannot be trusted.
+    load_needed: Option<LoadReason>,
+    next_load: Instant,
+    pause: Duration,
+    next_check: Instant,
+    dropped_records: u64,
+    stopping: bool,
+}
+
+impl Proxy {
+    /// HAProxy starts at the first [`Proxy::apply`], and writes its records to the pipe.
+    pub async fn new(
+        mut options: Options,
+        template: Template,
+        records: PipeWriter,
+    ) -> Result<Self, StartupError> {
+        options.binary = process::locate(&options.binary).await?;
+        Ok(Self {
+            folder: Folder::open(options.state_dir.as_deref())?,
+            options,
+            template,
+            records,
+            master: None,
+            worker: None,
+            load_needed: Some(LoadReason::Start),
+            next_load: Instant::now(),
+            pause: PAUSE_BETWEEN_LOADS,
+            next_check: Instant::now(),
+            dropped_records: 0,
+            stopping: false,
+        })
+    }
+
+    /// Whether a worker is running, even if it is behind the model.
+    pub fn is_serving(&self) -> bool {
+        self.worker.is_some()
+    }
+
+    /// `touched` must cover every difference since the last `Updated` or `Loaded`.
+    pub async fn apply(&mut self, model: &Model, touched: &Touched) -> Result<Applied, ApplyError> {
+        if let (None, Some(worker)) = (self.load_needed, &mut self.worker) {
+            if touched.is_empty() {
+                return Ok(Applied::Unchanged);
+            } else if !self.options.dynamic_updates {
+                self.load_needed = Some(LoadReason::DynamicUpdatesOff);
+            } else {
+                match worker.update(model, touched).await {
+                    Ok(()) => return Ok(Applied::Updated),
+                    Err(UpdateError::Runtime(error)) => self.distrust(&error).await,
+                    Err(UpdateError::Certificates { suspects, cause }) => {
+                        match self.try_out(&suspects).await {
+                            Some(refused) => return Ok(refused),
+                            None => self.distrust(&cause).await,
+                        }
+                    }
+                }
+            }
+        }
+        if Instant::now() < self.next_load {
+            return Ok(Applied::Postponed);
+        }
+        let reason = self.load_needed.unwrap_or(LoadReason::Start);
+        let outcome = self.load(model, reason).await;
+        if let Err(ApplyError::Master(MasterError::Refused(alerts))) = &outcome
+            && alerts.contains(certificates::LIST)
+            && let Some(refused) = self.try_out(model.certificates.values()).await
+        {
+            return Ok(refused);
+        }
+        self.pause =
+            if outcome.is_ok() { PAUSE_BETWEEN_LOADS } else { LONGEST_PAUSE.min(self.pause * 2) };
+        self.next_load = Instant::now() + self.pause;
+        outcome.map(|()| Applied::Loaded(reason))
+    }
+
+    /// Resolves when it is time to call [`Proxy::tend`] and then [`Proxy::apply`]. Safe to cancel.
+    pub async fn attention(&mut self) {
+        let due = if self.load_needed.is_some() { self.next_load } else { self.next_check };
+        match &mut self.master {
+            Some(master) => tokio::select! {
+                () = sleep_until(due) => {}
+                _ = master.exited() => {}
+            },
+            None => sleep_until(due).await,
+        }
+    }
+
+    /// Checks that our worker is alive, and deletes what has finished draining.
+    pub async fn tend(&mut self) -> Option<WorkerStats> {
+        if let Some(status) = self.master.as_mut().and_then(Master::exit_status) {
+            warn!("HAProxy ended unexpectedly ({status})");
+            self.load_needed = Some(LoadReason::WorkerLost);
+            self.kill().await;
+        }
+        let worker = self.worker.as_mut().filter(|_| self.load_needed.is_none())?;
+        let check = async { Ok((worker.clean_up().await?, worker.client.info().await?)) };
+        let (more_due, info) = match check.await {
+            Ok(found) => found,
+            Err(error) => {
+                self.distrust(&error).await;
+                return None;
+            }
+        };
+        if info.number("Stopping") != 0 {
+            warn!("someone else told HAProxy's worker to stop");
+            self.load_needed = Some(LoadReason::WorkerLost);
+        }
+        self.next_check =
+            Instant::now() + if more_due { Duration::from_millis(2) } else { CHECK_INTERVAL };
+        let before = std::mem::replace(&mut self.dropped_records, info.number("DroppedLogs"));
+        let dropped_records = self.dropped_records.saturating_sub(before);
+        Some(WorkerStats { dropped_records, leftovers: worker.running.leftover_count() })
+    }
+
+    /// Fails `/healthz` on the traffic ports, and closes each connection after its next response.
+    pub async fn announce_stop(&mut self) {
+        self.stopping = true;
+        if let Some(worker) = &mut self.worker
+            && let Err(error) = worker.client.run(&[Command::set_stopping()]).await
+        {
+            self.distrust(&error).await;
+        }
+    }
+
+    /// Stops accepting, and returns once open requests have finished or run out of time.
+    pub async fn drain(mut self) {
+        // Our own connection would keep the worker alive.
+        self.worker = None;
+        if let Some(master) = &mut self.master {
+            drain::drain(master, self.options.drain_timeout).await;
+        }
+        self.kill().await;
+    }
+
+    async fn load(&mut self, model: &Model, reason: LoadReason) -> Result<(), ApplyError> {
+        let started = Instant::now();
+        let files = self.template.render(&self.options, self.stopping, model)?;
+        let written = self.folder.write(&files).map_err(ApplyError::Files);
+        drop(files);
+        let outcome = match written {
+            Ok(()) => self.start_or_reload(model).await.map_err(ApplyError::Master),
+            Err(error) => Err(error),
+        };
+        if let (Err(error), Ok(())) = (self.folder.seal(), &outcome) {
+            warn!("cannot tidy HAProxy's files after loading them: {error}");
+        }
+        outcome?;
+        let took_ms = started.elapsed().as_millis() as u64;
+        info!(reason = %reason.label(), hosts = model.hosts.len(), backends = model.backends.len(), took_ms, "loaded HAProxy");
+        Ok(())
+    }
+
+    async fn start_or_reload(&mut self, model: &Model) -> Result<(), MasterError> {
+        if let Some(master) = &self.master {
+            match master.reload().await {
+                Ok(()) => {}
+                Err(refused @ MasterError::Refused(_)) => return Err(refused),
+                Err(error) => {
+                    warn!("{error}; starting HAProxy again");
+                    self.kill().await;
+                }
+            }
+        }
+        let former = self.worker.take().map(|worker| worker.pid);
+        let mut master = match self.master.take() {
+            Some(master) => master,
+            None => Master::spawn(
+                &self.options.binary,
+                self.folder.path(),
+                self.records.try_clone()?.into(),
+            )?,
+        };
+        match master.worker(former).await {
+            Ok((client, pid)) => {
+                self.master = Some(master);
+                self.worker = Some(Worker { client, pid, running: Running::loaded(model) });
+                (self.load_needed, self.dropped_records) = (None, 0);
+                Ok(())
+            }
+            Err(error) => {
+                master.kill().await;
+                Err(error)
+            }
+        }
+    }
+
+    /// `None` unless HAProxy refuses some of them for their own sake.
+    async fn try_out(
+        &self,
+        suspects: impl IntoIterator<Item = &Arc<Certificate>>,
+    ) -> Option<Applied> {
+        let refusals = trial::refusals(&self.options.binary, self.folder.path(), suspects).await;
+        let refusals =
+            refusals.inspect_err(|error| warn!("cannot try out certificates: {error}")).ok()?;
+        (!refusals.is_empty()).then_some(Applied::Refused(refusals))
+    }
+
+    async fn distrust(&mut self, error: &RuntimeError) {
+        warn!("HAProxy must be loaded again: {error}");
+        self.load_needed = Some(match error {
+            RuntimeError::Refused { .. } => LoadReason::CommandFailed,
+            RuntimeError::Lost(_) => LoadReason::WorkerLost,
+            // It could not hand over its listeners, so a reload would hang.
+            RuntimeError::Silent => {
+                self.kill().await;
+                LoadReason::WorkerFrozen
+            }
+        });
+    }
+
+    async fn kill(&mut self) {
+        self.worker = None;
+        if let Some(master) = self.master.take() {
+            master.kill().await;
+        }
+    }
+}

@@ -1,0 +1,69 @@
+use std::io;
+use std::sync::Arc;
+
+use hawser_model::Certificate;
+
+use crate::process::MasterError;
+use crate::render::TemplateError;
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Applied {
+    /// There was nothing to do.
+    Unchanged,
+    Updated,
+    Loaded(LoadReason),
+    /// A load is needed, but the last one was too recent. [`super::Proxy::attention`] says when.
+    Postponed,
+    /// Take these certificates out of the model, each for the cause given, and apply it again.
+    Refused(Vec<(Arc<Certificate>, String)>),
+}
+
+/// The load is tried again later. Whatever HAProxy was serving, it still serves.
+#[derive(Debug, thiserror::Error)]
+pub enum ApplyError {
+    #[error("cannot render the template: {0}")]
+    Template(#[from] TemplateError),
+    #[error("cannot write HAProxy's files: {0}")]
+    Files(io::Error),
+    #[error(transparent)]
+    Master(#[from] MasterError),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LoadReason {
+    Start,
+    DynamicUpdatesOff,
+    CommandFailed,
+    /// It died, or someone else reloaded HAProxy.
+    WorkerLost,
+    WorkerFrozen,
+}
+
+impl LoadReason {
+    pub const ALL: &[Self] = &[
+        Self::Start,
+        Self::DynamicUpdatesOff,
+        Self::CommandFailed,
+        Self::WorkerLost,
+        Self::WorkerFrozen,
+    ];
+
+    /// Appears in logs and metrics, so it never changes.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Start => "start",
+            Self::DynamicUpdatesOff => "dynamic_updates_off",
+            Self::CommandFailed => "command_failed",
+            Self::WorkerLost => "worker_lost",
+            Self::WorkerFrozen => "worker_frozen",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct WorkerStats {
+    /// Since the last report.
+    pub dropped_records: u64,
+    /// Removed servers and backends that HAProxy still holds.
+    pub leftovers: usize,
+}

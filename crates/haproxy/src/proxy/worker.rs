@@ -1,0 +1,124 @@
+//! The worker that we loaded, and the runtime commands that keep it current.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use hawser_model::{BackendId, Certificate, Model, Touched};
+
+use crate::plan::{Leftover, Running, plan};
+use crate::runtime::{Client, Command, RuntimeError};
+
+/// Cleaning up may delay a waiting change by about this much.
+const CLEANUP_SLICE: Duration = Duration::from_millis(2);
+
+pub struct Worker {
+    pub client: Client,
+    pub pid: u64,
+    pub running: Running,
+}
+
+pub enum UpdateError {
+    /// Routes and backends are untouched, and `running` is still true.
+    Certificates { suspects: Vec<Arc<Certificate>>, cause: RuntimeError },
+    /// Nobody knows what the worker holds now.
+    Runtime(RuntimeError),
+}
+
+impl From<RuntimeError> for UpdateError {
+    fn from(error: RuntimeError) -> Self {
+        Self::Runtime(error)
+    }
+}
+
+impl Worker {
+    pub async fn update(&mut self, desired: &Model, touched: &Touched) -> Result<(), UpdateError> {
+        let Self { client, running, .. } = self;
+        let plan = plan(running, desired, touched);
+        let mut failures = Vec::new();
+        for (id, certificate) in plan.certificates {
+            let is_new = !running.model.certificates.contains_key(&id);
+            match client.store_certificate(&id, &certificate, is_new).await {
+                Ok(()) => drop(running.model.certificates.insert(id, certificate)),
+                Err(cause @ RuntimeError::Refused { .. }) => failures.push((id, cause)),
+                Err(error) => return Err(error.into()),
+            }
+        }
+        for (name, listing) in plan.listings {
+            // The new line comes first, so that no handshake falls between the two.
+            let added = Vec::from_iter(listing.as_ref().map(Command::add_listing));
+            let replaced = match (client.run(&added).await, listing) {
+                (Ok(_), Some(listing)) => running.listings.insert(name, listing),
+                (Ok(_), None) => running.listings.remove(&name),
+                (Err(cause @ RuntimeError::Refused { .. }), Some(listing)) => {
+                    failures.push((listing.certificate, cause));
+                    None
+                }
+                (Err(error), _) => return Err(error.into()),
+            };
+            if let Some(listing) = replaced {
+                client.delete_listing(&listing).await?;
+            }
+        }
+        let mut suspects: Vec<_> =
+            failures.iter().filter_map(|(id, _)| desired.certificates.get(id).cloned()).collect();
+        suspects.dedup();
+        if let Some((_, cause)) = failures.pop() {
+            return Err(UpdateError::Certificates { suspects, cause });
+        }
+        for commands in [plan.additions, plan.routes, plan.removals] {
+            client.run(&commands).await?;
+        }
+        running.advance(desired, touched, Instant::now());
+        Ok(())
+    }
+
+    /// Deletes leftovers that are idle. Returns whether more are due.
+    ///
+    /// It asks again later in place of HAProxy's `wait`, which would block the connection.
+    pub async fn clean_up(&mut self) -> Result<bool, RuntimeError> {
+        let started = Instant::now();
+        while let Some(leftover) = self.running.due(Instant::now()) {
+            if started.elapsed() > CLEANUP_SLICE {
+                return Ok(true);
+            }
+            let deleted = match &leftover {
+                Leftover::Server(id, server) => {
+                    self.client.attempt(&[Command::delete_server(id, server)]).await?
+                }
+                Leftover::Backend(id) => self.delete_backend(id).await?,
+            };
+            if deleted {
+                self.running.forget(&leftover);
+            } else {
+                self.running.postpone(&leftover, Instant::now());
+            }
+        }
+        Ok(false)
+    }
+
+    async fn delete_backend(&mut self, id: &BackendId) -> Result<bool, RuntimeError> {
+        // A request that is still being received has not chosen its server yet.
+        if !self.client.backend_is_idle(id).await? {
+            return Ok(false);
+        }
+        let backend = self.running.model.backends.get(id).cloned().unwrap_or_default();
+        if !backend.servers().is_empty() {
+            let disable: Vec<_> = backend
+                .servers()
+                .iter()
+                .map(|server| Command::disable_server(id, server))
+                .collect();
+            self.client.run(&disable).await?;
+            self.running.set_servers(id, Arc::default(), Instant::now());
+            return Ok(false);
+        }
+        let deleted = self
+            .client
+            .attempt(&[Command::unpublish_backend(id), Command::delete_backend(id)])
+            .await?;
+        if !deleted {
+            self.client.run(&[Command::publish_backend(id)]).await?;
+        }
+        Ok(deleted)
+    }
+}

@@ -1,0 +1,146 @@
+use std::io;
+use std::path::Path;
+use std::time::Duration;
+
+use hawser_model::{BackendId, Certificate, CertificateId};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::net::UnixStream;
+use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
+use tokio::time::timeout;
+
+use super::Command;
+use crate::layout::certificates::{self, Listing};
+
+/// A worker that says nothing for this long counts as frozen.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// One lasting connection, so every command reaches the worker that the first one did.
+pub struct Client {
+    reader: BufReader<OwnedReadHalf>,
+    writer: OwnedWriteHalf,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum RuntimeError {
+    #[error("the connection to the worker was lost: {0}")]
+    Lost(#[from] io::Error),
+    #[error("the worker was silent for {} s", PATIENCE.as_secs())]
+    Silent,
+    /// The connection is still usable.
+    #[error("`{command}` answered {reply:?}")]
+    Refused { command: String, reply: String },
+}
+
+/// The answer to `show info`.
+pub struct Info(String);
+
+impl Info {
+    pub fn parse(text: String) -> Self {
+        Self(text)
+    }
+
+    pub fn number(&self, name: &str) -> u64 {
+        let value = self.0.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "));
+        value.and_then(|value| value.parse().ok()).unwrap_or_default()
+    }
+}
+
+impl Client {
+    pub async fn connect(socket: &Path) -> Result<Self, RuntimeError> {
+        let stream = timeout(PATIENCE, UnixStream::connect(socket))
+            .await
+            .map_err(|_| RuntimeError::Silent)??;
+        let (reader, writer) = stream.into_split();
+        let mut client = Self { reader: BufReader::new(reader), writer };
+        client.run(&[Command::open_session(), Command::allow_experimental()]).await?;
+        Ok(client)
+    }
+
+    /// Sends all at once and returns the last reply. A refusal does not stop those behind it.
+    pub async fn run(&mut self, commands: &[Command]) -> Result<String, RuntimeError> {
+        let mut wire = String::new();
+        commands.iter().for_each(|command| command.write_to(&mut wire));
+        let Self { reader, writer } = self;
+        // HAProxy stops reading while its replies are unread, so both must go on at once.
+        let write = async { Ok(writer.write_all(wire.as_bytes()).await?) };
+        let read = async {
+            let mut outcome = Ok(String::new());
+            for command in commands {
+                let reply = read_reply(reader).await?;
+                if outcome.is_ok() {
+                    let refused =
+                        |reply| RuntimeError::Refused { command: format!("{command:?}"), reply };
+                    outcome = if command.accepts(&reply) { Ok(reply) } else { Err(refused(reply)) };
+                }
+            }
+            Ok::<_, RuntimeError>(outcome)
+        };
+        tokio::try_join!(write, read)?.1
+    }
+
+    /// For commands that HAProxy may rightly refuse. Returns whether it accepted all of them.
+    pub async fn attempt(&mut self, commands: &[Command]) -> Result<bool, RuntimeError> {
+        match self.run(commands).await {
+            Ok(_) => Ok(true),
+            Err(RuntimeError::Refused { .. }) => Ok(false),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub async fn info(&mut self) -> Result<Info, RuntimeError> {
+        self.run(&[Command::show_info()]).await.map(Info::parse)
+    }
+
+    pub async fn backend_is_idle(&mut self, id: &BackendId) -> Result<bool, RuntimeError> {
+        let table = self.run(&[Command::show_backend(id)]).await?;
+        let current_streams = table.lines().nth(1).and_then(|row| row.split(',').nth(4));
+        Ok(current_streams == Some("0"))
+    }
+
+    /// After a refusal, the store is as it was.
+    pub async fn store_certificate(
+        &mut self,
+        id: &CertificateId,
+        certificate: &Certificate,
+        is_new: bool,
+    ) -> Result<(), RuntimeError> {
+        let mut commands = Vec::from_iter(is_new.then(|| Command::new_certificate(id)));
+        commands
+            .extend([Command::set_certificate(id, certificate), Command::commit_certificate(id)]);
+        let outcome = self.run(&commands).await;
+        if let Err(RuntimeError::Refused { .. }) = outcome {
+            let mut undo = vec![Command::abort_certificate(id)];
+            undo.extend(is_new.then(|| Command::delete_certificate(id)));
+            self.attempt(&undo).await?;
+        }
+        outcome.map(drop)
+    }
+
+    pub async fn delete_listing(&mut self, listing: &Listing) -> Result<(), RuntimeError> {
+        if self.attempt(&[Command::delete_listing(&listing.certificate, None)]).await? {
+            return Ok(());
+        }
+        let lines = self.run(&[Command::show_listings()]).await?;
+        let file = certificates::file(&listing.certificate);
+        let number = lines.lines().find_map(|line| {
+            let (number, filters) = line.strip_prefix(&file)?.strip_prefix(':')?.split_once(' ')?;
+            number.parse().ok().filter(|_| filters == listing.filters)
+        });
+        self.run(&[Command::delete_listing(&listing.certificate, number)]).await.map(drop)
+    }
+}
+
+/// An empty line ends each reply.
+async fn read_reply(reader: &mut BufReader<OwnedReadHalf>) -> Result<String, RuntimeError> {
+    let mut reply = Vec::new();
+    loop {
+        match timeout(PATIENCE, reader.read_until(b'\n', &mut reply))
+            .await
+            .map_err(|_| RuntimeError::Silent)??
+        {
+            0 => return Err(io::Error::from(io::ErrorKind::UnexpectedEof).into()),
+            1 => return Ok(String::from_utf8_lossy(&reply).trim_end().to_owned()),
+            _ => {}
+        }
+    }
+}

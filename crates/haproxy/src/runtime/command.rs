@@ -1,0 +1,177 @@
+use std::fmt;
+use std::net::SocketAddr;
+
+use hawser_model::{BackendId, Certificate, CertificateId};
+
+use crate::layout::backends;
+use crate::layout::certificates::{self, LIST, Listing};
+
+/// Prints without its payload, which may hold a private key.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Command {
+    line: String,
+    payload: Option<String>,
+    success: Success,
+}
+
+/// Replies are prose without a status code, so each command knows what its success looks like.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Success {
+    Silence,
+    Says(&'static str),
+}
+
+impl Command {
+    fn silent(line: String) -> Self {
+        Self { line, payload: None, success: Success::Silence }
+    }
+
+    fn says(words: &'static str, line: String) -> Self {
+        Self { line, payload: None, success: Success::Says(words) }
+    }
+
+    pub(super) fn open_session() -> Self {
+        Self::silent("prompt i".to_owned())
+    }
+
+    pub(super) fn allow_experimental() -> Self {
+        Self::silent("experimental-mode on".to_owned())
+    }
+
+    pub(super) fn show_info() -> Self {
+        Self::says("Pid:", "show info".to_owned())
+    }
+
+    pub fn set_stopping() -> Self {
+        Self::silent("set var proc.stopping bool(true)".to_owned())
+    }
+
+    pub fn add_entry(map: &str, key: &str, value: &str) -> Self {
+        Self::silent(format!("add map {map} {} {}", word(key), word(value)))
+    }
+
+    /// A second `add map` would succeed, and leave the older entry winning.
+    pub fn set_entry(map: &str, key: &str, value: &str) -> Self {
+        Self::silent(format!("set map {map} {} {}", word(key), word(value)))
+    }
+
+    pub fn delete_entry(map: &str, key: &str) -> Self {
+        Self::silent(format!("del map {map} {}", word(key)))
+    }
+
+    pub fn add_backend(id: &BackendId) -> Self {
+        Self::says(
+            "New backend registered",
+            format!("add backend {} from {}", backends::name(id), backends::PROFILE),
+        )
+    }
+
+    pub fn publish_backend(id: &BackendId) -> Self {
+        Self::says("Backend published", format!("publish backend {}", backends::name(id)))
+    }
+
+    pub fn unpublish_backend(id: &BackendId) -> Self {
+        Self::says("Backend unpublished", format!("unpublish backend {}", backends::name(id)))
+    }
+
+    pub fn delete_backend(id: &BackendId) -> Self {
+        Self::says("Backend deleted", format!("del backend {}", backends::name(id)))
+    }
+
+    pub(super) fn show_backend(id: &BackendId) -> Self {
+        Self::says(",BACKEND,", format!("show stat {} 2 -1", backends::name(id)))
+    }
+
+    pub fn add_server(id: &BackendId, server: &SocketAddr) -> Self {
+        let line = format!("add server {}/{}", backends::name(id), backends::server_line(server));
+        Self::says("New server registered", line)
+    }
+
+    pub fn enable_server(id: &BackendId, server: &SocketAddr) -> Self {
+        Self::silent(format!("enable server {}", server_path(id, server)))
+    }
+
+    /// Requests in progress go on.
+    pub fn disable_server(id: &BackendId, server: &SocketAddr) -> Self {
+        Self::silent(format!("disable server {}", server_path(id, server)))
+    }
+
+    /// Refused while the server has a request.
+    pub fn delete_server(id: &BackendId, server: &SocketAddr) -> Self {
+        Self::says("Server deleted", format!("del server {}", server_path(id, server)))
+    }
+
+    pub fn new_certificate(id: &CertificateId) -> Self {
+        Self::says(
+            "New empty certificate store",
+            format!("new ssl cert {}", certificates::file(id)),
+        )
+    }
+
+    pub fn set_certificate(id: &CertificateId, certificate: &Certificate) -> Self {
+        let command =
+            Self::says("Transaction created", format!("set ssl cert {}", certificates::file(id)));
+        Self { payload: Some(certificates::pem(certificate)), ..command }
+    }
+
+    pub fn commit_certificate(id: &CertificateId) -> Self {
+        Self::says("Success!", format!("commit ssl cert {}", certificates::file(id)))
+    }
+
+    pub fn abort_certificate(id: &CertificateId) -> Self {
+        Self::says("aborted", format!("abort ssl cert {}", certificates::file(id)))
+    }
+
+    pub fn delete_certificate(id: &CertificateId) -> Self {
+        Self::says("deleted!", format!("del ssl cert {}", certificates::file(id)))
+    }
+
+    pub fn add_listing(listing: &Listing) -> Self {
+        let command = Self::says("Success!", format!("add ssl crt-list {LIST}"));
+        Self { payload: Some(format!("{listing}\n")), ..command }
+    }
+
+    /// The line's number is needed when the certificate has several.
+    pub(super) fn delete_listing(id: &CertificateId, number: Option<u32>) -> Self {
+        let number = number.map(|number| format!(":{number}")).unwrap_or_default();
+        Self::says(
+            "deleted in crtlist",
+            format!("del ssl crt-list {LIST} {}{number}", certificates::file(id)),
+        )
+    }
+
+    pub(super) fn show_listings() -> Self {
+        Self::says("# ", format!("show ssl crt-list -n {LIST}"))
+    }
+
+    pub(super) fn write_to(&self, wire: &mut String) {
+        wire.push_str(&self.line);
+        if let Some(payload) = &self.payload {
+            wire.push_str(" <<\n");
+            wire.push_str(payload);
+        }
+        wire.push('\n');
+    }
+
+    pub(super) fn accepts(&self, reply: &str) -> bool {
+        match self.success {
+            Success::Silence => reply.is_empty(),
+            Success::Says(words) => reply.contains(words),
+        }
+    }
+}
+
+impl fmt::Debug for Command {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.line)
+    }
+}
+
+fn server_path(id: &BackendId, server: &SocketAddr) -> String {
+    format!("{}/{}", backends::name(id), backends::server_name(server))
+}
+
+/// `;` would start a new command, and `/a;b` is a legal path.
+fn word(text: &str) -> String {
+    text.replace('\\', "\\\\").replace(';', "\\;").replace(' ', "\\ ")
+}

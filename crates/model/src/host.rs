@@ -1,0 +1,127 @@
+use std::cmp::Ordering;
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use crate::{BackendId, CertificateId, Name, PathMatch, Route};
+
+/// `shop.test`, the one-label wildcard `*.shop.test`, or `*`, which takes every other request.
+///
+/// Names sort by parent domain, so a wildcard is directly followed by the names that it covers.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct HostName(Arc<str>);
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a host is a lower-case DNS name without a port, optionally starting with \"*.\"")]
+pub struct InvalidHostName;
+
+impl HostName {
+    pub fn catch_all() -> Self {
+        Self("*".into())
+    }
+
+    pub fn is_catch_all(&self) -> bool {
+        &*self.0 == "*"
+    }
+
+    pub fn is_wildcard(&self) -> bool {
+        self.0.starts_with("*.")
+    }
+
+    /// The wildcard that would match this exact name.
+    pub fn wildcard(&self) -> Option<Self> {
+        let (label, parent) = self.0.split_once('.')?;
+        (label != "*").then(|| Self(format!("*.{parent}").into()))
+    }
+
+    pub fn covers(&self, other: &Self) -> bool {
+        self == other || (self.is_wildcard() && self.sort_key().0 == other.sort_key().0)
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    fn sort_key(&self) -> (&str, &str) {
+        let (label, parent) = self.0.split_once('.').unwrap_or((&self.0, ""));
+        (parent, label)
+    }
+}
+
+impl FromStr for HostName {
+    type Err = InvalidHostName;
+
+    fn from_str(raw: &str) -> Result<Self, InvalidHostName> {
+        let domain = raw.strip_prefix("*.").unwrap_or(raw);
+        if domain.parse::<Name>().is_err() || domain.split('.').any(str::is_empty) {
+            return Err(InvalidHostName);
+        }
+        Ok(Self(raw.into()))
+    }
+}
+
+impl Ord for HostName {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.sort_key().cmp(&other.sort_key())
+    }
+}
+
+impl PartialOrd for HostName {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl fmt::Display for HostName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Host {
+    /// Sorted by match, each match once. The prefix `/` is always among them, so that a request
+    /// never falls through to another host.
+    pub routes: Vec<(PathMatch, Route)>,
+    /// Without one, a handshake gets the covering wildcard's certificate or else the default.
+    pub certificate: Option<CertificateId>,
+}
+
+impl Host {
+    pub fn backends(&self) -> impl Iterator<Item = &BackendId> {
+        self.routes.iter().filter_map(|(_, route)| route.backend())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn host(raw: &str) -> HostName {
+        raw.parse().unwrap()
+    }
+
+    #[test]
+    fn a_wildcard_covers_exactly_one_label() {
+        let cases =
+            [("x.a.test", true), ("*.a.test", true), ("a.test", false), ("x.y.a.test", false)];
+        for (name, covered) in cases {
+            assert_eq!(host("*.a.test").covers(&host(name)), covered, "{name}");
+        }
+        assert!(!host("x.a.test").covers(&host("y.a.test")));
+    }
+
+    #[test]
+    fn a_wildcard_sorts_directly_before_the_names_that_it_covers() {
+        let mut names = ["z.a.test", "b.test", "0.a.test", "m.b.test", "*.a.test"].map(host);
+        names.sort();
+        assert_eq!(names, ["*.a.test", "0.a.test", "z.a.test", "m.b.test", "b.test"].map(host));
+    }
+
+    #[test]
+    fn anything_but_a_dns_name_is_refused() {
+        for raw in ["", "*", "*.", "a.*.test", "a..test", "a.test.", "a.test:80", "A.test", "a/b"] {
+            assert!(raw.parse::<HostName>().is_err(), "{raw:?}");
+        }
+    }
+}

@@ -1,0 +1,232 @@
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::fmt;
+
+use hawser_model::{BackendId, HostName, PathMatch, QualifiedName, Target, UrlPath};
+use k8s_openapi::api::networking::v1 as api;
+
+use crate::annotations::Annotations;
+use crate::problem::quoted;
+use crate::{Problem, Reason, Subject};
+
+const MAX_PATHS: usize = 5000;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Ingress {
+    pub(crate) key: QualifiedName,
+    pub(crate) subject: Subject,
+    created: i64,
+    pub(crate) class: Option<Box<str>>,
+    pub(crate) annotations: Annotations,
+    /// Sorted by host, each host once.
+    rules: Box<[(HostName, Box<[PathRule]>)]>,
+    pub(crate) default_backend: Option<Target>,
+    pub(crate) tls: Box<[TlsEntry]>,
+    /// What is wrong with the object taken alone.
+    pub(crate) problems: Vec<Problem>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct PathRule {
+    pub position: Position,
+    pub path: PathMatch,
+    pub target: Target,
+}
+
+/// Prints as the path's place in the object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Position {
+    rule: usize,
+    path: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct TlsEntry {
+    pub hosts: Box<[HostName]>,
+    pub secret: Option<QualifiedName>,
+}
+
+/// The field wins over the old annotation.
+pub fn class_of(ingress: &api::Ingress) -> Option<&str> {
+    let field = ingress.spec.as_ref().and_then(|spec| spec.ingress_class_name.as_deref());
+    let annotation = || ingress.metadata.annotations.as_ref()?.get("kubernetes.io/ingress.class");
+    field.or_else(|| annotation().map(String::as_str)).filter(|class| !class.is_empty())
+}
+
+impl Ingress {
+    pub fn new(key: QualifiedName, object: &api::Ingress) -> Self {
+        let meta = &object.metadata;
+        let uid = meta.uid.as_deref().unwrap_or_default().into();
+        let subject = Subject::Ingress { key: key.clone(), uid };
+        let mut parser = Parser { key: &key, subject: &subject, problems: Vec::new() };
+        let no_spec = api::IngressSpec::default();
+        let spec = object.spec.as_ref().unwrap_or(&no_spec);
+
+        let mut rules = parser.rules(spec.rules.as_deref().unwrap_or_default());
+        let default_backend = (spec.default_backend.as_ref())
+            .map(|backend| parser.target(backend, &"spec.defaultBackend"));
+        if rules.is_empty() && default_backend.is_some() {
+            rules.insert(HostName::catch_all(), Vec::new());
+        }
+        let tls = spec
+            .tls
+            .iter()
+            .flatten()
+            .enumerate()
+            .map(|(at, entry)| parser.tls(at, entry))
+            .collect();
+        let mut problems = parser.problems;
+        let annotations = (meta.annotations.as_ref())
+            .map(|all| Annotations::parse(all, &subject, &mut problems))
+            .unwrap_or_default();
+        if annotations.is_canary {
+            rules.clear();
+        }
+        Self {
+            key,
+            subject,
+            created: meta.creation_timestamp.as_ref().map_or(i64::MAX, |time| time.0.as_second()),
+            class: class_of(object).map(Into::into),
+            annotations,
+            rules: rules.into_iter().map(|(host, paths)| (host, paths.into())).collect(),
+            default_backend,
+            tls,
+            problems,
+        }
+    }
+
+    /// The smallest wins. Within one second the last name does, so that the winner under
+    /// ingress-nginx stays the winner.
+    pub(crate) fn seniority(&self) -> (i64, Reverse<String>) {
+        (self.created, Reverse(self.key.to_string()))
+    }
+
+    pub(crate) fn hosts(&self) -> impl Iterator<Item = &HostName> {
+        self.rules.iter().map(|(host, _)| host)
+    }
+
+    pub(crate) fn paths(&self, host: &HostName) -> &[PathRule] {
+        let at = self.rules.binary_search_by(|(name, _)| name.cmp(host)).ok();
+        at.and_then(|at| self.rules.get(at)).map_or(&[], |(_, paths)| paths)
+    }
+
+    pub(crate) fn all_paths(&self) -> impl Iterator<Item = &PathRule> {
+        self.rules.iter().flat_map(|(_, paths)| paths)
+    }
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "spec.rules[{}].http.paths[{}]", self.rule, self.path)
+    }
+}
+
+struct Parser<'a> {
+    key: &'a QualifiedName,
+    subject: &'a Subject,
+    problems: Vec<Problem>,
+}
+
+impl Parser<'_> {
+    fn report(&mut self, reason: Reason, field: impl fmt::Display, message: String) {
+        self.problems.push(self.subject.problem(reason, field, message));
+    }
+
+    fn rules(&mut self, rules: &[api::IngressRule]) -> BTreeMap<HostName, Vec<PathRule>> {
+        let mut by_host = BTreeMap::<_, Vec<_>>::new();
+        let mut count = 0;
+        for (at, rule) in rules.iter().enumerate() {
+            let Some(host) = self.host(at, rule.host.as_deref().unwrap_or_default()) else {
+                continue;
+            };
+            let paths = rule.http.as_ref().map_or(&[][..], |http| &http.paths);
+            // A rule without paths still costs a host.
+            count += paths.len().max(1);
+            if count > MAX_PATHS {
+                let message = format!(
+                    "an Ingress may hold {MAX_PATHS} paths, so this rule and those after it are not \
+                     served; move some paths to another Ingress"
+                );
+                self.report(Reason::InvalidRule, format_args!("spec.rules[{at}]"), message);
+                break;
+            }
+            let parsed = paths
+                .iter()
+                .enumerate()
+                .filter_map(|(path, raw)| self.path(Position { rule: at, path }, raw));
+            by_host.entry(host).or_default().extend(parsed);
+        }
+        by_host
+    }
+
+    fn host(&mut self, rule: usize, raw: &str) -> Option<HostName> {
+        if raw.is_empty() {
+            return Some(HostName::catch_all());
+        }
+        raw.parse()
+            .map_err(|error| {
+                let message = format!("{} is not served: {error}", quoted(raw));
+                self.report(Reason::InvalidRule, format_args!("spec.rules[{rule}].host"), message);
+            })
+            .ok()
+    }
+
+    fn path(&mut self, position: Position, raw: &api::HTTPIngressPath) -> Option<PathRule> {
+        let text = raw.path.as_deref().filter(|path| !path.is_empty()).unwrap_or("/");
+        let path = (text.parse::<UrlPath>())
+            .map_err(|error| {
+                let message = format!("{} is not served: {error}", quoted(text));
+                self.report(Reason::InvalidRule, format_args!("{position}.path"), message);
+            })
+            .ok()?;
+        let path = match raw.path_type.as_str() {
+            "Exact" => PathMatch::Exact(path),
+            _ => PathMatch::prefix(path),
+        };
+        let target = self.target(&raw.backend, &format_args!("{position}.backend"));
+        Some(PathRule { position, path, target })
+    }
+
+    fn target(&mut self, backend: &api::IngressBackend, field: &dyn fmt::Display) -> Target {
+        let message = match &backend.service {
+            Some(service) => match self.backend_id(service) {
+                Some(id) => return Target::Backend(id),
+                None => {
+                    "the route answers 503; give service.name and one of service.port.number and service.port.name"
+                }
+            },
+            None => {
+                "only Services can be backends, so the route answers 503; name a service in place of the resource"
+            }
+        };
+        self.report(Reason::UnusableBackend, field, message.to_owned());
+        Target::Closed
+    }
+
+    fn backend_id(&self, service: &api::IngressServiceBackend) -> Option<BackendId> {
+        let port = service.port.as_ref()?;
+        let port = match port.number.and_then(super::port_number) {
+            Some(number) => number.into(),
+            None => port.name.as_deref()?.parse().ok()?,
+        };
+        Some(BackendId { service: self.key.sibling(&service.name).ok()?, port })
+    }
+
+    fn tls(&mut self, at: usize, entry: &api::IngressTLS) -> TlsEntry {
+        let secret = entry.secret_name.as_deref().filter(|name| !name.is_empty()).and_then(|name| {
+            (self.key.sibling(name))
+                .map_err(|_| {
+                    let message = format!(
+                        "{} is no Secret's name, so the default certificate is served; name a Secret \
+                         in the Ingress's own namespace",
+                        quoted(name)
+                    );
+                    self.report(Reason::UnusableCertificate, format_args!("spec.tls[{at}].secretName"), message);
+                })
+                .ok()
+        });
+        let hosts =
+            entry.hosts.iter().flatten().filter_map(|host| host.to_ascii_lowercase().parse().ok());
+        TlsEntry { hosts: hosts.collect(), secret }
+    }
+}

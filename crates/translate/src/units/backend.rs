@@ -1,0 +1,103 @@
+//! The servers behind one port of one Service.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+
+use hawser_model::{Backend, BackendId};
+
+use crate::cluster::{Reader, Waiting};
+use crate::objects::{Readiness, Service, Slice};
+use crate::problem::quoted;
+
+/// Cloud metadata services that lie outside the link-local ranges.
+const METADATA: [IpAddr; 2] = [
+    IpAddr::V4(Ipv4Addr::new(100, 100, 100, 200)),
+    IpAddr::V6(Ipv6Addr::new(0xfd00, 0xec2, 0, 0, 0, 0, 0, 0x254)),
+];
+
+/// The inner `Err` is somebody's mistake, with its remedy. Merely having no pods is none.
+pub fn translate(reader: &mut Reader, id: &BackendId) -> Result<Result<Backend, String>, Waiting> {
+    let key = &id.service;
+    let Some((service, slices)) = reader.service(key) else {
+        return Ok(Err(format!("Service {key} does not exist; create it or correct the name")));
+    };
+    let port = service.port(&id.port);
+    let no_port =
+        || Ok(Err(format!("Service {key} has no TCP port {}; name one that it lists", id.port)));
+    if let Some(name) = &service.external_name {
+        // The port need not be listed in an ExternalName Service.
+        let unlisted = || id.port.as_str().parse().ok().filter(|port| *port != 0);
+        let Some(port) = port.map(|port| port.external_number()).or_else(unlisted) else {
+            return no_port();
+        };
+        let servers = external(reader, name, port)?;
+        return Ok(servers
+            .map_err(|fault| format!("Service {key} has externalName {}, {fault}", quoted(name))));
+    }
+    let Some(port) = port else { return no_port() };
+    let backend = pods(service, &slices, &port.name);
+    if backend.servers().is_empty() && slices.iter().any(|slice| slice.holds_names) {
+        return Ok(Err(format!(
+            "Service {key} has EndpointSlices of type FQDN, which are skipped; list addresses, or use \
+             an ExternalName Service"
+        )));
+    }
+    Ok(Ok(backend))
+}
+
+/// Ready pods, or else terminating ones that still serve. A dual-stack pod is listed in both
+/// families, so only one is used.
+fn pods(service: &Service, slices: &[&Slice], port_name: &str) -> Backend {
+    let ranked: Vec<((Readiness, bool), SocketAddr)> = (slices.iter())
+        .filter_map(|slice| Some((slice, slice.port(port_name)?)))
+        .flat_map(|(slice, port)| {
+            slice.endpoints.iter().filter(|(ip, _)| may_reach(*ip)).map(move |&(ip, readiness)| {
+                ((readiness, ip.is_ipv6() != service.prefers_ipv6), SocketAddr::new(ip, port))
+            })
+        })
+        .collect();
+    best(ranked)
+}
+
+fn external(
+    reader: &mut Reader,
+    name: &str,
+    port: u16,
+) -> Result<Result<Backend, String>, Waiting> {
+    if !reader.options.allow_external_names {
+        return Ok(Err(
+            "which --disable-svc-external-name forbids; use a Service with endpoints".to_owned()
+        ));
+    }
+    let addresses = match name.trim_end_matches('.').parse() {
+        Ok(literal) => vec![literal],
+        Err(_) => match reader.addresses(name)? {
+            Ok(addresses) => addresses.clone(),
+            Err(cause) => {
+                return Ok(Err(format!(
+                    "which does not resolve ({cause}); correct the name or its DNS record"
+                )));
+            }
+        },
+    };
+    if let Some(ip) = addresses.iter().find(|ip| !may_reach(**ip)) {
+        return Ok(Err(format!(
+            "which leads to {ip}, and loopback, link-local and metadata addresses are refused; name another host"
+        )));
+    }
+    Ok(Ok(best(addresses.iter().map(|ip| (ip.is_ipv6(), SocketAddr::new(*ip, port))).collect())))
+}
+
+fn best<Rank: Ord + Copy>(ranked: Vec<(Rank, SocketAddr)>) -> Backend {
+    let best = ranked.iter().map(|(rank, _)| *rank).min();
+    ranked.into_iter().filter(|(rank, _)| Some(*rank) == best).map(|(_, server)| server).collect()
+}
+
+/// Through these a tenant would reach the proxy's own listeners or the node's credentials.
+fn may_reach(ip: IpAddr) -> bool {
+    let ip = ip.to_canonical();
+    let local = match ip {
+        IpAddr::V4(ip) => ip.is_link_local() || ip.is_broadcast() || matches!(ip.octets(), [0, ..]),
+        IpAddr::V6(ip) => ip.is_unicast_link_local() || ip.is_unspecified(),
+    };
+    !(local || ip.is_loopback() || ip.is_multicast() || METADATA.contains(&ip))
+}
