@@ -1,1 +1,34 @@
-fn main() {}
+//! Hawser's binary: flags, watches, the sync loop, health and metrics.
+
+mod api;
+mod controller;
+mod flags;
+mod lifecycle;
+mod problems;
+mod sync;
+mod telemetry;
+mod watch;
+
+use std::process::ExitCode;
+
+use flags::Flags;
+
+fn main() -> ExitCode {
+    let flags = Flags::read();
+    let log = telemetry::logging::start(&flags.log);
+    let outcome = run(flags);
+    if let Err(error) = &outcome {
+        tracing::error!("{}", api::causes(error.as_ref()));
+    }
+    log.flush();
+    if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+fn run(flags: Flags) -> anyhow::Result<()> {
+    // The sync loop has the main thread to itself. These two watch, elect and answer probes.
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+    let outcome = runtime.block_on(controller::run(flags));
+    runtime.shutdown_background();
+    outcome
+}

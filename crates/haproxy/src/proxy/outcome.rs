@@ -25,6 +25,10 @@ pub enum ApplyError {
     Template(#[from] TemplateError),
     #[error("cannot write HAProxy's files: {0}")]
     Files(io::Error),
+    #[error(
+        "HAProxy refuses the self-signed default certificate; name another with --default-ssl-certificate"
+    )]
+    DefaultCertificate,
     #[error(transparent)]
     Master(#[from] MasterError),
 }

@@ -68,6 +68,10 @@ impl Translator {
         self.waiting.is_empty()
     }
 
+    pub fn has_work(&self) -> bool {
+        !self.dirty.is_empty()
+    }
+
     pub fn translate(&mut self) -> Translation {
         while let Some(unit) = self.dirty.pop_first() {
             match &unit {

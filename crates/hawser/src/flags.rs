@@ -1,0 +1,201 @@
+//! The command line. People script against it, so a flag never changes its name or meaning.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::BoolishValueParser;
+use clap::{Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, ValueEnum};
+use hawser_model::{Name, QualifiedName};
+use hawser_translate::ClassRules;
+use tracing::level_filters::LevelFilter;
+
+const EXAMPLES: &str = "\
+Examples:
+  hawser --kubeconfig ~/.kube/config --update-status=false --http-port 8080 --https-port 8443
+  hawser --ingress-class nginx --publish-service ingress/hawser
+
+Booleans take --flag, --flag=true and --flag=false. Durations take 30, 30s or 5m.";
+
+/// A Kubernetes ingress controller that drives HAProxy.
+#[derive(Debug, Parser)]
+#[command(name = "hawser", version, after_help = EXAMPLES, args_override_self = true)]
+pub struct Flags {
+    #[command(flatten, next_help_heading = "Cluster")]
+    pub cluster: ClusterFlags,
+    #[command(flatten, next_help_heading = "Routing")]
+    pub routing: RoutingFlags,
+    #[command(flatten, next_help_heading = "Status")]
+    pub status: StatusFlags,
+    #[command(flatten, next_help_heading = "Proxy")]
+    pub proxy: ProxyFlags,
+    #[command(flatten, next_help_heading = "Logs and metrics")]
+    pub log: LogFlags,
+}
+
+#[derive(Debug, Args)]
+pub struct ClusterFlags {
+    /// [default: KUBECONFIG, then the pod's ServiceAccount, then ~/.kube/config]
+    #[arg(long, value_name = "FILE")]
+    pub kubeconfig: Option<PathBuf>,
+    /// Serve Ingresses of these classes, with or without an IngressClass object
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', default_value = "hawser")]
+    pub ingress_class: Vec<Name>,
+    /// Also serve classes whose IngressClass names this controller [default: hawser.dev/<first class>]
+    #[arg(long, value_name = "NAME")]
+    pub controller_class: Option<String>,
+    /// Also serve Ingresses that have no class
+    #[arg(long)]
+    pub watch_ingress_without_class: bool,
+    /// Watch only these namespaces [default: all]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = optional_name)]
+    watch_namespace: Vec<Option<Name>>,
+}
+
+#[derive(Debug, Args)]
+pub struct RoutingFlags {
+    /// The Service whose first port answers unmatched requests [default: a built-in 404]
+    #[arg(long, value_name = "NAMESPACE/NAME")]
+    pub default_backend_service: Option<QualifiedName>,
+    /// The Secret for hosts without a certificate of their own [default: self-signed]
+    #[arg(long, value_name = "NAMESPACE/NAME")]
+    pub default_ssl_certificate: Option<QualifiedName>,
+    /// Answer 503 for ExternalName Services
+    #[arg(long)]
+    pub disable_svc_external_name: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct StatusFlags {
+    /// Join the election, and as leader write our address to each Ingress
+    #[arg(long, default_value_t = true)]
+    pub update_status: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct ProxyFlags {
+    /// Where HTTP is served
+    #[arg(long, value_name = "PORT", default_value_t = 80, value_parser = port)]
+    pub http_port: u16,
+    /// Where HTTPS is served
+    #[arg(long, value_name = "PORT", default_value_t = 443, value_parser = port)]
+    pub https_port: u16,
+    /// Where /healthz, /readyz and /metrics are served
+    #[arg(long, value_name = "PORT", default_value_t = 10254, value_parser = port)]
+    pub healthz_port: u16,
+    /// Keep accepting connections this long after SIGTERM
+    #[arg(long, value_name = "DURATION", default_value = "0", value_parser = duration)]
+    pub shutdown_grace_period: Duration,
+    /// Then, and after a reload, let open requests finish for at most this long
+    #[arg(long, value_name = "DURATION", default_value = "240s", value_parser = duration)]
+    pub drain_timeout: Duration,
+    /// HAProxy 3.4 or newer
+    #[arg(long, value_name = "FILE", default_value = "haproxy")]
+    pub haproxy: PathBuf,
+    /// Where HAProxy's files and sockets go [default: a private temporary folder]
+    #[arg(long, value_name = "FOLDER")]
+    pub state_dir: Option<PathBuf>,
+    /// Your own template for haproxy.cfg [default: built in]
+    #[arg(long, value_name = "FILE")]
+    pub template: Option<PathBuf>,
+    /// False applies every change by reloading HAProxy
+    #[arg(long, default_value_t = true)]
+    pub dynamic_updates: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct LogFlags {
+    /// Write a line for each request to standard output
+    #[arg(long, default_value_t = true)]
+    pub access_log: bool,
+    /// Count requests in /metrics
+    #[arg(long, default_value_t = true)]
+    pub request_metrics: bool,
+    /// The format of Hawser's own log, on standard error
+    #[arg(long, value_name = "FORMAT", default_value = "text")]
+    pub log_format: LogFormat,
+    /// error, warn, info, debug or trace
+    #[arg(long, value_name = "LEVEL", default_value = "info")]
+    pub log_level: LevelFilter,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum LogFormat {
+    Text,
+    Json,
+}
+
+impl Flags {
+    /// Exits after `--help`, or with one line about a bad flag.
+    pub fn read() -> Self {
+        let matches = Self::command().mut_args(conventions).try_get_matches();
+        matches.and_then(|matches| Self::from_arg_matches(&matches)).unwrap_or_else(|error| {
+            if !error.use_stderr() {
+                error.exit();
+            }
+            let text = error.to_string();
+            let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+            let said: Vec<_> = lines
+                .take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more"))
+                .collect();
+            eprintln!("{} (see hawser --help)", said.join("; "));
+            std::process::exit(2)
+        })
+    }
+}
+
+impl ClusterFlags {
+    pub fn first_class(&self) -> &str {
+        self.ingress_class.first().map_or("hawser", Name::as_str)
+    }
+
+    pub fn class_rules(&self) -> ClassRules {
+        ClassRules {
+            names: self.ingress_class.iter().map(Name::to_string).collect(),
+            controller: self
+                .controller_class
+                .clone()
+                .unwrap_or_else(|| format!("hawser.dev/{}", self.first_class())),
+            take_classless: self.watch_ingress_without_class,
+        }
+    }
+
+    /// Empty means all.
+    pub fn namespaces(&self) -> Vec<Name> {
+        let mut names: Vec<_> = self.watch_namespace.iter().flatten().cloned().collect();
+        names.sort();
+        names.dedup();
+        names
+    }
+}
+
+/// Every flag is an environment variable too, and every boolean takes an optional value.
+fn conventions(arg: Arg) -> Arg {
+    let variable = format!("HAWSER_{}", arg.get_id().as_str().to_uppercase());
+    let arg = arg.env(variable).hide_env_values(true);
+    if !matches!(arg.get_action(), ArgAction::SetTrue) {
+        return arg;
+    }
+    let arg = if arg.get_default_values().is_empty() { arg.default_value("false") } else { arg };
+    (arg.action(ArgAction::Set).num_args(0..=1).require_equals(true).default_missing_value("true"))
+        .value_name("BOOL")
+        .value_parser(BoolishValueParser::new())
+        .hide_possible_values(true)
+}
+
+/// ingress-nginx's users write `--watch-namespace=` for all.
+fn optional_name(raw: &str) -> Result<Option<Name>, hawser_model::InvalidName> {
+    Some(raw.trim()).filter(|name| !name.is_empty()).map(str::parse).transpose()
+}
+
+fn port(raw: &str) -> Result<u16, &'static str> {
+    raw.parse().ok().filter(|port| *port != 0).ok_or("a port is a number from 1 to 65535")
+}
+
+fn duration(raw: &str) -> Result<Duration, &'static str> {
+    const DAY: Duration = Duration::from_secs(86_400);
+    let parsed = raw.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(raw));
+    parsed
+        .ok()
+        .filter(|duration| *duration <= 7 * DAY)
+        .ok_or("write a duration of up to a week, such as 30, 30s or 5m")
+}

@@ -1,0 +1,126 @@
+//! The one loop that owns the model and HAProxy. It applies each change at once, and whatever
+//! arrives meanwhile is the next batch.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use hawser_haproxy::{Applied, ApplyError, Proxy};
+use hawser_model::Touched;
+use hawser_translate::{Change, Translator};
+use tokio::time::{Instant, sleep_until};
+use tracing::{debug, error, info};
+
+use crate::lifecycle::Lifecycle;
+use crate::problems::Reporter;
+use crate::telemetry::metrics::Metrics;
+use crate::watch::Feed;
+
+pub struct SyncLoop {
+    pub translator: Translator,
+    pub proxy: Proxy,
+    pub feed: Feed,
+    pub reporter: Reporter,
+    pub lifecycle: Lifecycle,
+    pub metrics: Arc<Metrics>,
+}
+
+impl SyncLoop {
+    pub async fn run(mut self, grace_period: Duration) -> Result<()> {
+        let Lifecycle { stop, abort, .. } = self.lifecycle.clone();
+        match stop.run_until_cancelled(self.start()).await {
+            Some(started) => started?,
+            None => return Ok(()),
+        }
+        info!("ready");
+        let serve = async {
+            let mut touched = Touched::default();
+            self.serve_until(stop.cancelled(), &mut touched).await;
+            info!(
+                ?grace_period,
+                "stopping: readiness fails, and connections are accepted for the grace period"
+            );
+            self.proxy.announce_stop().await;
+            self.serve_until(sleep_until(Instant::now() + grace_period), &mut touched).await;
+            info!("draining");
+            self.proxy.drain().await;
+        };
+        abort.run_until_cancelled(serve).await;
+        info!("stopped");
+        Ok(())
+    }
+
+    /// HAProxy first listens once it knows every route, so no early request gets a wrong 404.
+    async fn start(&mut self) -> Result<()> {
+        let mut touched = Touched::default();
+        loop {
+            let changes = self.feed.next().await;
+            changes.into_iter().for_each(|change| self.translator.apply(change));
+            if !self.feed.has_listed_everything() {
+                continue;
+            }
+            self.translate(&mut touched);
+            if self.translator.is_complete() {
+                self.apply(&mut touched).await.context("cannot start HAProxy")?;
+            }
+            if self.lifecycle.has_started() {
+                return Ok(());
+            }
+        }
+    }
+
+    async fn serve_until(&mut self, end: impl Future<Output = ()>, touched: &mut Touched) {
+        let mut end = std::pin::pin!(end);
+        loop {
+            tokio::select! {
+                () = &mut end => return,
+                changes = self.feed.next() => {
+                    changes.into_iter().for_each(|change| self.translator.apply(change));
+                }
+                () = self.proxy.attention() => {
+                    if let Some(stats) = self.proxy.tend().await {
+                        self.metrics.note_worker(stats);
+                    }
+                    self.lifecycle.set_serving(self.proxy.is_serving());
+                }
+            }
+            if let Err(error) = self.apply(touched).await {
+                error!("{error}; trying again");
+            }
+        }
+    }
+
+    fn translate(&mut self, touched: &mut Touched) {
+        let translation = self.translator.translate();
+        touched.merge(translation.touched);
+        self.feed.lookups.update(translation.wanted, translation.released);
+        self.reporter.update(translation.raised, translation.resolved);
+    }
+
+    async fn apply(&mut self, touched: &mut Touched) -> Result<(), ApplyError> {
+        let started = Instant::now();
+        let outcome = loop {
+            self.translate(touched);
+            match self.proxy.apply(self.translator.model(), touched).await {
+                Ok(Applied::Refused(certificates)) => {
+                    for (certificate, cause) in certificates {
+                        self.translator.apply(Change::CertificateRefused(certificate, cause));
+                    }
+                    // Our own self-signed certificate cannot be set aside.
+                    if !self.translator.has_work() {
+                        break Err(ApplyError::DefaultCertificate);
+                    }
+                }
+                outcome => break outcome,
+            }
+        };
+        self.metrics.note_sync(&outcome, started.elapsed(), self.translator.model());
+        self.lifecycle.set_serving(self.proxy.is_serving());
+        if let Applied::Updated | Applied::Loaded(_) = outcome? {
+            let Touched { hosts, backends, certificates } = std::mem::take(touched);
+            let (hosts, backends, certificates) = (hosts.len(), backends.len(), certificates.len());
+            debug!(hosts, backends, certificates, took = ?started.elapsed(), "applied changes");
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,170 @@
+//! Feeds the translator: reflectors for what is watched whole, lookups for what is fetched on demand.
+
+mod addresses;
+mod lookups;
+mod secrets;
+
+use std::fmt::Debug;
+
+use futures::StreamExt;
+use hawser_model::{Name, QualifiedName};
+use hawser_translate::Change;
+use hawser_translate::objects::{self, Slice, key_of};
+use k8s_openapi::api::core::v1::Service;
+use k8s_openapi::api::discovery::v1::EndpointSlice;
+use k8s_openapi::api::networking::v1::{Ingress, IngressClass};
+use kube::api::ObjectMeta;
+use kube::{Client, Resource};
+use serde::de::DeserializeOwned;
+use tokio::sync::mpsc;
+
+use crate::api::{Reflected, Scope, reflect};
+use crate::flags::Flags;
+use crate::lifecycle::Lifecycle;
+use crate::telemetry::metrics::Metrics;
+use lookups::Lookups;
+
+const MAX_QUEUED_CHANGES: usize = 1024;
+
+enum Message {
+    Change(Change),
+    FirstListDone,
+}
+
+pub struct Feed {
+    messages: mpsc::Receiver<Message>,
+    unlisted: usize,
+    pub lookups: Lookups,
+}
+
+impl Feed {
+    /// Waits for news and takes all that is waiting. Safe to cancel.
+    pub async fn next(&mut self) -> Vec<Change> {
+        let mut messages = Vec::new();
+        self.messages.recv_many(&mut messages, MAX_QUEUED_CHANGES).await;
+        let mut changes = Vec::with_capacity(messages.len());
+        for message in messages {
+            match message {
+                Message::Change(change) => changes.push(change),
+                Message::FirstListDone => self.unlisted -= 1,
+            }
+        }
+        changes
+    }
+
+    pub fn has_listed_everything(&self) -> bool {
+        self.unlisted == 0
+    }
+}
+
+pub fn start(client: &Client, flags: &Flags, lifecycle: &Lifecycle, metrics: &Metrics) -> Feed {
+    let (sender, messages) = mpsc::channel(MAX_QUEUED_CHANGES);
+    let namespaces = flags.cluster.namespaces();
+    let mut watches = Watches { client, metrics, sender: sender.clone(), count: 0 };
+
+    // An install that is confined to namespaces may lack this right, and goes by class names.
+    let need = if namespaces.is_empty() { Need::Required } else { Need::Optional };
+    watches.add(Scope::default(), need, |meta, class: Option<&IngressClass>| {
+        Some(Change::IngressClass(meta.name.clone()?, class.map(Into::into)))
+    });
+    for scope in scopes(&namespaces) {
+        watches.add(scope.clone(), Need::Required, ingress);
+        watches.add(scope.clone(), Need::Required, service);
+        watches.add(scope.labels(Slice::SERVICE_LABEL), Need::Required, slice);
+    }
+    let is_unwatched =
+        |key: &&QualifiedName| !namespaces.is_empty() && !namespaces.contains(&key.namespace);
+    if let Some(key) = flags.routing.default_backend_service.as_ref().filter(is_unwatched) {
+        watches.add(Scope::object(key), Need::Required, service);
+        watches.add(slices_of(key), Need::Required, slice);
+    }
+
+    let secrets = secrets::Secrets::new(client.clone(), lifecycle.clone());
+    scopes(&namespaces)
+        .into_iter()
+        .for_each(|scope| secrets.watch(scope.fields(secrets::USEFUL_TYPES), metrics));
+    if let Some(key) = flags.routing.default_ssl_certificate.as_ref().filter(is_unwatched) {
+        secrets.watch(Scope::object(key), metrics);
+    }
+    Feed { messages, unlisted: watches.count, lookups: Lookups::new(secrets, sender) }
+}
+
+fn scopes(namespaces: &[Name]) -> Vec<Scope> {
+    if namespaces.is_empty() {
+        return vec![Scope::default()];
+    }
+    namespaces.iter().map(|namespace| Scope::namespace(namespace.as_str())).collect()
+}
+
+pub fn slices_of(service: &QualifiedName) -> Scope {
+    Scope::namespace(service.namespace.as_str()).labels(&format!(
+        "{}={}",
+        Slice::SERVICE_LABEL,
+        service.name
+    ))
+}
+
+fn ingress(meta: &ObjectMeta, ingress: Option<&Ingress>) -> Option<Change> {
+    let key = key_of(meta)?;
+    Some(Change::Ingress(
+        key.clone(),
+        ingress.map(|ingress| Box::new(objects::Ingress::new(key, ingress))),
+    ))
+}
+
+fn service(meta: &ObjectMeta, service: Option<&Service>) -> Option<Change> {
+    Some(Change::Service(key_of(meta)?, service.map(Into::into)))
+}
+
+fn slice(meta: &ObjectMeta, slice: Option<&EndpointSlice>) -> Option<Change> {
+    let key = key_of(meta)?;
+    let slice = slice.and_then(|slice| Slice::new(&key, slice));
+    Some(Change::Slice(key, slice))
+}
+
+/// Whether start-up waits for a watch that is forbidden.
+#[derive(Clone, Copy, PartialEq)]
+enum Need {
+    Required,
+    Optional,
+}
+
+struct Watches<'a> {
+    client: &'a Client,
+    metrics: &'a Metrics,
+    sender: mpsc::Sender<Message>,
+    count: usize,
+}
+
+impl Watches<'_> {
+    fn add<K>(
+        &mut self,
+        scope: Scope,
+        need: Need,
+        convert: impl Fn(&ObjectMeta, Option<&K>) -> Option<Change> + Send + 'static,
+    ) where
+        K: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + Sync + 'static,
+    {
+        self.count += 1;
+        let (mut events, sender) =
+            (reflect::<K>(self.client, scope, self.metrics), self.sender.clone());
+        tokio::spawn(async move {
+            let mut first_list = Some(Message::FirstListDone);
+            while let Some(event) = events.next().await {
+                let message = match event {
+                    Reflected::Present(object) => {
+                        convert(object.meta(), Some(&object)).map(Message::Change)
+                    }
+                    Reflected::Gone(meta) => convert(&meta, None).map(Message::Change),
+                    Reflected::Listed => first_list.take(),
+                    Reflected::Forbidden => first_list.take_if(|_| need == Need::Optional),
+                };
+                if let Some(message) = message
+                    && sender.send(message).await.is_err()
+                {
+                    return;
+                }
+            }
+        });
+    }
+}
