@@ -1,0 +1,328 @@
+//! An HTTP client that sends exactly what it is told, and always to one proxy.
+
+use std::error::Error;
+use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
+
+use bytes::Bytes;
+use futures::{SinkExt, StreamExt, stream};
+use http::{HeaderMap, Version};
+use http_body_util::combinators::BoxBody;
+use http_body_util::{BodyExt, Full, StreamBody};
+use hyper::body::Frame;
+use hyper::client::conn::{http1, http2};
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::{ClientConfig, DigitallySignedStruct, SignatureScheme};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpSocket;
+use tokio::time::timeout;
+use tokio_rustls::TlsConnector;
+use tokio_tungstenite::WebSocketStream;
+
+use crate::certificates::common_name;
+use crate::eventually;
+use crate::pod::Echo;
+use crate::wait::PATIENCE;
+
+pub type Failure = Box<dyn Error + Send + Sync>;
+type Body = BoxBody<Bytes, std::convert::Infallible>;
+
+pub trait Stream: AsyncRead + AsyncWrite + Unpin + Send {}
+impl<T: AsyncRead + AsyncWrite + Unpin + Send> Stream for T {}
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    proxy: SocketAddr,
+    source: Option<IpAddr>,
+    sni: Option<String>,
+    http2: bool,
+    method: String,
+    host: String,
+    target: String,
+    headers: Vec<(String, String)>,
+    body: Bytes,
+    streamed: bool,
+}
+
+#[derive(Debug)]
+pub struct Reply {
+    pub status: u16,
+    pub version: Version,
+    pub headers: HeaderMap,
+    pub body: Bytes,
+    /// The common names of the server's chain, in the order sent.
+    pub chain: Vec<String>,
+}
+
+pub struct Connection {
+    sender: Sender,
+    chain: Vec<String>,
+}
+
+enum Sender {
+    Http1(http1::SendRequest<Body>),
+    Http2(http2::SendRequest<Body>),
+}
+
+impl Request {
+    /// `proxy` is where HTTP is served, and HTTPS is served at `https_port`.
+    pub fn new(mut proxy: SocketAddr, https_port: u16, url: &str) -> Self {
+        let (scheme, rest) = url.split_once("://").unwrap();
+        let (host, target) = rest.split_at(rest.find('/').unwrap());
+        let sni = (scheme == "https").then(|| host.split(':').next().unwrap().to_owned());
+        if sni.is_some() {
+            proxy.set_port(https_port);
+        }
+        let (method, host, target) = ("GET".to_owned(), host.to_owned(), target.to_owned());
+        Self {
+            proxy,
+            source: None,
+            sni,
+            http2: false,
+            method,
+            host,
+            target,
+            headers: Vec::new(),
+            body: Bytes::new(),
+            streamed: false,
+        }
+    }
+
+    pub fn method(self, method: &str) -> Self {
+        Self { method: method.to_owned(), ..self }
+    }
+
+    pub fn header(mut self, name: &str, value: &str) -> Self {
+        self.headers.push((name.to_owned(), value.to_owned()));
+        self
+    }
+
+    pub fn post(self, bytes: usize) -> Self {
+        Self { body: vec![b'x'; bytes].into(), ..self.method("POST") }
+    }
+
+    /// Sends the body without saying how long it is.
+    pub fn streamed(self) -> Self {
+        Self { streamed: true, ..self }
+    }
+
+    pub fn http2(self) -> Self {
+        Self { http2: true, ..self }
+    }
+
+    pub fn sni(self, name: &str) -> Self {
+        Self { sni: Some(name.to_owned()), ..self }
+    }
+
+    /// The client's own address.
+    pub fn from(mut self, source: &str) -> Self {
+        let source: IpAddr = source.parse().unwrap();
+        if source.is_ipv6() {
+            self.proxy.set_ip(std::net::Ipv6Addr::LOCALHOST.into());
+        }
+        Self { source: Some(source), ..self }
+    }
+
+    pub async fn send(&self) -> Reply {
+        self.try_send().await.unwrap_or_else(|error| {
+            panic!("{} {}{}: {error:?}", self.method, self.host, self.target)
+        })
+    }
+
+    pub async fn try_send(&self) -> Result<Reply, Failure> {
+        self.connect().await?.send(self).await
+    }
+
+    /// The name of the pod that answers, or else the status.
+    pub async fn outcome(&self) -> String {
+        self.try_send().await.map_or_else(|error| error.to_string(), |reply| reply.outcome())
+    }
+
+    /// Repeats the request until that is its [`Request::outcome`].
+    pub async fn until(&self, outcome: &str) -> Reply {
+        eventually(&format!("{}{} gives {outcome}", self.host, self.target), async || {
+            let reply = self.try_send().await.map_err(|error| error.to_string())?;
+            if reply.outcome() == outcome { Ok(reply) } else { Err(reply.outcome()) }
+        })
+        .await
+    }
+
+    pub async fn until_certificate(&self, name: &str) {
+        let served = async || {
+            self.open()
+                .await
+                .map(|(_, chain)| chain[0].clone())
+                .unwrap_or_else(|error| error.to_string())
+        };
+        crate::wait::until_equal(&format!("the certificate for {:?}", self.sni), name, served).await
+    }
+
+    pub async fn connect(&self) -> Result<Connection, Failure> {
+        let (stream, chain) = self.open().await?;
+        let sender = if self.http2 {
+            let (sender, driver) =
+                http2::handshake(TokioExecutor::new(), TokioIo::new(stream)).await?;
+            tokio::spawn(driver);
+            Sender::Http2(sender)
+        } else {
+            let (sender, driver) = http1::handshake(TokioIo::new(stream)).await?;
+            tokio::spawn(driver);
+            Sender::Http1(sender)
+        };
+        Ok(Connection { sender, chain })
+    }
+
+    pub async fn websocket(&self) -> WebSocket {
+        let (stream, _) = self.open().await.unwrap();
+        WebSocket(
+            tokio_tungstenite::client_async(format!("ws://{}{}", self.host, self.target), stream)
+                .await
+                .unwrap()
+                .0,
+        )
+    }
+
+    /// The connection, with nothing sent on it yet.
+    pub async fn open(&self) -> Result<(Box<dyn Stream>, Vec<String>), Failure> {
+        let socket = if self.proxy.is_ipv6() { TcpSocket::new_v6() } else { TcpSocket::new_v4() }?;
+        socket.set_nodelay(true)?;
+        if let Some(source) = self.source {
+            socket.bind((source, 0).into())?;
+        }
+        let stream = timeout(PATIENCE, socket.connect(self.proxy)).await??;
+        let Some(sni) = &self.sni else { return Ok((Box::new(stream), Vec::new())) };
+        #[expect(deprecated, reason = "ring lacks post-quantum key exchange, which no test needs")]
+        let mut config = ClientConfig::builder()
+            .dangerous()
+            .with_custom_certificate_verifier(Arc::new(AnyCertificate))
+            .with_no_client_auth();
+        config.alpn_protocols = vec![if self.http2 { "h2".into() } else { "http/1.1".into() }];
+        let handshake = TlsConnector::from(Arc::new(config))
+            .connect(ServerName::try_from(sni.clone())?, stream);
+        let stream = timeout(PATIENCE, handshake).await??;
+        let chain = stream
+            .get_ref()
+            .1
+            .peer_certificates()
+            .unwrap_or_default()
+            .iter()
+            .map(|der| common_name(der))
+            .collect();
+        Ok((Box::new(stream), chain))
+    }
+}
+
+impl Connection {
+    pub async fn send(&mut self, request: &Request) -> Result<Reply, Failure> {
+        let mut head = http::Request::builder().method(request.method.as_str());
+        head = match self.sender {
+            Sender::Http1(_) => head.uri(&request.target).header("host", &request.host),
+            Sender::Http2(_) => head.uri(format!("https://{}{}", request.host, request.target)),
+        };
+        for (name, value) in &request.headers {
+            head = head.header(name, value.as_bytes());
+        }
+        let body = request.body.clone();
+        let message = head.body(match request.streamed {
+            true => BodyExt::boxed(StreamBody::new(stream::iter([Ok(Frame::data(body))]))),
+            false => Full::new(body).boxed(),
+        })?;
+        let exchange = async {
+            let response = match &mut self.sender {
+                Sender::Http1(sender) => {
+                    sender.ready().await?;
+                    sender.send_request(message).await?
+                }
+                Sender::Http2(sender) => sender.send_request(message).await?,
+            };
+            let (head, body) = response.into_parts();
+            let body = body.collect().await?.to_bytes();
+            Ok(Reply {
+                status: head.status.as_u16(),
+                version: head.version,
+                headers: head.headers,
+                body,
+                chain: self.chain.clone(),
+            })
+        };
+        timeout(PATIENCE, exchange).await?
+    }
+}
+
+impl Reply {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name).map(|value| value.to_str().unwrap())
+    }
+
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(&self.body).into_owned()
+    }
+
+    /// What the pod received.
+    pub fn echo(&self) -> Echo {
+        serde_json::from_slice(&self.body).unwrap_or_else(|_| panic!("no pod answered: {self:?}"))
+    }
+
+    pub fn outcome(&self) -> String {
+        let echo = serde_json::from_slice::<Echo>(&self.body).ok().filter(|_| self.status == 200);
+        echo.map_or_else(|| self.status.to_string(), |echo| echo.pod)
+    }
+}
+
+pub struct WebSocket(WebSocketStream<Box<dyn Stream>>);
+
+impl WebSocket {
+    pub async fn echoes(&mut self) -> bool {
+        self.0.send("hello".into()).await.is_ok()
+            && matches!(timeout(PATIENCE, self.0.next()).await, Ok(Some(Ok(reply))) if reply == "hello".into())
+    }
+}
+
+/// Tests compare the chain themselves.
+#[derive(Debug)]
+struct AnyCertificate;
+
+impl ServerCertVerifier for AnyCertificate {
+    fn verify_server_cert(
+        &self,
+        _: &CertificateDer,
+        _: &[CertificateDer],
+        _: &ServerName,
+        _: &[u8],
+        _: UnixTime,
+    ) -> Result<ServerCertVerified, rustls::Error> {
+        Ok(ServerCertVerified::assertion())
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        _: &[u8],
+        _: &CertificateDer,
+        _: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        Ok(HandshakeSignatureValid::assertion())
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        _: &[u8],
+        _: &CertificateDer,
+        _: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        Ok(HandshakeSignatureValid::assertion())
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        use SignatureScheme::*;
+        vec![
+            ECDSA_NISTP256_SHA256,
+            ECDSA_NISTP384_SHA384,
+            ECDSA_NISTP521_SHA512,
+            ED25519,
+            RSA_PSS_SHA256,
+            RSA_PKCS1_SHA256,
+        ]
+    }
+}

@@ -1,0 +1,32 @@
+//! Processes that a test started, by id.
+
+use std::fs;
+
+pub use rustix::process::Signal;
+use rustix::process::{Pid, kill_process};
+
+pub fn signal(pid: u32, signal: Signal) {
+    kill_process(Pid::from_raw(pid as i32).unwrap(), signal).unwrap();
+}
+
+pub fn is_running(pid: u32) -> bool {
+    status(pid, "State").is_some_and(|state| !state.starts_with('Z'))
+}
+
+pub fn children(parent: u32) -> Vec<u32> {
+    let all = fs::read_dir("/proc")
+        .unwrap()
+        .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+    all.filter(|pid| status(*pid, "PPid") == Some(parent.to_string())).collect()
+}
+
+/// `VmRSS` is the resident memory now, and `VmHWM` its peak.
+pub fn megabytes(pid: u32, field: &str) -> f64 {
+    status(pid, field).unwrap().trim_end_matches(" kB").parse::<f64>().unwrap() * 1024.0 / 1e6
+}
+
+fn status(pid: u32, field: &str) -> Option<String> {
+    let text = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    text.lines()
+        .find_map(|line| Some(line.strip_prefix(field)?.strip_prefix(':')?.trim().to_owned()))
+}
