@@ -207,7 +207,7 @@ impl Hawser {
 
 fn tail(text: &str) -> String {
     let lines: Vec<_> = text.lines().collect();
-    lines[lines.len().saturating_sub(30)..].iter().map(|line| format!("{line:.600}\n")).collect()
+    lines[lines.len().saturating_sub(12)..].iter().map(|line| format!("{line:.600}\n")).collect()
 }
 
 impl Drop for Hawser {

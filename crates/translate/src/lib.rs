@@ -9,6 +9,8 @@ mod cluster;
 mod index;
 pub mod objects;
 mod problem;
+#[cfg(test)]
+mod tests;
 mod translator;
 mod units;
 

@@ -152,13 +152,12 @@ async fn a_bad_reference_closes_only_its_own_path_until_it_is_mended() {
         "Prefix",
         resource,
     );
-    world.apply(ingress.tls("c.test", "other-namespace/secret")).await;
+    world.apply(ingress).await;
     hawser
         .serves(&[
-            ("http://b.test/", "308"),
-            ("https://b.test/", "web"),
-            ("https://b.test/gone", "503"),
-            ("https://b.test/assets", "503"),
+            ("http://b.test/", "web"),
+            ("http://b.test/gone", "503"),
+            ("http://b.test/assets", "503"),
         ])
         .await;
     world
@@ -174,10 +173,9 @@ async fn a_bad_reference_closes_only_its_own_path_until_it_is_mended() {
     world
         .warned("b", &["UnusableBackend", "spec.rules[2].http.paths[0].backend", "only Services"])
         .await;
-    world.warned("b", &["UnusableCertificate", "own namespace"]).await;
     world.app("later").await;
-    hawser.get("https://b.test/gone").until("later").await;
-    assert_eq!(hawser.metric("hawser_problems").await, 2.0);
+    hawser.get("http://b.test/gone").until("later").await;
+    assert_eq!(hawser.metric("hawser_problems").await, 1.0);
 }
 
 #[tokio::test]

@@ -1,0 +1,112 @@
+use hawser_model::{CertificateId, Target};
+
+use super::*;
+
+#[test]
+fn within_one_second_the_last_name_wins_as_under_ingress_nginx() {
+    let claim = |name, second| ingress(name, second, json!({"rules": [rule("a.test/", "web")]}));
+    let harness = Harness::new([claim("a/x", 1), claim("a-b/x", 1), claim("z/x", 2)]);
+    assert_eq!(harness.route("a.test", "/").origin, Some(key("a/x")));
+}
+
+#[test]
+fn a_guest_can_neither_replace_the_owners_certificate_nor_force_https_on_it() {
+    let tls = json!([{"hosts": ["a.test"], "secretName": "tls"}]);
+    let mut harness = Harness::new([
+        Change::Secret(key("owner/tls"), tls_secret(&["a.test"])),
+        Change::Secret(key("guest/tls"), tls_secret(&["a.test"])),
+        ingress("owner/site", 1, json!({"rules": [rule("a.test/", "web")]})),
+        ingress("guest/site", 2, json!({"rules": [rule("a.test/guest", "web")], "tls": tls})),
+    ]);
+    assert_eq!(["/", "/guest"].map(|path| harness.route("a.test", path).https_only), [false, true]);
+    harness.apply([ingress(
+        "owner/late",
+        3,
+        json!({"rules": [rule("a.test/late", "web")], "tls": tls}),
+    )]);
+    assert!(harness.route("a.test", "/").https_only);
+    let certificates = Vec::from_iter(harness.model().certificates.keys().cloned());
+    assert_eq!(certificates, [CertificateId::Default, CertificateId::Named(key("owner/tls"))]);
+}
+
+#[test]
+fn an_unlisted_host_gets_the_first_certificate_that_covers_it() {
+    let harness = Harness::new([
+        Change::Secret(key("a/one"), tls_secret(&["other.test"])),
+        Change::Secret(key("a/two"), tls_secret(&["*.a.test"])),
+        ingress(
+            "a/x",
+            1,
+            json!({"rules": [{"host": "x.a.test"}], "tls": [{"secretName": "one"}, {"secretName": "two"}]}),
+        ),
+    ]);
+    let host = &harness.model().hosts[&"x.a.test".parse().unwrap()];
+    assert_eq!(host.certificate, Some(CertificateId::Named(key("a/two"))));
+    assert_eq!(harness.problems(), [""; 0]);
+}
+
+#[test]
+fn only_the_oldest_ingress_of_a_host_sets_its_default_backend() {
+    let harness = Harness::new([
+        ingress("a/old", 1, json!({"rules": [{"host": "a.test"}]})),
+        ingress(
+            "b/new",
+            2,
+            json!({"rules": [{"host": "a.test"}], "defaultBackend": backend("web")}),
+        ),
+    ]);
+    assert_eq!(harness.route("a.test", "/").target, Target::NotFound);
+    assert!(
+        harness.problems()[0]
+            .starts_with("Ingress b/new: spec.defaultBackend: it is not used for host a.test")
+    );
+}
+
+#[test]
+fn paths_past_the_limit_are_refused_and_the_rest_are_served() {
+    let rules: Vec<_> = (0..5001).map(|n| rule(&format!("a.test/{n}"), "web")).collect();
+    let harness = Harness::new([
+        service("a/web", json!({"ports": [{"port": 80}]})),
+        ingress("a/x", 1, json!({"rules": rules})),
+    ]);
+    assert_eq!(harness.model().hosts[&"a.test".parse().unwrap()].backends().count(), 5000);
+    assert!(harness.problems()[0].contains("spec.rules[5000]: an Ingress may hold 5000 paths"));
+}
+
+#[test]
+fn an_external_name_may_not_lead_to_the_proxy_or_the_nodes_metadata() {
+    for (address, servers) in [
+        ("192.0.2.1", 1),
+        ("2001:db8::1", 1),
+        ("127.8.8.8", 0),
+        ("::1", 0),
+        ("::", 0),
+        ("0.0.0.0", 0),
+        ("169.254.169.254", 0),
+        ("::ffff:169.254.169.254", 0),
+        ("fe80::1", 0),
+        ("fd00:ec2::254", 0),
+    ] {
+        let harness = Harness::new([
+            Change::Address("nas.test".into(), Ok(vec![address.parse().unwrap()])),
+            service("a/nas", json!({"type": "ExternalName", "externalName": "nas.test"})),
+            ingress("a/x", 1, json!({"rules": [rule("a.test/", "nas")]})),
+        ]);
+        assert_eq!(
+            harness.model().backends.values().next().unwrap().servers().len(),
+            servers,
+            "{address}"
+        );
+        assert_eq!(harness.problems().len(), 1 - servers, "{address}");
+    }
+}
+
+#[test]
+fn slices_of_names_are_skipped_and_reported() {
+    let harness = Harness::new([
+        service("a/web", json!({"ports": [{"port": 80}]})),
+        slice("a/web-1", "web", "FQDN", &["localhost"]),
+        ingress("a/x", 1, json!({"rules": [rule("a.test/", "web")]})),
+    ]);
+    assert!(harness.problems()[0].contains("type FQDN"));
+}

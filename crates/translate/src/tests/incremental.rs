@@ -1,0 +1,141 @@
+use std::collections::BTreeSet;
+
+use fastrand::Rng;
+use hawser_model::Touched;
+
+use super::*;
+use crate::objects::IngressClass;
+
+const NAMES: [&str; 3] = ["p", "q", "r"];
+const HOSTS: [&str; 5] = ["a.test", "x.w.test", "y.w.test", "*.w.test", ""];
+
+fn pick<'a>(random: &mut Rng, from: &[&'a str]) -> &'a str {
+    from[random.usize(..from.len())]
+}
+
+fn random_ingress(random: &mut Rng, name: &str) -> Change {
+    let place = |random: &mut Rng| {
+        [pick(random, &HOSTS), pick(random, &["/", "/a", "/a/", "/a/b", "/bad\n"])].concat()
+    };
+    let rules: Vec<_> =
+        (0..random.u8(..4)).map(|_| rule(&place(random), pick(random, &NAMES))).collect();
+    let tls: Vec<_> = (0..random.u8(..3))
+        .map(|_| json!({"hosts": [pick(random, &HOSTS)], "secretName": pick(random, &NAMES)}))
+        .collect();
+    let annotation =
+        format!("hawser.dev/{}", pick(random, &["canary", "auth-url", "none", "none", "none"]));
+    let spec = json!({
+        "ingressClassName": pick(random, &["hawser", "hawser", "edge", ""]),
+        "defaultBackend": (random.u8(..4) == 0).then(|| backend(pick(random, &NAMES))),
+        "rules": rules, "tls": tls, "annotations": {annotation: "true"},
+    });
+    ingress(name, random.u8(..3), spec)
+}
+
+/// The change, under the identity of the object that it replaces.
+fn random_change(random: &mut Rng, secrets: &[Secret]) -> (String, Change) {
+    let name = format!("{}/{}", pick(random, &["one", "two"]), pick(random, &NAMES));
+    let addresses: Vec<_> =
+        ["10.0.0.1", "10.0.0.2", "127.0.0.1"].into_iter().filter(|_| random.bool()).collect();
+    let (kind, gone) = (random.u8(..9), random.u8(..4) == 0);
+    let change = match kind {
+        0 => {
+            let class = IngressClass {
+                controller: pick(random, &["us", "them"]).into(),
+                is_default: random.bool(),
+            };
+            return ("class".into(), Change::IngressClass("edge".into(), (!gone).then_some(class)));
+        }
+        1 => {
+            return (
+                "dns".into(),
+                Change::Address(
+                    "nas.test".into(),
+                    Ok(addresses.iter().map(|ip| ip.parse().unwrap()).collect()),
+                ),
+            );
+        }
+        2 => Change::Secret(key(&name), secrets[random.usize(..secrets.len())].clone()),
+        3 if gone => Change::Service(key(&name), None),
+        3 if random.u8(..3) == 0 => {
+            service(&name, json!({"type": "ExternalName", "externalName": "nas.test"}))
+        }
+        3 => service(&name, json!({"ports": [{"port": random.u8(80..82)}]})),
+        4 if gone => Change::Slice(key(&name), None),
+        4 => slice(&name, pick(random, &NAMES), "IPv4", &addresses),
+        _ if gone => Change::Ingress(key(&name), None),
+        _ => random_ingress(random, &name),
+    };
+    (format!("{} {name}", kind.min(5)), change)
+}
+
+/// Brings `copy` up to date by looking only at what was reported as touched.
+fn follow(copy: &mut Model, model: &Model, touched: &Touched) {
+    fn part<K: Ord + Clone, V: Clone>(
+        copy: &mut BTreeMap<K, V>,
+        all: &BTreeMap<K, V>,
+        touched: &BTreeSet<K>,
+    ) {
+        copy.retain(|key, _| !touched.contains(key));
+        copy.extend(touched.iter().filter_map(|key| Some((key.clone(), all.get(key)?.clone()))));
+    }
+    part(&mut copy.hosts, &model.hosts, &touched.hosts);
+    part(&mut copy.backends, &model.backends, &touched.backends);
+    part(&mut copy.certificates, &model.certificates, &touched.certificates);
+}
+
+#[test]
+fn after_any_changes_the_incremental_model_equals_one_built_from_nothing() {
+    let secrets = [
+        Secret::missing(),
+        tls_secret(&["a.test"]),
+        tls_secret(&["a.test", "*.w.test"]),
+        tls_secret(&["x.w.test"]),
+    ];
+    for seed in 0..100 {
+        let (mut random, mut harness, mut objects) =
+            (Rng::with_seed(seed), Harness::new([]), BTreeMap::new());
+        let (mut copy, mut standing, mut followed) =
+            (harness.model().clone(), BTreeSet::new(), BTreeSet::new());
+        for step in 0..60 {
+            let batch: Vec<_> =
+                (0..random.u8(1..5)).map(|_| random_change(&mut random, &secrets)).collect();
+            objects.extend(batch.clone());
+            for translation in harness.apply(batch.into_iter().map(|(_, change)| change)) {
+                follow(&mut copy, harness.model(), &translation.touched);
+                translation.resolved.iter().for_each(|problem| assert!(standing.remove(problem)));
+                translation
+                    .raised
+                    .into_iter()
+                    .for_each(|problem| assert!(standing.insert(problem)));
+                translation.released.iter().for_each(|lookup| assert!(followed.remove(lookup)));
+                translation.wanted.into_iter().for_each(|lookup| assert!(followed.insert(lookup)));
+            }
+            let mut fresh = Harness::new([]);
+            let wanted: BTreeSet<_> = fresh
+                .apply(objects.values().cloned())
+                .into_iter()
+                .flat_map(|it| it.wanted)
+                .collect();
+            let at = format!("seed {seed}, step {step}");
+            assert_eq!(harness.model(), fresh.model(), "{at}");
+            assert_eq!(&copy, fresh.model(), "{at}: a change was not reported as touched");
+            assert_eq!(BTreeSet::from_iter(&standing), fresh.translator.problems(), "{at}");
+            assert_eq!(followed, wanted, "{at}");
+        }
+    }
+}
+
+#[test]
+fn a_changed_slice_touches_only_its_own_backend() {
+    let mut harness = Harness::new(NAMES.into_iter().flat_map(|name| {
+        let spec = json!({"rules": [rule(&format!("{name}.test/"), name)]});
+        [
+            service(&format!("a/{name}"), json!({"ports": [{"port": 80}]})),
+            ingress(&format!("a/{name}"), 1, spec),
+        ]
+    }));
+    let touched = harness.apply([slice("a/q-1", "q", "IPv4", &["10.0.0.1"])]).remove(0).touched;
+    assert!(touched.hosts.is_empty());
+    assert_eq!(Vec::from_iter(touched.backends.iter().map(ToString::to_string)), ["a/q:80"]);
+}
