@@ -24,7 +24,7 @@ use tokio_tungstenite::WebSocketStream;
 use crate::certificates::common_name;
 use crate::eventually;
 use crate::pod::Echo;
-use crate::wait::PATIENCE;
+use crate::wait::patience;
 
 pub type Failure = Box<dyn Error + Send + Sync>;
 type Body = BoxBody<Bytes, std::convert::Infallible>;
@@ -191,7 +191,7 @@ impl Request {
         if let Some(source) = self.source {
             socket.bind((source, 0).into())?;
         }
-        let stream = timeout(PATIENCE, socket.connect(self.proxy)).await??;
+        let stream = timeout(patience(), socket.connect(self.proxy)).await??;
         let Some(sni) = &self.sni else { return Ok((Box::new(stream), Vec::new())) };
         #[expect(deprecated, reason = "ring lacks post-quantum key exchange, which no test needs")]
         let mut config = ClientConfig::builder()
@@ -201,7 +201,7 @@ impl Request {
         config.alpn_protocols = vec![if self.http2 { "h2".into() } else { "http/1.1".into() }];
         let handshake = TlsConnector::from(Arc::new(config))
             .connect(ServerName::try_from(sni.clone())?, stream);
-        let stream = timeout(PATIENCE, handshake).await??;
+        let stream = timeout(patience(), handshake).await??;
         let chain = stream
             .get_ref()
             .1
@@ -247,7 +247,7 @@ impl Connection {
                 chain: self.chain.clone(),
             })
         };
-        timeout(PATIENCE, exchange).await?
+        timeout(patience(), exchange).await?
     }
 }
 
@@ -276,7 +276,7 @@ pub struct WebSocket(WebSocketStream<Box<dyn Stream>>);
 impl WebSocket {
     pub async fn echoes(&mut self) -> bool {
         self.0.send("hello".into()).await.is_ok()
-            && matches!(timeout(PATIENCE, self.0.next()).await, Ok(Some(Ok(reply))) if reply == "hello".into())
+            && matches!(timeout(patience(), self.0.next()).await, Ok(Some(Ok(reply))) if reply == "hello".into())
     }
 }
 

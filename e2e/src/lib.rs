@@ -14,6 +14,7 @@ pub mod objects;
 pub mod pod;
 pub mod process;
 pub mod runtime_socket;
+pub mod status_watch;
 pub mod wait;
 pub mod world;
 

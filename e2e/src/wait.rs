@@ -1,7 +1,10 @@
 use std::time::{Duration, Instant};
 
-/// Only a failing test ever waits this long.
-pub const PATIENCE: Duration = Duration::from_secs(90);
+/// Only a failing test ever waits this long. `HAWSER_TEST_PATIENCE` gives it in seconds.
+pub fn patience() -> Duration {
+    let seconds = std::env::var("HAWSER_TEST_PATIENCE").ok().and_then(|text| text.parse().ok());
+    Duration::from_secs(seconds.unwrap_or(90))
+}
 
 /// Tries until the check succeeds, and otherwise fails with what it last said.
 pub async fn eventually<T>(what: &str, mut check: impl AsyncFnMut() -> Result<T, String>) -> T {
@@ -10,7 +13,7 @@ pub async fn eventually<T>(what: &str, mut check: impl AsyncFnMut() -> Result<T,
         match check().await {
             Ok(value) => return value,
             Err(last) => assert!(
-                started.elapsed() < PATIENCE,
+                started.elapsed() < patience(),
                 "gave up waiting until {what}; last saw: {last}"
             ),
         }

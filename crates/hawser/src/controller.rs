@@ -12,6 +12,7 @@ use hawser_translate::Translator;
 use crate::flags::Flags;
 use crate::lifecycle::Lifecycle;
 use crate::problems::Reporter;
+use crate::status::Status;
 use crate::sync::SyncLoop;
 use crate::telemetry::metrics::Metrics;
 use crate::telemetry::{ports, probes, requests};
@@ -27,15 +28,21 @@ pub async fn run(flags: Flags) -> Result<()> {
     tracing::info!(version = %env!("CARGO_PKG_VERSION"), class = %flags.cluster.first_class(), "starting");
     tokio::spawn(probes::serve(probe_listener, lifecycle.clone(), metrics.clone()));
 
+    let status = Status::new(&client, &flags)?;
+    let register = status.as_ref().map(|status| status.register.clone());
+    let status = status.map(|status| tokio::spawn(status.run(lifecycle.clone(), metrics.clone())));
     let sync = SyncLoop {
         translator: Translator::new(translator_options(&flags)?),
-        feed: watch::start(&client, &flags, &lifecycle, &metrics),
+        feed: watch::start(&client, &flags, register, &lifecycle, &metrics),
         reporter: Reporter::start(client.clone(), metrics.clone()),
         proxy,
-        lifecycle,
+        lifecycle: lifecycle.clone(),
         metrics,
     };
     let outcome = sync.run(flags.proxy.shutdown_grace_period).await;
+    if let (Ok(()), Some(status)) = (&outcome, status) {
+        lifecycle.abort.run_until_cancelled(status).await;
+    }
     access_log.finish();
     outcome
 }

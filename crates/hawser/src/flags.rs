@@ -9,6 +9,8 @@ use hawser_model::{Name, QualifiedName};
 use hawser_translate::ClassRules;
 use tracing::level_filters::LevelFilter;
 
+use crate::status::Address;
+
 const EXAMPLES: &str = "\
 Examples:
   hawser --kubeconfig ~/.kube/config --update-status=false --http-port 8080 --https-port 8443
@@ -53,6 +55,15 @@ pub struct ClusterFlags {
 
 #[derive(Debug, Args)]
 pub struct RoutingFlags {
+    /// The ConfigMap that holds the global settings
+    #[arg(long, value_name = "NAMESPACE/NAME")]
+    pub configmap: Option<QualifiedName>,
+    /// The ConfigMap that maps TCP ports to Services
+    #[arg(long, value_name = "NAMESPACE/NAME")]
+    pub tcp_services_configmap: Option<QualifiedName>,
+    /// Honour the ssl-passthrough annotation
+    #[arg(long)]
+    pub enable_ssl_passthrough: bool,
     /// The Service whose first port answers unmatched requests [default: a built-in 404]
     #[arg(long, value_name = "NAMESPACE/NAME")]
     pub default_backend_service: Option<QualifiedName>,
@@ -69,6 +80,24 @@ pub struct StatusFlags {
     /// Join the election, and as leader write our address to each Ingress
     #[arg(long, default_value_t = true)]
     pub update_status: bool,
+    /// Take the address from this Service [default: the nodes that our pods run on]
+    #[arg(long, value_name = "NAMESPACE/NAME", conflicts_with = "publish_status_address")]
+    pub publish_service: Option<QualifiedName>,
+    /// Write these IP addresses or DNS names
+    #[arg(long, value_name = "ADDRESSES", value_delimiter = ',')]
+    pub publish_status_address: Vec<Address>,
+    /// Write the nodes' internal addresses even if they have external ones
+    #[arg(long)]
+    pub report_node_internal_ip_address: bool,
+    /// Clear status when the last replica stops for good
+    #[arg(long, default_value_t = true)]
+    pub update_status_on_shutdown: bool,
+    /// The Lease's name [default: hawser-<first class>-leader]
+    #[arg(long, value_name = "NAME")]
+    pub election_id: Option<Name>,
+    /// How long a leader that has crashed keeps the Lease
+    #[arg(long, value_name = "DURATION", default_value = "15s", value_parser = lease_duration)]
+    pub election_ttl: Duration,
 }
 
 #[derive(Debug, Args)]
@@ -198,4 +227,8 @@ fn duration(raw: &str) -> Result<Duration, &'static str> {
         .ok()
         .filter(|duration| *duration <= 7 * DAY)
         .ok_or("write a duration of up to a week, such as 30, 30s or 5m")
+}
+
+fn lease_duration(raw: &str) -> Result<Duration, &'static str> {
+    Some(duration(raw)?).filter(|ttl| ttl.as_secs() >= 1).ok_or("a Lease lasts at least 1s")
 }

@@ -64,6 +64,11 @@ impl Lifecycle {
         !matches!(*self.proxy.borrow(), ProxyState::Starting)
     }
 
+    pub async fn started(&self) {
+        let _ =
+            self.proxy.subscribe().wait_for(|state| !matches!(state, ProxyState::Starting)).await;
+    }
+
     /// The API server plays no part: the last known routes are better than none.
     pub fn is_ready(&self) -> bool {
         matches!(*self.proxy.borrow(), ProxyState::Serving { .. }) && !self.stop.is_cancelled()

@@ -1,10 +1,11 @@
-//! Hawser's binary: flags, watches, the sync loop, health and metrics.
+//! Hawser's binary: flags, watches, the sync loop, status, health and metrics.
 
 mod api;
 mod controller;
 mod flags;
 mod lifecycle;
 mod problems;
+mod status;
 mod sync;
 mod telemetry;
 mod watch;

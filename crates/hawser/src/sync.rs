@@ -43,6 +43,8 @@ impl SyncLoop {
             self.proxy.announce_stop().await;
             self.serve_until(sleep_until(Instant::now() + grace_period), &mut touched).await;
             info!("draining");
+            // The watches go on for the sake of status, and must not wait for us.
+            drop(self.feed);
             self.proxy.drain().await;
         };
         abort.run_until_cancelled(serve).await;

@@ -20,6 +20,7 @@ mod resources;
 mod routing;
 mod shutdown;
 mod startup;
+mod status;
 mod supervision;
 mod tls;
 mod watching;

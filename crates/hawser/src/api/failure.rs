@@ -77,7 +77,17 @@ impl Call {
         namespace: Option<&str>,
         name: Option<&str>,
     ) -> Self {
-        let (group, resource) = (K::group(&()).into_owned(), K::plural(&()).into_owned());
+        Self::new(verb, &K::group(&()), &K::plural(&()), namespace, name)
+    }
+
+    pub fn new(
+        verb: &'static str,
+        group: &str,
+        resource: &str,
+        namespace: Option<&str>,
+        name: Option<&str>,
+    ) -> Self {
+        let (group, resource) = (group.to_owned(), resource.to_owned());
         Self {
             verb,
             group,

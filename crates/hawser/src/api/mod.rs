@@ -58,7 +58,14 @@ async fn configuration(named: Option<&Path>) -> Result<Config> {
 }
 
 pub async fn within_deadline<T>(call: impl Future<Output = kube::Result<T>>) -> Result<T, Failure> {
-    Ok(tokio::time::timeout(CALL_DEADLINE, call).await.map_err(|_| Failure::timed_out())??)
+    within(CALL_DEADLINE, call).await
+}
+
+pub async fn within<T>(
+    deadline: Duration,
+    call: impl Future<Output = kube::Result<T>>,
+) -> Result<T, Failure> {
+    Ok(tokio::time::timeout(deadline, call).await.map_err(|_| Failure::timed_out())??)
 }
 
 /// The pod's name, or else the machine's.

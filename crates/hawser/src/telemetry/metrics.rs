@@ -26,6 +26,8 @@ pub struct Metrics {
     watches: Mutex<Vec<([String; 2], WatchClock)>>,
     proxy_errors: IntCounterVec,
     pub dropped_records: IntCounter,
+    pub leader: IntGauge,
+    status_writes: IntCounterVec,
 }
 
 /// When a watch last heard from the API server.
@@ -119,6 +121,16 @@ impl Metrics {
                 "hawser_dropped_records_total",
                 "Request records lost to overload.",
             ))?,
+            leader: new.add(IntGauge::new(
+                "hawser_leader",
+                "1 while this replica writes Ingress status.",
+            ))?,
+            status_writes: new.counters(
+                "hawser_status_writes_total",
+                "Writes to the status of Ingresses.",
+                "result",
+                ["written", "conflict", "gone", "failed"],
+            )?,
             registry: new.0,
         };
         Reason::ALL.into_iter().for_each(|reason| drop(metrics.problems(reason)));
@@ -165,6 +177,10 @@ impl Metrics {
 
     pub fn note_proxy_error(&self, error: ProxyError) {
         self.proxy_errors.with_label_values(&[error.label()]).inc();
+    }
+
+    pub fn note_status_write(&self, result: &str) {
+        self.status_writes.with_label_values(&[result]).inc();
     }
 
     pub fn text(&self) -> String {

@@ -21,6 +21,7 @@ use tokio::sync::mpsc;
 use crate::api::{Reflected, Scope, reflect};
 use crate::flags::Flags;
 use crate::lifecycle::Lifecycle;
+use crate::status::Register;
 use crate::telemetry::metrics::Metrics;
 use lookups::Lookups;
 
@@ -57,18 +58,22 @@ impl Feed {
     }
 }
 
-pub fn start(client: &Client, flags: &Flags, lifecycle: &Lifecycle, metrics: &Metrics) -> Feed {
+pub fn start(
+    client: &Client,
+    flags: &Flags,
+    register: Option<Register>,
+    lifecycle: &Lifecycle,
+    metrics: &Metrics,
+) -> Feed {
     let (sender, messages) = mpsc::channel(MAX_QUEUED_CHANGES);
     let namespaces = flags.cluster.namespaces();
     let mut watches = Watches { client, metrics, sender: sender.clone(), count: 0 };
 
     // An install that is confined to namespaces may lack this right, and goes by class names.
     let need = if namespaces.is_empty() { Need::Required } else { Need::Optional };
-    watches.add(Scope::default(), need, |meta, class: Option<&IngressClass>| {
-        Some(Change::IngressClass(meta.name.clone()?, class.map(Into::into)))
-    });
+    watches.add(Scope::default(), need, ingress_class(register.clone()));
     for scope in scopes(&namespaces) {
-        watches.add(scope.clone(), Need::Required, ingress);
+        watches.add(scope.clone(), Need::Required, ingress(register.clone()));
         watches.add(scope.clone(), Need::Required, service);
         watches.add(scope.labels(Slice::SERVICE_LABEL), Need::Required, slice);
     }
@@ -104,12 +109,25 @@ pub fn slices_of(service: &QualifiedName) -> Scope {
     ))
 }
 
-fn ingress(meta: &ObjectMeta, ingress: Option<&Ingress>) -> Option<Change> {
-    let key = key_of(meta)?;
-    Some(Change::Ingress(
-        key.clone(),
-        ingress.map(|ingress| Box::new(objects::Ingress::new(key, ingress))),
-    ))
+fn ingress_class(
+    register: Option<Register>,
+) -> impl Fn(&ObjectMeta, Option<&IngressClass>) -> Option<Change> {
+    move |meta, class| {
+        let (name, class) = (meta.name.clone()?, class.map(objects::IngressClass::from));
+        register.as_ref().inspect(|register| register.set_class(name.clone(), class.clone()));
+        Some(Change::IngressClass(name, class))
+    }
+}
+
+fn ingress(register: Option<Register>) -> impl Fn(&ObjectMeta, Option<&Ingress>) -> Option<Change> {
+    move |meta, ingress| {
+        let key = key_of(meta)?;
+        register.as_ref().inspect(|register| register.set_ingress(&key, ingress));
+        Some(Change::Ingress(
+            key.clone(),
+            ingress.map(|ingress| Box::new(objects::Ingress::new(key, ingress))),
+        ))
+    }
 }
 
 fn service(meta: &ObjectMeta, service: Option<&Service>) -> Option<Change> {
@@ -159,10 +177,8 @@ impl Watches<'_> {
                     Reflected::Listed => first_list.take(),
                     Reflected::Forbidden => first_list.take_if(|_| need == Need::Optional),
                 };
-                if let Some(message) = message
-                    && sender.send(message).await.is_err()
-                {
-                    return;
+                if let Some(message) = message {
+                    let _ = sender.send(message).await;
                 }
             }
         });
