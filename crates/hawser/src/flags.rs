@@ -201,8 +201,13 @@ impl ClusterFlags {
 fn conventions(arg: Arg) -> Arg {
     let variable = format!("HAWSER_{}", arg.get_id().as_str().to_uppercase());
     let arg = arg.env(variable).hide_env_values(true);
-    if !matches!(arg.get_action(), ArgAction::SetTrue) {
-        return arg;
+    match arg.get_action() {
+        ArgAction::SetTrue => {}
+        // A later list replaces an earlier one, so that a chart's extra arguments can override it.
+        ArgAction::Append if arg.get_value_delimiter().is_some() => {
+            return arg.action(ArgAction::Set);
+        }
+        _ => return arg,
     }
     let arg = if arg.get_default_values().is_empty() { arg.default_value("false") } else { arg };
     (arg.action(ArgAction::Set).num_args(0..=1).require_equals(true).default_missing_value("true"))
