@@ -1,0 +1,55 @@
+{{/* Every flag, as a JSON map of strings. Ports and rights are derived from it, so they cannot disagree. */}}
+{{- define "hawser.flags" -}}
+{{- $c := .Values.controller }}
+{{- $own := printf "%s/%s" (include "hawser.namespace" .) (include "hawser.fullname" .) }}
+{{- $class := $c.ingressClassResource }}
+{{- $classes := concat (list $class.name $c.ingressClass) ($class.aliases | default list) | compact | uniq }}
+{{- $flags := dict
+  "ingress-class" (join "," $classes)
+  "controller-class" ($class.controllerValue | default (printf "hawser.dev/%s" $class.name))
+  "configmap" $own
+  "election-id" ($c.electionID | default (printf "hawser-%s-leader" $class.name))
+  "http-port" $c.containerPort.http
+  "https-port" $c.containerPort.https
+  "healthz-port" $c.metrics.port
+  "shutdown-grace-period" $c.shutdownGracePeriod
+  "drain-timeout" (sub $c.terminationGracePeriodSeconds (add $c.shutdownGracePeriod 5) | min 240 | max 1)
+  "state-dir" "/run/hawser/state" }}
+{{- if $c.watchIngressWithoutClass }}{{ $_ := set $flags "watch-ingress-without-class" true }}{{ end }}
+{{- if $c.reportNodeInternalIp }}{{ $_ := set $flags "report-node-internal-ip-address" true }}{{ end }}
+{{- with $c.electionTTL }}{{ $_ := set $flags "election-ttl" . }}{{ end }}
+{{- if .Values.tcp }}{{ $_ := set $flags "tcp-services-configmap" (print $own "-tcp") }}{{ end }}
+{{- if $c.scope.enabled }}
+  {{- $_ := set $flags "watch-namespace" ($c.scope.namespace | default "$(POD_NAMESPACE)") }}
+{{- end }}
+
+{{- if and $c.publishService.enabled (not (hasKey ($c.extraArgs | default dict) "publish-status-address")) }}
+  {{- if $c.publishService.pathOverride }}
+    {{- $_ := set $flags "publish-service" $c.publishService.pathOverride }}
+  {{- else if and $c.service.enabled $c.service.external.enabled }}
+    {{- $_ := set $flags "publish-service" $own }}
+  {{- else if and $c.service.enabled $c.service.internal.enabled }}
+    {{- $_ := set $flags "publish-service" (print $own "-internal") }}
+  {{- end }}
+{{- end }}
+
+{{- range $name, $value := $c.extraArgs }}{{ $_ := set $flags (trimPrefix "--" $name) $value }}{{ end }}
+{{- range $name, $value := $flags }}
+  {{- $_ := set $flags $name (include "hawser.text" $value | replace "$(POD_NAMESPACE)" (include "hawser.namespace" $)) }}
+{{- end }}
+{{- toJson $flags }}
+{{- end }}
+
+{{/* Takes the flags. Says "none", "fixed", "service" or "nodes". */}}
+{{- define "hawser.addressSource" -}}
+{{- if has (get . "update-status" | lower) (list "false" "f" "no" "n" "off" "0") }}none
+{{- else if get . "publish-status-address" }}fixed
+{{- else if get . "publish-service" }}service
+{{- else }}nodes
+{{- end }}
+{{- end }}
+
+{{/* Takes (list $ PORT). */}}
+{{- define "hawser.tcpPortName" -}}
+{{ with (first .).Values.portNamePrefix }}{{ . }}-{{ end }}{{ last . }}-tcp
+{{- end }}

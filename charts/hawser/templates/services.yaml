@@ -1,0 +1,64 @@
+{{- $shared := .Values.controller.service }}
+{{- $services := dict }}
+{{- if and $shared.enabled $shared.external.enabled }}
+  {{- $_ := set $services "" $shared }}
+{{- end }}
+{{- if and $shared.enabled $shared.internal.enabled }}
+  {{- $inherited := pick $shared "type" "labels" "enableHttp" "enableHttps" "appProtocol" "ports" "targetPorts" | deepCopy }}
+  {{- $_ := set $services "-internal" (mergeOverwrite $inherited $shared.internal) }}
+{{- end }}
+
+{{- range $suffix, $service := $services }}
+{{- $type := $service.type | default $shared.type }}
+{{- $fields := list $service "clusterIP" "clusterIPs" "externalIPs" "internalTrafficPolicy" "ipFamilies" "ipFamilyPolicy" "sessionAffinity" "trafficDistribution" }}
+{{- $nodePorts := dict }}
+{{- /* The API server refuses these fields on the other types. */}}
+{{- if or (has $type (list "NodePort" "LoadBalancer")) $service.externalIPs }}
+  {{- $fields = append $fields "externalTrafficPolicy" }}
+{{- end }}
+{{- if has $type (list "NodePort" "LoadBalancer") }}
+  {{- $nodePorts = $service.nodePorts | default dict }}
+{{- end }}
+{{- if eq $type "LoadBalancer" }}
+  {{- $fields = concat $fields (list "healthCheckNodePort" "loadBalancerClass" "loadBalancerIP" "loadBalancerSourceRanges") }}
+{{- end }}
+---
+apiVersion: v1
+kind: Service
+{{ include "hawser.metadata" (dict "root" $ "suffix" $suffix "labels" $service.labels "annotations" $service.annotations) }}
+spec:
+  type: {{ $type }}
+  {{- if eq $type "ExternalName" }}
+  externalName: {{ required "A Service of type ExternalName needs externalName" $service.externalName | quote }}
+  {{- else }}
+  selector: {{- include "hawser.selector" $ | nindent 4 }}
+  {{- with include "hawser.fields" $fields }}
+  {{- . | nindent 2 }}
+  {{- end }}
+  {{- end }}
+  {{- if and (eq $type "LoadBalancer") (hasKey $service "allocateLoadBalancerNodePorts") }}
+  allocateLoadBalancerNodePorts: {{ $service.allocateLoadBalancerNodePorts }}
+  {{- end }}
+  ports:
+    {{- range $name := list "http" "https" }}
+    {{- if get $service (print "enable" (title $name)) }}
+    - name: {{ $name }}
+      port: {{ get $service.ports $name }}
+      targetPort: {{ get $service.targetPorts $name }}
+      {{- if $service.appProtocol }}
+      appProtocol: {{ $name }}
+      {{- end }}
+      {{- with get $nodePorts $name }}
+      nodePort: {{ . }}
+      {{- end }}
+    {{- end }}
+    {{- end }}
+    {{- range $port, $_ := $.Values.tcp }}
+    - name: {{ include "hawser.tcpPortName" (list $ $port) }}
+      port: {{ $port }}
+      targetPort: {{ include "hawser.tcpPortName" (list $ $port) }}
+      {{- with get ($nodePorts.tcp | default dict) $port }}
+      nodePort: {{ . }}
+      {{- end }}
+    {{- end }}
+{{- end }}
