@@ -2,10 +2,15 @@ SCRIPTS := e2e/scripts
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: help build tools demo shell test lint bench
+IMAGE ?= localhost/hawser:dev
+# A docker client is of no use without its daemon.
+ENGINE ?= $(shell docker info >/dev/null 2>&1 && echo docker || command -v podman || command -v buildah)
+engine = $(or $(ENGINE),$(error found no running docker, podman or buildah; name one with ENGINE=))
+
+.PHONY: help build tools demo shell test test-install test-cluster lint bench image push manifests
 
 help: ## List these targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 14
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 16
 
 build:
 	cargo build --workspace --locked
@@ -24,12 +29,30 @@ test: tools build ## Run unit and end-to-end tests; ONLY=word picks tests by nam
 	cargo test --workspace --locked --lib --bins -- $(ONLY)
 	$(SCRIPTS)/sandbox cargo test --workspace --frozen --test e2e -- --test-threads 6 $(ONLY)
 
-lint: ## Check formatting, clippy and the shell scripts
-	@$(SCRIPTS)/fetch-tools shellcheck
+test-install: tools build ## Install from git and from packages, and serve traffic with each
+	$(SCRIPTS)/test-install $(TARGET)
+
+test-cluster: build ## Test the image, chart and manifests with real pods; ONLY=word, CLUSTER=kubeconfig
+	@$(SCRIPTS)/fetch-tools openssl haproxy kubectl helm helm3
+	$(SCRIPTS)/test-cluster $(or $(CLUSTER),own) $(TARGET) $(ONLY)
+
+lint: ## Check formatting, clippy, the shell scripts, and that deploy/ matches the chart
+	@$(SCRIPTS)/fetch-tools shellcheck helm
 	cargo fmt --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	shellcheck .ci/run $(SCRIPTS)/*
+	$(SCRIPTS)/manifests --check
 
 bench: tools ## Measure how soon a new Ingress is served; ROUTES=5000
 	cargo build --workspace --locked --release
 	$(SCRIPTS)/sandbox $(TARGET)/release/propagation $(or $(ROUTES),5000)
+
+image: ## Build IMAGE with docker, podman or buildah; ENGINE=, BUILD_FLAGS=
+	$(engine) build $(BUILD_FLAGS) --tag $(IMAGE) .
+
+push: ## Push IMAGE
+	$(engine) push $(IMAGE)
+
+manifests: ## Generate deploy/ from the chart
+	@$(SCRIPTS)/fetch-tools helm
+	$(SCRIPTS)/manifests

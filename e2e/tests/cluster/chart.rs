@@ -1,0 +1,240 @@
+//! What the chart renders, under Helm 3 and 4 alike.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use serde_json::{Value, json};
+use tempfile::NamedTempFile;
+
+use crate::harness::release::CHART;
+use crate::harness::{ROOT, try_run};
+
+struct Rendered(Vec<Value>);
+
+fn file(text: &str) -> NamedTempFile {
+    let file = NamedTempFile::new().unwrap();
+    fs::write(&file, text).unwrap();
+    file
+}
+
+async fn helm(command: &str, values: &str) -> Result<String, String> {
+    let values = file(values);
+    let line = format!("{command} {CHART} -n default --set controller.image.repository=example -f");
+    try_run(&line, &[values.path().to_str().unwrap()]).await
+}
+
+async fn render_as(release: &str, values: &str) -> Rendered {
+    let mut both = Vec::new();
+    for program in ["helm", "helm3"] {
+        let text = helm(&format!("{program} template {release}"), values).await.unwrap();
+        both.push(serde_saphyr::from_multiple::<Value>(&text).unwrap());
+    }
+    assert_eq!(both[0], both[1]);
+    Rendered(both.remove(0))
+}
+
+/// Also has the API server validate it. That server knows no ServiceMonitor.
+async fn render(values: &str) -> Rendered {
+    let rendered = render_as("rendered-hawser", values).await;
+    let mut items = rendered.0.clone();
+    items.retain(|object| object["kind"] != "ServiceMonitor");
+    for object in &mut items {
+        object["metadata"]["namespace"] = json!("default");
+        if object["kind"] == "IngressClass" {
+            object["metadata"]["name"] = json!("rendered");
+        }
+    }
+    let list = file(&json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string());
+    let path = list.path().to_str().unwrap();
+    try_run("kubectl create --dry-run=server --validate=strict -f", &[path]).await.unwrap();
+    rendered
+}
+
+impl Rendered {
+    fn all(&self, kind: &str) -> Vec<&Value> {
+        self.0.iter().filter(|object| object["kind"] == kind).collect()
+    }
+
+    fn one(&self, kind: &str, suffix: &str) -> &Value {
+        let name = format!("rendered-hawser{suffix}");
+        let found = self.all(kind).into_iter().find(|object| object["metadata"]["name"] == name);
+        found.unwrap_or_else(|| panic!("no {kind} {name}"))
+    }
+
+    fn pod(&self) -> &Value {
+        &self.one("Deployment", "")["spec"]["template"]["spec"]
+    }
+
+    fn has_flag(&self, flag: &str) -> bool {
+        self.pod()["containers"][0]["args"].as_array().unwrap().contains(&json!(flag))
+    }
+
+    /// Each as `NAMESPACE VERB RESOURCE[/NAME]`, with `*` for the cluster.
+    fn rights(&self) -> BTreeSet<String> {
+        let words = |list: &Value| serde_json::from_value::<Vec<String>>(list.clone()).unwrap();
+        let mut rights = BTreeSet::new();
+        for role in [self.all("Role"), self.all("ClusterRole")].concat() {
+            let place = role["metadata"]["namespace"].as_str().unwrap_or("*");
+            for rule in role["rules"].as_array().unwrap() {
+                let name =
+                    rule["resourceNames"][0].as_str().map_or(String::new(), |n| format!("/{n}"));
+                for resource in words(&rule["resources"]) {
+                    let verbs = words(&rule["verbs"]).into_iter();
+                    rights.extend(verbs.map(|verb| format!("{place} {verb} {resource}{name}")));
+                }
+            }
+        }
+        rights
+    }
+}
+
+#[tokio::test]
+async fn the_defaults_and_every_example_are_valid() {
+    let defaults = render("{}").await;
+    assert_eq!(defaults.one("Deployment", "")["spec"]["replicas"], 2);
+    assert_eq!(defaults.one("PodDisruptionBudget", "")["spec"]["maxUnavailable"], 1);
+    let rights = defaults.rights().into_iter();
+    let writes = rights
+        .filter(|right| ![" get ", " list ", " watch "].iter().any(|verb| right.contains(verb)));
+    assert_eq!(
+        Vec::from_iter(writes),
+        [
+            "* create events",
+            "* patch ingresses/status",
+            "default create leases",
+            "default update leases/hawser-hawser-leader"
+        ]
+    );
+    for example in fs::read_dir(format!("{ROOT}/{CHART}/examples")).unwrap() {
+        render(&fs::read_to_string(example.unwrap().path()).unwrap()).await;
+    }
+}
+
+#[tokio::test]
+async fn a_values_file_from_ingress_nginx_carries_over() {
+    let values = include_str!("ingress-nginx-values.yaml");
+    let chart = render(values).await;
+    for flag in [
+        "--ingress-class=nginx",
+        "--controller-class=k8s.io/ingress-nginx",
+        "--default-ssl-certificate=default/wildcard",
+        "--enable-ssl-passthrough",
+        "--tcp-services-configmap=default/rendered-hawser-tcp",
+        "--drain-timeout=45",
+    ] {
+        assert!(chart.has_flag(flag), "{flag} is not in {:#}", chart.pod());
+    }
+    assert_eq!(
+        chart.one("ConfigMap", "")["data"],
+        json!({"allow-snippet-annotations": "false", "proxy-body-size": "10485760", "use-forwarded-headers": "true"})
+    );
+    assert_eq!(chart.one("ConfigMap", "-tcp")["data"], json!({"22": "git/shell:22"}));
+    let (public, internal) = (chart.one("Service", ""), chart.one("Service", "-internal"));
+    assert_eq!(
+        public["spec"]["ports"][2],
+        json!({"name": "22-tcp", "port": 22, "targetPort": "22-tcp", "nodePort": 30022})
+    );
+    assert_eq!(public["spec"]["loadBalancerIP"], "192.0.2.1");
+    assert_eq!(internal["spec"].get("loadBalancerIP"), None);
+    assert_eq!(internal["spec"]["ports"][0]["name"], "https");
+    assert_eq!(
+        chart.pod()["topologySpreadConstraints"][0]["labelSelector"],
+        json!({"matchLabels": {"app.kubernetes.io/name": "hawser"}})
+    );
+    assert_eq!(chart.one("Deployment", "")["spec"].get("replicas"), None);
+    assert_eq!(chart.one("HorizontalPodAutoscaler", "")["spec"]["minReplicas"], 3);
+    assert_eq!(chart.one("PodDisruptionBudget", "")["spec"]["minAvailable"], 2);
+
+    let monitor = &chart.one("ServiceMonitor", "")["spec"];
+    assert_eq!(
+        monitor["endpoints"],
+        json!([{"port": "metrics", "interval": "30s", "honorLabels": true, "relabelings": [{"action": "labeldrop", "regex": "pod"}]}])
+    );
+    let selector = monitor["selector"]["matchLabels"].as_object().unwrap();
+    let mut scraped = chart.all("Service");
+    scraped.retain(|service| {
+        selector.iter().all(|(key, value)| service["metadata"]["labels"][key] == *value)
+    });
+    assert_eq!(scraped, [chart.one("Service", "-metrics")]);
+
+    let said = helm("helm install notes --dry-run=client", values).await.unwrap();
+    let (_, warnings) = said.split_once("WARNING").unwrap();
+    for word in ["defaultBackend.enabled", "controller.admissionWebhooks.enabled", "/wait-shutdown"]
+    {
+        assert!(warnings.contains(word), "{warnings}");
+    }
+}
+
+#[tokio::test]
+async fn every_type_of_service_is_valid() {
+    for kind in ["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"] {
+        let fields = "externalName: edge.test, externalTrafficPolicy: Local, loadBalancerSourceRanges: [192.0.2.0/24]";
+        let chart = render(&format!("controller: {{service: {{type: {kind}, {fields}}}}}")).await;
+        assert_eq!(chart.one("Service", "")["spec"]["type"], kind);
+    }
+}
+
+#[tokio::test]
+async fn rights_follow_the_flags() {
+    let scoped = "rbac: {scope: true}\ncontroller: {scope: {enabled: true, namespace: 'a,b'}, \
+        publishService: {pathOverride: c/edge}, extraArgs: {default-ssl-certificate: d/wild, election-id: mine}}";
+    let chart = render_as("rendered-hawser", scoped).await;
+    let rights = chart.rights();
+    assert!(chart.has_flag("--election-id=mine"));
+    for right in [
+        "default update leases/mine",
+        "default watch configmaps",
+        "a patch ingresses/status",
+        "b get secrets",
+        "c watch endpointslices",
+        "d get secrets/wild",
+    ] {
+        assert!(rights.contains(right), "{right} is not in {rights:#?}");
+    }
+    assert!(!rights.contains("c list secrets") && !rights.contains("d list secrets"));
+    assert!(chart.0.iter().all(|object| object["metadata"]["namespace"].is_string()));
+
+    let passive = render("controller: {extraArgs: {update-status: false}}").await.rights();
+    assert!(!passive.iter().any(|right| right.contains("leases") || right.contains("status")));
+}
+
+#[tokio::test]
+async fn releases_with_long_and_like_names_share_no_object() {
+    let mut names = Vec::new();
+    for class in ["a", "b"] {
+        let values = format!(
+            "controller: {{ingressClassResource: {{name: {class}}}, metrics: {{enabled: true}}}}"
+        );
+        let chart = render_as(&format!("{}-{class}", "x".repeat(51)), &values).await;
+        let objects = chart.0.iter();
+        names.extend(
+            objects.map(|object| format!("{} {}", object["kind"], object["metadata"]["name"])),
+        );
+        names.push(chart.all("Deployment")[0]["spec"]["selector"].to_string());
+        let is_short = |service: &&Value| service["metadata"]["name"].as_str().unwrap().len() <= 63;
+        assert!(chart.all("Service").iter().all(is_short));
+    }
+    assert_eq!(BTreeSet::from_iter(&names).len(), names.len(), "{names:#?}");
+}
+
+#[tokio::test]
+async fn values_that_cannot_work_are_refused_with_the_reason() {
+    for program in ["helm", "helm3"] {
+        let said = try_run(&format!("{program} template {CHART}"), &[]).await.unwrap_err();
+        assert!(said.contains("--set controller.image.repository="), "{said}");
+        for (values, reason) in [
+            ("udp: {53: kube-system/dns:53}", "does not forward UDP"),
+            ("tcp: {443: a/b:1}", "listens on port 443"),
+            ("tcp: {22: shell}", "22"),
+            ("rbac: {scope: true}", "needs controller.scope.enabled"),
+            ("controller: {replicas: 3}", "replicas"),
+            ("controller: {kind: StatefulSet}", "DaemonSet"),
+            ("controller: {scope: {namespaceSelector: a=b}}", "by label"),
+            ("controller: {terminationGracePeriodSeconds: 10}", "must be longer"),
+            ("controller: {service: {internal: {enabled: true}}}", "would be public"),
+        ] {
+            let said = helm(&format!("{program} template"), values).await.expect_err(values);
+            assert!(said.contains(reason), "{values}: {said}");
+        }
+    }
+}

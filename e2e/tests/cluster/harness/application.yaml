@@ -1,0 +1,53 @@
+# nginx, answering in the form that the test client reads, with its version for a name.
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: shop}
+data:
+  nginx.conf: |
+    pid /tmp/nginx.pid;
+    events {}
+    http {
+      access_log off;
+      client_body_temp_path /tmp; proxy_temp_path /tmp; fastcgi_temp_path /tmp; uwsgi_temp_path /tmp; scgi_temp_path /tmp;
+      include /tmp/version.conf;
+      server {
+        listen 8080;
+        return 200 '{"pod": "$version", "method": "$request_method", "target": "$uri", "headers": {}, "body_bytes": 0}';
+      }
+    }
+---
+apiVersion: v1
+kind: Service
+metadata: {name: shop}
+spec:
+  selector: {app: shop}
+  ports: [{name: http, port: 80, targetPort: 8080}]
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: shop}
+spec:
+  selector:
+    matchLabels: {app: shop}
+  template:
+    metadata:
+      labels: {app: shop}
+    spec:
+      securityContext: {runAsNonRoot: true, runAsUser: 65534, seccompProfile: {type: RuntimeDefault}}
+      containers:
+        - name: nginx
+          image: APP_IMAGE
+          imagePullPolicy: IfNotPresent
+          env: [{name: VERSION, value: v1}]
+          command:
+            - sh
+            - -c
+            - |
+              echo 'map $host $version { default $(VERSION); }' >/tmp/version.conf
+              exec nginx -e stderr -c /config/nginx.conf -g 'daemon off;'
+          readinessProbe: {tcpSocket: {port: 8080}, periodSeconds: 1, failureThreshold: 10}
+          # As any application must: SIGQUIT races the news that this pod is going.
+          lifecycle: {preStop: {sleep: {seconds: 5}}}
+          securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
+          volumeMounts: [{name: config, mountPath: /config}]
+      volumes: [{name: config, configMap: {name: shop}}]

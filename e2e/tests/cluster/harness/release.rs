@@ -1,0 +1,112 @@
+//! The chart, installed in a site's namespace.
+
+use std::time::{Duration, Instant};
+
+use hawser_e2e::wait::patience;
+use serde_json::{Value, json};
+
+use super::site::BALANCER_CLASS;
+use super::{Pods, Site, image, run};
+
+pub const CHART: &str = "charts/hawser";
+
+/// What Hawser may take to stop, beyond its grace period.
+const PROMPT: Duration = Duration::from_secs(10);
+/// Generous to a busy kubelet, and well below the 240 s of a drain that hangs.
+const UNINSTALLED: Duration = Duration::from_secs(150);
+
+pub struct Release<'a> {
+    pub pods: Pods,
+    site: &'a Site,
+    helm: &'static str,
+    name: &'static str,
+    values: Vec<String>,
+}
+
+impl<'a> Release<'a> {
+    /// `helm` is the program. A `name` that holds "hawser" is also the name of the objects.
+    pub fn new(site: &'a Site, helm: &'static str, name: &'static str) -> Self {
+        let pods = Pods::follow(&site.world.client, &site.world.name, name);
+        let (repository, tag) = image();
+        Self { pods, site, helm, name, values: Vec::new() }.controller(json!({
+            "image": {"repository": repository, "tag": tag},
+            "ingressClassResource": {"name": site.world.name},
+            "service": {"loadBalancerClass": BALANCER_CLASS},
+            // All the scenarios must fit on one small node.
+            "resources": {"requests": {"cpu": "10m"}},
+        }))
+    }
+
+    pub fn values_file(mut self, path: &str) -> Self {
+        self.values.insert(0, path.to_owned());
+        self
+    }
+
+    pub fn values(mut self, values: Value) -> Self {
+        self.values.push(self.site.file(&values.to_string()));
+        self
+    }
+
+    pub fn controller(self, values: Value) -> Self {
+        self.values(json!({"controller": values}))
+    }
+
+    /// Keeps steady load out of the log, all of which the test reads.
+    pub fn without_access_log(self) -> Self {
+        self.controller(json!({"extraArgs": {"access-log": false}}))
+    }
+
+    /// `--wait` waits for a load balancer's address too, so this plays the cloud meanwhile.
+    pub async fn install(self) -> Self {
+        let cloud = self.site.play_cloud(&self.site.world.name, self.name);
+        tokio::join!(self.apply("install", CHART, ""), cloud);
+        self
+    }
+
+    pub async fn install_without_balancer(self) -> Self {
+        self.apply("install", CHART, "").await;
+        self
+    }
+
+    /// To another version of the chart, and with other pod labels.
+    pub async fn upgrade(&self) {
+        let folder = self.site.world.folder.path().display();
+        let versions = "--version 99.0.0 --app-version 99.0.0";
+        run(&format!("{} package {CHART} {versions} --destination {folder}", self.helm)).await;
+        let chart = format!("{folder}/hawser-99.0.0.tgz");
+        self.apply("upgrade", &chart, "--set controller.podLabels.track=next").await;
+    }
+
+    pub async fn rollback(&self) {
+        self.helm("rollback", "1").await;
+    }
+
+    pub async fn uninstall(self, grace_period: u64) {
+        let (pods, started) = (self.pods.list().await, Instant::now());
+        self.helm("uninstall", "").await;
+        self.pods.until_none().await;
+        let took = started.elapsed();
+        println!("{} was uninstalled in {took:.1?}", self.name);
+        assert!(took < UNINSTALLED, "uninstalling took {took:?}");
+        for pod in pods {
+            let took = self.pods.time_to_stop(&pod).await;
+            assert!(took < Duration::from_secs(grace_period) + PROMPT, "stopping took {took:?}");
+        }
+    }
+
+    /// Uninstalls without waiting for the pods.
+    pub async fn discard(self) {
+        run(&format!("{} uninstall {} -n {}", self.helm, self.name, self.site.world.name)).await;
+    }
+
+    async fn apply(&self, verb: &str, chart: &str, flags: &str) {
+        self.helm(verb, &format!("{chart} --values {} {flags}", self.values.join(","))).await;
+    }
+
+    async fn helm(&self, verb: &str, rest: &str) {
+        let Self { helm, name, .. } = self;
+        let (namespace, seconds) = (&self.site.world.name, patience().as_secs());
+        run(&format!("{helm} {verb} {name} {rest} -n {namespace} --wait --timeout {seconds}s"))
+            .await;
+    }
+}

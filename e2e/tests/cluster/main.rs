@@ -1,0 +1,7 @@
+//! The image, the chart and the static manifests, on a cluster with real pods: `make test-cluster`.
+
+mod chart;
+mod harness;
+mod installs;
+mod manifests;
+mod rollouts;

@@ -1,0 +1,93 @@
+//! The files in `deploy/`.
+
+use std::fs;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use hawser_e2e::eventually;
+use hawser_e2e::hawser::Launch;
+use serde_json::json;
+
+use crate::harness::site::{BALANCER_CLASS, expect_served, visits};
+use crate::harness::{Pods, ROOT, Site, image, run};
+
+/// These files have fixed names, and the cluster may be someone's own.
+async fn apply_anew(source: &str) {
+    let existing = run(&format!("kubectl get {source} --ignore-not-found -o name")).await;
+    assert_eq!(existing, "", "the cluster already has objects of these names");
+    run(&format!("kubectl apply {source}")).await;
+}
+
+/// A copy of `deploy/NAME` with the image set, as kubectl's arguments.
+fn kustomized(site: &Site, name: &str, more: &str) -> String {
+    let (from, to) = (format!("{ROOT}/deploy/{name}"), site.world.folder.path().join(name));
+    fs::create_dir(&to).unwrap();
+    fs::copy(format!("{from}/hawser.yaml"), to.join("hawser.yaml")).unwrap();
+    let (repository, tag) = image();
+    let original = fs::read_to_string(format!("{from}/kustomization.yaml")).unwrap();
+    let lines = original.lines().map(|line| match line.trim().split_once(':') {
+        Some(("newName", _)) => format!("    newName: {repository}\n"),
+        Some(("newTag", _)) => format!("    newTag: {tag:?}\n"),
+        _ => format!("{line}\n"),
+    });
+    fs::write(to.join("kustomization.yaml"), String::from_iter(lines) + more).unwrap();
+    format!("-k {}", to.display())
+}
+
+/// One after the other, since both name the same objects.
+#[tokio::test]
+async fn the_cloud_and_bare_metal_manifests_serve_and_publish() {
+    let site = Site::new().await;
+    site.route("hawser").await;
+    let pods = Pods::follow(&site.world.client, "hawser", "hawser");
+
+    let class = json!([{"op": "add", "path": "/spec/loadBalancerClass", "value": BALANCER_CLASS}]);
+    let patches = json!([{"target": {"kind": "Service"}, "patch": class.to_string()}]);
+    let cloud = kustomized(&site, "cloud", &format!("patches: {patches}\n"));
+    apply_anew(&cloud).await;
+    site.play_cloud("hawser", "hawser").await;
+    pods.settle(2, &[]).await;
+    expect_served(&site.through("hawser", "hawser").await).await;
+    site.status.until(&site.address).await;
+    pods.assert_untroubled().await;
+    run(&format!("kubectl delete {cloud} --timeout 200s")).await;
+    pods.until_none().await;
+
+    let pods = Pods::follow(&site.world.client, "hawser", "hawser");
+    let metal = kustomized(&site, "baremetal", "");
+    apply_anew(&metal).await;
+    pods.settle(2, &[]).await;
+    let ports = run("kubectl -n hawser get service hawser -o jsonpath={.spec.ports[*].nodePort}");
+    let ports: Vec<u16> = ports.await.split(' ').map(|port| port.parse().unwrap()).collect();
+    expect_served(&visits((pods.nodes().await[0], ports[0]).into(), ports[1])).await;
+    site.status.until(&pods.node_list().await).await;
+    pods.assert_untroubled().await;
+    run(&format!("kubectl delete {metal} --wait=false")).await;
+    pods.until_none().await;
+    site.remove().await;
+}
+
+#[tokio::test]
+async fn a_copy_outside_the_cluster_serves_with_the_read_only_rights() {
+    let site = Site::new().await;
+    let rights = "-f deploy/outside/rbac.yaml";
+    apply_anew(rights).await;
+    let token = eventually("Kubernetes has filled in the token", async || {
+        let token =
+            run("kubectl -n kube-system get secret hawser-outside -o jsonpath={.data.token}");
+        STANDARD.decode(token.await).ok().filter(|token| !token.is_empty()).ok_or(String::new())
+    });
+    let token = String::from_utf8(token.await).unwrap();
+    let config = run("kubectl config view --minify --flatten -o json").await;
+    let mut config: serde_json::Value = serde_json::from_str(&config).unwrap();
+    config["users"][0]["user"] = json!({"token": token});
+
+    let launch = Launch::new(site.file(&config.to_string()).as_ref());
+    let flags = ["--update-status=false", "--ingress-class", &site.world.name];
+    let mut hawser = launch.flags(&flags).ready().await;
+    expect_served(&["http://shop.test/", "https://secure.test/"].map(|url| hawser.get(url))).await;
+    hawser.stop().await;
+    assert!(!hawser.log().contains("Forbidden"), "{}", hawser.log());
+    run(&format!("kubectl delete {rights} --ignore-not-found")).await;
+    site.remove().await;
+}
