@@ -18,6 +18,13 @@ async fn apply_anew(source: &str) {
     run(&format!("kubectl apply {source}")).await;
 }
 
+/// The namespace goes last: while it has pods, Kubernetes looks at it again only after minutes.
+async fn remove(source: &str, pods: Pods) {
+    run(&format!("kubectl delete {source} --selector hawser.dev/controller")).await;
+    pods.until_none().await;
+    run("kubectl delete namespace hawser --timeout 200s").await;
+}
+
 /// A copy of `deploy/NAME` with the image set, as kubectl's arguments.
 fn kustomized(site: &Site, name: &str, more: &str) -> String {
     let (from, to) = (format!("{ROOT}/deploy/{name}"), site.world.folder.path().join(name));
@@ -50,8 +57,7 @@ async fn the_cloud_and_bare_metal_manifests_serve_and_publish() {
     expect_served(&site.through("hawser", "hawser").await).await;
     site.status.until(&site.address).await;
     pods.assert_untroubled().await;
-    run(&format!("kubectl delete {cloud} --timeout 200s")).await;
-    pods.until_none().await;
+    remove(&cloud, pods).await;
 
     let pods = Pods::follow(&site.world.client, "hawser", "hawser");
     let metal = kustomized(&site, "baremetal", "");
@@ -62,8 +68,7 @@ async fn the_cloud_and_bare_metal_manifests_serve_and_publish() {
     expect_served(&visits((pods.nodes().await[0], ports[0]).into(), ports[1])).await;
     site.status.until(&pods.node_list().await).await;
     pods.assert_untroubled().await;
-    run(&format!("kubectl delete {metal} --wait=false")).await;
-    pods.until_none().await;
+    remove(&metal, pods).await;
     site.remove().await;
 }
 
