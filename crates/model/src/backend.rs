@@ -1,13 +1,135 @@
 use std::fmt;
 use std::net::SocketAddr;
 
-use crate::{Name, QualifiedName};
+use crate::{Certificate, Ciphers, HostName, Name, QualifiedName, Shared, TlsVersion, Trust};
 
 /// One port of one service, by the number or the name that routes know it by.
+///
+/// Routes that reach it in different ways get different backends, so settings never leak.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BackendId {
     pub service: QualifiedName,
     pub port: Name,
+    mode: Option<Shared<BackendMode>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct BackendMode {
+    pub protocol: Protocol,
+    pub tls: Option<BackendTls>,
+    pub balance: Balance,
+    pub retry: Retry,
+    /// Send to the service's own address, and leave choosing a pod to the cluster.
+    pub via_service_address: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Protocol {
+    Http1,
+    Http2,
+    Tcp { send_proxy_header: bool },
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct BackendTls {
+    /// Without it, any certificate is accepted.
+    pub trust: Option<Shared<Trust>>,
+    pub identity: Option<Shared<Certificate>>,
+    /// The name that a trusted certificate must hold.
+    pub name: Option<HostName>,
+    pub send_name: bool,
+    pub versions: Option<(TlsVersion, TlsVersion)>,
+    pub ciphers: Option<Ciphers>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Balance {
+    RoundRobin,
+    LeastBusy,
+    /// By the route's [`crate::policy::Hashing`].
+    Hash,
+    /// By the route's [`crate::policy::Affinity`].
+    Cookie,
+}
+
+/// There are few of these, so that the proxy can hold them all from the start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Retry {
+    on: RetryOn,
+    tries: u8,
+}
+
+/// Each includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum RetryOn {
+    FailedConnection,
+    NoResponse,
+    GatewayError,
+    ServerError,
+}
+
+impl BackendId {
+    pub fn new(service: QualifiedName, port: Name) -> Self {
+        Self { service, port, mode: None }
+    }
+
+    pub fn with_mode(&self, mode: &Shared<BackendMode>) -> Self {
+        Self { mode: (**mode != BackendMode::PLAIN).then(|| mode.clone()), ..self.clone() }
+    }
+
+    /// It sorts directly before the same port's other modes.
+    pub fn plain(&self) -> Self {
+        Self { mode: None, ..self.clone() }
+    }
+
+    pub fn mode(&self) -> &BackendMode {
+        self.mode.as_deref().unwrap_or(&BackendMode::PLAIN)
+    }
+
+    /// `None` for the plain mode.
+    pub fn variant(&self) -> Option<crate::Digest> {
+        self.mode.as_ref().map(Shared::digest)
+    }
+}
+
+impl BackendMode {
+    pub const PLAIN: Self = Self {
+        protocol: Protocol::Http1,
+        tls: None,
+        balance: Balance::RoundRobin,
+        retry: Retry::USUAL,
+        via_service_address: false,
+    };
+}
+
+impl Balance {
+    pub const ALL: [Self; 4] = [Self::RoundRobin, Self::LeastBusy, Self::Hash, Self::Cookie];
+}
+
+impl Retry {
+    pub const USUAL: Self = Self { on: RetryOn::FailedConnection, tries: 3 };
+    const NEVER: Self = Self { on: RetryOn::FailedConnection, tries: 1 };
+    const TRIES: [u8; 3] = [2, 3, 5];
+
+    /// With at most this many tries in all.
+    pub fn new(on: RetryOn, tries: u32) -> Self {
+        let fitting = Self::TRIES.into_iter().rfind(|it| u32::from(*it) <= tries);
+        fitting.map_or(Self::NEVER, |tries| Self { on, tries })
+    }
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        use RetryOn::*;
+        let causes = [FailedConnection, NoResponse, GatewayError, ServerError].into_iter();
+        causes.flat_map(|on| Self::TRIES.map(|tries| Self { on, tries })).chain([Self::NEVER])
+    }
+
+    pub fn on(self) -> RetryOn {
+        self.on
+    }
+
+    pub fn tries(self) -> u8 {
+        self.tries
+    }
 }
 
 impl fmt::Display for BackendId {

@@ -3,7 +3,10 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use crate::{BackendId, CertificateId, Name, PathMatch, Route};
+use crate::{
+    BackendId, CertificateId, Ciphers, Name, PathMatch, PatternTable, Route, Shared, TooComplex,
+    Trust,
+};
 
 /// `shop.test`, the one-label wildcard `*.shop.test`, or `*`, which takes every other request.
 ///
@@ -78,18 +81,66 @@ impl fmt::Display for HostName {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// An exact path wins, then the first pattern that matches, then the longest prefix.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Host {
     /// Sorted by match, each match once. The prefix `/` is always among them, so that a request
     /// never falls through to another host.
     pub routes: Vec<(PathMatch, Route)>,
+    pub patterns: Option<Shared<PatternTable>>,
     /// Without one, a handshake gets the covering wildcard's certificate or else the default.
     pub certificate: Option<CertificateId>,
+    /// Handshakes ask for a client certificate. The routes' policies judge it.
+    pub client_trust: Option<Shared<Trust>>,
+    pub ciphers: Option<Ciphers>,
+    /// TLS connections that name this host go there untouched.
+    pub passthrough: Option<Box<BackendId>>,
 }
 
 impl Host {
+    pub fn all_routes(&self) -> impl Iterator<Item = &Route> {
+        let of_patterns = self.patterns.iter().flat_map(|table| table.routes());
+        self.routes.iter().map(|(_, route)| route).chain(of_patterns.map(|entry| &entry.route))
+    }
+
     pub fn backends(&self) -> impl Iterator<Item = &BackendId> {
-        self.routes.iter().filter_map(|(_, route)| route.backend())
+        self.all_routes().flat_map(Route::backends).chain(self.passthrough.as_deref())
+    }
+
+    /// Every route that matches a normalised path, the winner first, each with the path that it
+    /// would rewrite to. The proxy decides the same way.
+    pub fn candidates(&self, path: &[u8]) -> Result<Vec<Candidate<'_>>, TooComplex> {
+        let mut matching: Vec<_> = self.routes.iter().filter(|(it, _)| it.matches(path)).collect();
+        matching.sort_by_key(|(it, _)| std::cmp::Reverse(it.path().len()));
+        let (exact, prefixes): (Vec<_>, Vec<_>) =
+            matching.into_iter().partition(|(it, _)| matches!(it, PathMatch::Exact(_)));
+        let mut found: Vec<_> = exact.into_iter().map(Candidate::by_path).collect();
+        for entry in self.patterns.iter().flat_map(|table| table.routes()) {
+            match entry.pattern.captures(path) {
+                Ok(Some(groups)) => found.push(Candidate {
+                    rule: format!("pattern {:?}", entry.pattern.source()),
+                    route: &entry.route,
+                    rewritten: entry.rewrite.as_ref().map(|rewrite| rewrite.apply(&groups)),
+                }),
+                Err(error) if found.is_empty() => return Err(error),
+                Ok(None) | Err(_) => {}
+            }
+        }
+        found.extend(prefixes.into_iter().map(Candidate::by_path));
+        Ok(found)
+    }
+}
+
+pub struct Candidate<'a> {
+    pub rule: String,
+    pub route: &'a Route,
+    /// Encoded, and without the query.
+    pub rewritten: Option<String>,
+}
+
+impl<'a> Candidate<'a> {
+    fn by_path((path, route): &'a (PathMatch, Route)) -> Self {
+        Self { rule: path.to_string(), route, rewritten: None }
     }
 }
 

@@ -1,9 +1,9 @@
 use std::fmt;
 use std::str::FromStr;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 /// A decoded, normalised path, as requests are compared with it. It holds no control character.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct UrlPath(Arc<str>);
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -20,6 +20,11 @@ pub enum InvalidPath {
 
 impl UrlPath {
     pub const MAX_BYTES: usize = 4096;
+
+    pub fn root() -> Self {
+        static ROOT: LazyLock<UrlPath> = LazyLock::new(|| UrlPath("/".into()));
+        ROOT.clone()
+    }
 
     pub fn as_str(&self) -> &str {
         &self.0
@@ -38,6 +43,8 @@ impl FromStr for UrlPath {
             Err(InvalidPath::Control)
         } else if raw.contains("//") || raw.split('/').any(|part| part == "." || part == "..") {
             Err(InvalidPath::NotNormal)
+        } else if raw == "/" {
+            Ok(Self::root())
         } else {
             Ok(Self(raw.into()))
         }
@@ -64,7 +71,16 @@ impl PathMatch {
     }
 
     pub fn everything() -> Self {
-        Self::Prefix { path: UrlPath("/".into()) }
+        Self::Prefix { path: UrlPath::root() }
+    }
+
+    pub fn matches(&self, path: &[u8]) -> bool {
+        match self {
+            Self::Exact(exact) => exact.0.as_bytes() == path,
+            Self::Prefix { path: prefix } => path
+                .strip_prefix(prefix.0.trim_end_matches('/').as_bytes())
+                .is_some_and(|rest| rest.first().is_none_or(|next| *next == b'/')),
+        }
     }
 
     pub fn path(&self) -> &str {

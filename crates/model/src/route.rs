@@ -1,18 +1,21 @@
-use crate::{BackendId, QualifiedName};
+use crate::{BackendId, Policy, QualifiedName, Shared, UrlPath};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Route {
-    /// The object that asked for this route, for logs and metrics.
+    /// The object that asked for this route, and the path as it wrote it, for logs and metrics.
     pub origin: Option<QualifiedName>,
+    pub label: UrlPath,
     pub target: Target,
     /// Plain HTTP is sent to HTTPS.
     pub https_only: bool,
+    /// `None` when the global settings are all there is, which costs a request nothing.
+    pub policy: Option<Shared<Policy>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
     Backend(BackendId),
-    /// 404.
+    /// 404, unless the policy answers.
     NotFound,
     /// 503, because the route cannot be served the way that its owner asked.
     Closed,
@@ -24,5 +27,10 @@ impl Route {
             Target::Backend(id) => Some(id),
             Target::NotFound | Target::Closed => None,
         }
+    }
+
+    /// With those that its policy may turn to.
+    pub fn backends(&self) -> impl Iterator<Item = &BackendId> {
+        self.backend().into_iter().chain(self.policy.iter().flat_map(|policy| policy.backends()))
     }
 }

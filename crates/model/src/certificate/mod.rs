@@ -2,6 +2,7 @@
 
 mod key;
 mod pem;
+mod trust;
 
 use std::fmt;
 
@@ -9,6 +10,7 @@ use x509_parser::prelude::{FromDer, GeneralName, X509Certificate};
 
 use crate::{HostName, QualifiedName};
 use key::PrivateKey;
+pub use trust::{InvalidTrust, Trust};
 
 const MAX_CHAIN_BYTES: usize = 64 << 10;
 const MAX_KEY_BYTES: usize = 16 << 10;
@@ -20,11 +22,12 @@ pub enum CertificateId {
     Named(QualifiedName),
 }
 
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Certificate {
     chain: Box<str>,
     key: Box<str>,
     names: Box<[HostName]>,
+    expires: i64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -70,6 +73,7 @@ impl Certificate {
             .min_by_key(|(_, (_, certificate))| certificate.is_ca())
             .ok_or(InvalidCertificate::KeyMismatch)?;
         let names = host_names(&leaf.1.1);
+        let expires = leaf.1.1.validity().not_after.timestamp();
 
         // Leaf first, then each issuer. What links to nothing follows in the order given.
         let mut chain = String::new();
@@ -82,11 +86,20 @@ impl Certificate {
                 |(_, other): &(_, X509Certificate)| other.subject() == certificate.issuer();
             next = pool.iter().position(issued_it).unwrap_or(0);
         }
-        Ok(Self { chain: chain.into(), key: key.to_pem().into(), names })
+        Ok(Self { chain: chain.into(), key: key.to_pem().into(), names, expires })
     }
 
     pub fn covers(&self, host: &HostName) -> bool {
         self.names.iter().any(|name| name.covers(host))
+    }
+
+    pub fn names(&self) -> &[HostName] {
+        &self.names
+    }
+
+    /// In Unix time.
+    pub fn expires(&self) -> i64 {
+        self.expires
     }
 
     /// Leaf first. Like the key, it has no blank line and ends in a newline.

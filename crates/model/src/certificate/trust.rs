@@ -1,0 +1,61 @@
+use std::collections::BTreeSet;
+
+use x509_parser::prelude::{CertificateRevocationList, FromDer, X509Certificate};
+
+use super::pem;
+
+const MAX_BYTES: usize = 512 << 10;
+
+/// The authorities that a peer's certificate must lead to, and what they have revoked.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Trust {
+    authorities: Box<str>,
+    revocations: Option<Box<str>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum InvalidTrust {
+    #[error("the authorities or the revocation list are over the limit of 512 KiB")]
+    TooLarge,
+    #[error("the authorities hold no PEM block labelled CERTIFICATE, or a damaged one")]
+    Authorities,
+    #[error("the revocation list holds no PEM block labelled X509 CRL, or a damaged one")]
+    Revocations,
+}
+
+impl Trust {
+    pub fn from_pem(authorities: &[u8], revocations: Option<&[u8]>) -> Result<Self, InvalidTrust> {
+        if authorities.len().max(revocations.map_or(0, <[u8]>::len)) > MAX_BYTES {
+            return Err(InvalidTrust::TooLarge);
+        }
+        let list = |pem| {
+            rebuild(pem, "X509 CRL", |der| CertificateRevocationList::from_der(der).is_ok())
+                .ok_or(InvalidTrust::Revocations)
+        };
+        Ok(Self {
+            authorities: rebuild(authorities, "CERTIFICATE", |der| {
+                X509Certificate::from_der(der).is_ok()
+            })
+            .ok_or(InvalidTrust::Authorities)?,
+            revocations: revocations.map(list).transpose()?,
+        })
+    }
+
+    /// It has no blank line and ends in a newline.
+    pub fn authorities_pem(&self) -> &str {
+        &self.authorities
+    }
+
+    pub fn revocations_pem(&self) -> Option<&str> {
+        self.revocations.as_deref()
+    }
+}
+
+fn rebuild(text: &[u8], label: &str, is_sound: impl Fn(&[u8]) -> bool) -> Option<Box<str>> {
+    let text = String::from_utf8_lossy(text);
+    let ders = pem::blocks(&text).filter(|block| block.label == label);
+    let ders: BTreeSet<_> =
+        ders.map(|block| block.der().filter(|der| is_sound(der))).collect::<Option<_>>()?;
+    let rebuilt: String = ders.iter().map(|der| pem::encode(label, der)).collect();
+    (!rebuilt.is_empty()).then(|| rebuilt.into())
+}

@@ -1,0 +1,234 @@
+//! Regular expressions that are safe to hand to the proxy: each was compiled alone by PCRE2, holds
+//! nothing that reaches beyond its own group, and runs under a limit on backtracking.
+
+mod syntax;
+mod table;
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, OnceLock};
+
+use pcre2::bytes::{Regex, RegexBuilder};
+
+pub use table::{PatternRoute, PatternTable, Rewrite};
+
+/// Without one, `^/a*a*a*[bc]` on a long path makes HAProxy's watchdog abort it.
+const MATCH_LIMIT: usize = 10_000;
+const MAX_BYTES: usize = 4096;
+
+#[derive(Clone)]
+pub struct Pattern(Arc<Inner>);
+
+struct Inner {
+    source: Box<str>,
+    case: Case,
+    anchored: bool,
+    /// Most patterns only ever run in the proxy.
+    compiled: OnceLock<Option<Regex>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Case {
+    Sensitive,
+    Ignored,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum InvalidPattern {
+    #[error("the regular expression is over the limit of 4,096 bytes; shorten it")]
+    TooLong,
+    #[error("the regular expression holds {0}, which is not supported; write it without")]
+    Unsupported(&'static str),
+    #[error("the regular expression does not compile ({0}); correct it")]
+    Syntax(String),
+}
+
+/// Matching reached the limit. That says nothing about whether it matches, so nothing may pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TooComplex;
+
+impl Pattern {
+    /// Matches anywhere in the text.
+    pub fn search(source: &str, case: Case) -> Result<Self, InvalidPattern> {
+        let has_alternatives = Self::check(source)?;
+        match source.strip_prefix('^').filter(|_| !has_alternatives) {
+            Some(rest) => Self::at_start(rest, case),
+            None => Self::unchecked(source, case, false).compiles(),
+        }
+    }
+
+    pub fn at_start(source: &str, case: Case) -> Result<Self, InvalidPattern> {
+        if source.len() <= MAX_BYTES && syntax::is_simple(source) {
+            return Ok(Self::unchecked(source, case, true));
+        }
+        Self::check(source)?;
+        Self::unchecked(source, case, true).compiles()
+    }
+
+    /// Matches whatever starts with this text.
+    pub fn starting_with(text: &str, case: Case) -> Self {
+        Self::unchecked(&syntax::escape(text), case, true)
+    }
+
+    pub fn equal_to(text: &str, case: Case) -> Self {
+        Self::unchecked(&(syntax::escape(text) + "$"), case, true)
+    }
+
+    pub fn segments(prefix: &str) -> Self {
+        let source = syntax::escape(prefix.trim_end_matches('/')) + "(?:/|$)";
+        Self::unchecked(&source, Case::Sensitive, true)
+    }
+
+    pub fn source(&self) -> &str {
+        &self.0.source
+    }
+
+    /// What every match of a would-be pattern starts with.
+    pub fn literal_start_of(source: &str) -> String {
+        let is_sound = syntax::read(source, "").is_ok_and(|reading| reading.has_alternatives);
+        if is_sound { String::new() } else { syntax::literal_start(source, None).0 }
+    }
+
+    pub fn literal_start(&self) -> String {
+        if self.0.anchored { Self::literal_start_of(self.source()) } else { String::new() }
+    }
+
+    pub fn ignores_case(&self) -> bool {
+        self.0.case == Case::Ignored
+    }
+
+    /// Whether it can never reach the limit.
+    pub fn is_simple(&self) -> bool {
+        self.0.anchored && syntax::is_simple(self.source())
+    }
+
+    /// To be matched after exactly `offset` bytes of something else. It holds no space.
+    pub fn expression(&self, offset: usize) -> String {
+        let reading = syntax::read(self.source(), &format!("(?<=^.{{{offset}}})"));
+        let body = reading.map_or_else(|_| "(?!)".to_owned(), |reading| reading.expression);
+        let skip = if self.0.anchored { "" } else { "(?s:.*?)" };
+        let flags = if self.0.case == Case::Ignored { "is" } else { "s" };
+        format!("{skip}(?{flags}:{body})")
+    }
+
+    /// A whole regular expression.
+    pub fn limited(&self) -> String {
+        format!("(*LIMIT_MATCH={MATCH_LIMIT})^{}", self.expression(0))
+    }
+
+    /// Groups 1 to 9 of a match. One that took no part is empty.
+    pub fn captures(&self, text: &[u8]) -> Result<Option<Vec<Vec<u8>>>, TooComplex> {
+        let build = || RegexBuilder::new().jit_if_available(true).build(&self.limited()).ok();
+        let regex = self.0.compiled.get_or_init(build).as_ref().ok_or(TooComplex)?;
+        let Some(found) = regex.captures(text).map_err(|_| TooComplex)? else { return Ok(None) };
+        let group = |at| found.get(at).map(|group| group.as_bytes().to_vec()).unwrap_or_default();
+        Ok(Some((1..found.len().min(10)).map(group).collect()))
+    }
+
+    fn check(source: &str) -> Result<bool, InvalidPattern> {
+        if source.len() > MAX_BYTES {
+            return Err(InvalidPattern::TooLong);
+        }
+        let reading = syntax::read(source, "^")?;
+        // Alone, so that a stray `)` cannot close our group.
+        compile(&reading.expression).map(|()| reading.has_alternatives)
+    }
+
+    fn compiles(self) -> Result<Self, InvalidPattern> {
+        compile(&self.limited()).map(|()| self)
+    }
+
+    fn unchecked(source: &str, case: Case, anchored: bool) -> Self {
+        Self(Arc::new(Inner { source: source.into(), case, anchored, compiled: OnceLock::new() }))
+    }
+
+    fn identity(&self) -> (&str, Case, bool) {
+        (self.source(), self.0.case, self.0.anchored)
+    }
+}
+
+fn compile(expression: &str) -> Result<(), InvalidPattern> {
+    Regex::new(expression).map(drop).map_err(|error| {
+        let text = error.to_string();
+        InvalidPattern::Syntax(text.splitn(3, ": ").last().unwrap_or_default().to_owned())
+    })
+}
+
+impl PartialEq for Pattern {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+impl Eq for Pattern {}
+
+impl Hash for Pattern {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.identity().hash(state);
+    }
+}
+
+impl fmt::Debug for Pattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.identity().fmt(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_could_reach_beyond_its_group_is_refused() {
+        for source in [
+            "/a)|(.*",
+            "/a(*ACCEPT)",
+            r"/a\Q",
+            "/a(?x)#",
+            "/(a)(?1)",
+            r"/(a)\1",
+            "/a(?#",
+            "/[a",
+            "/(?<n>?R)",
+            r"/a\",
+            "/(?<=a+)b",
+            "/(?<n>*COMMIT)",
+        ] {
+            assert!(Pattern::at_start(source, Case::Ignored).is_err(), "{source}");
+        }
+    }
+
+    #[test]
+    fn a_pattern_matches_as_it_would_alone() {
+        for (source, text, groups) in [
+            ("^/(config|data)/", "/data/x", Some(vec!["data"])),
+            ("^/a|^/b", "/x/b", None),
+            ("^/a|^/b", "/b", Some(vec![])),
+            (r"\.(?<kind>js|css)$", "/a.css", Some(vec!["css"])),
+            ("^/[^]^ ]+ [[:digit:]](x)?", "/ab 1", Some(vec![""])),
+            ("^/a.*z", "/a\nz", Some(vec![])),
+        ] {
+            let found = Pattern::search(source, Case::Sensitive).unwrap().captures(text.as_bytes());
+            assert_eq!(
+                found,
+                Ok(groups.map(|all| all.into_iter().map(Vec::from).collect())),
+                "{source}"
+            );
+        }
+    }
+
+    #[test]
+    fn endless_backtracking_is_an_error_and_not_a_miss() {
+        let pattern = Pattern::at_start("/a*a*a*[bc]", Case::Ignored).unwrap();
+        assert_eq!(pattern.captures(format!("/{}", "a".repeat(8000)).as_bytes()), Err(TooComplex));
+    }
+
+    #[test]
+    fn the_literal_start_is_what_every_match_has() {
+        for (source, start) in
+            [("/api(/|$)", "/api"), ("/apis?", "/api"), (r"/a\.b.c", "/a.b"), ("/a|/b", "")]
+        {
+            assert_eq!(Pattern::literal_start_of(source), start);
+        }
+    }
+}

@@ -1,0 +1,107 @@
+use super::{MATCH_LIMIT, Pattern, compile};
+use crate::{Digest, HostName, Route, encode_path};
+
+/// Twice this still compiles, so no build of PCRE2 will refuse it.
+const MAX_GUARD_BYTES: usize = 12 << 10;
+
+/// A host's patterns. The first that matches wins.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct PatternTable {
+    host: HostName,
+    routes: Vec<PatternRoute>,
+    guard: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct PatternRoute {
+    pub pattern: Pattern,
+    pub route: Route,
+    pub rewrite: Option<Rewrite>,
+}
+
+/// A path in which `$1` to `$9` stand for the pattern's groups.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Rewrite(Box<str>);
+
+impl PatternTable {
+    /// Patterns are matched after the table's digest and one letter.
+    pub const OFFSET: usize = Digest::DIGITS + 1;
+
+    /// `None` when the patterns that are not simple are too large to be guarded.
+    pub fn new(host: HostName, routes: Vec<PatternRoute>) -> Option<Self> {
+        let guard = guard(&routes)?;
+        Some(Self { host, routes, guard: Some(guard).filter(|guard| !guard.is_empty()) })
+    }
+
+    pub fn host(&self) -> &HostName {
+        &self.host
+    }
+
+    pub fn routes(&self) -> &[PatternRoute] {
+        &self.routes
+    }
+
+    /// A limit, and an expression that matches every path unless trying the patterns reaches it.
+    ///
+    /// The proxy takes a pattern that reaches its limit for one that does not match, and would go
+    /// on to a less protected route. So it tries the guard first, which also bounds the total cost.
+    pub fn guard(&self) -> Option<(usize, &str)> {
+        Some((MATCH_LIMIT + 10 * self.routes.len().min(1000), self.guard.as_deref()?))
+    }
+}
+
+fn guard(routes: &[PatternRoute]) -> Option<String> {
+    let (mut risky_starts, mut expressions, mut bytes) = (Vec::new(), Vec::new(), 0);
+    for pattern in routes.iter().rev().map(|entry| &entry.pattern) {
+        if pattern.is_simple() && risky_starts.is_empty() {
+            continue;
+        }
+        // A simple pattern that wins must spare its requests the risky ones behind it.
+        let start = pattern.literal_start().to_ascii_lowercase();
+        let overlaps = |other: &String| other.starts_with(&start) || start.starts_with(other);
+        if pattern.is_simple() && !risky_starts.iter().any(overlaps) {
+            continue;
+        }
+        let expression = pattern.expression(PatternTable::OFFSET) + "|";
+        bytes += expression.len();
+        if bytes > MAX_GUARD_BYTES {
+            return None;
+        }
+        expressions.push(expression);
+        risky_starts.extend((!pattern.is_simple()).then_some(start));
+    }
+    let all: String = expressions.into_iter().rev().collect();
+    if all.is_empty() {
+        return Some(all);
+    }
+    compile(&format!("(?:{all})(?:{all})")).ok().map(|()| format!("(?:{all})"))
+}
+
+impl Rewrite {
+    /// `None` for anything but a plain path with groups.
+    pub fn new(target: &str) -> Option<Self> {
+        let is_plain = |b: u8| b.is_ascii_alphanumeric() || b"-._~/:@,=+$".contains(&b);
+        let has_only_groups =
+            target.split('$').skip(1).all(|rest| rest.starts_with(|c| ('1'..='9').contains(&c)));
+        let fits = target.len() <= 1024 && target.matches('$').count() <= 4;
+        (target.starts_with(['/', '$']) && fits && target.bytes().all(is_plain) && has_only_groups)
+            .then(|| Self(target.into()))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn apply(&self, groups: &[Vec<u8>]) -> String {
+        let mut parts = self.0.split('$').map(str::as_bytes);
+        let mut path = parts.next().unwrap_or_default().to_vec();
+        for (digit, text) in parts.filter_map(<[u8]>::split_first) {
+            path.extend(groups.get(usize::from(digit.wrapping_sub(b'1'))).into_iter().flatten());
+            path.extend(text);
+        }
+        if !path.starts_with(b"/") {
+            path.insert(0, b'/');
+        }
+        encode_path(&path)
+    }
+}

@@ -1,0 +1,147 @@
+//! A request as scripts and auth see it.
+
+use std::net::IpAddr;
+use std::time::SystemTime;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode, percent_encode};
+
+pub(crate) const RESERVED: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+/// `templates/parts/rewrites.tera` spares the same characters.
+const SPARED_IN_PATHS: &[u8] = b"/:@!$&'()*+,;=";
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub method: String,
+    /// Whether the connection itself is TLS.
+    pub tls: bool,
+    /// The path and query as they were sent.
+    pub target: Vec<u8>,
+    pub client: IpAddr,
+    /// As the backend would get them. Names are in lower case.
+    pub headers: Vec<(String, Vec<u8>)>,
+    /// What the client put in `X-Forwarded-Proto`.
+    pub claimed_scheme: Vec<u8>,
+    /// The subject of its certificate.
+    pub subject: Vec<u8>,
+    pub time: SystemTime,
+}
+
+impl Request {
+    pub fn get(client: IpAddr, target: &[u8]) -> Self {
+        Self {
+            method: "GET".to_owned(),
+            tls: false,
+            target: target.to_vec(),
+            client,
+            headers: Vec::new(),
+            claimed_scheme: Vec::new(),
+            subject: Vec::new(),
+            time: SystemTime::UNIX_EPOCH,
+        }
+    }
+
+    pub fn header(&self, name: &str) -> Option<&[u8]> {
+        self.headers.iter().find(|(it, _)| it == name).map(|(_, value)| value.as_slice())
+    }
+
+    /// In lower case, without port or final dot. Empty if it could change the meaning of a URL.
+    pub fn host(&self) -> String {
+        let sent = String::from_utf8_lossy(self.header("host").unwrap_or_default()).to_lowercase();
+        let name = match sent.split_inclusive(']').next().filter(|_| sent.starts_with('[')) {
+            Some(literal) => literal,
+            None => sent.split(':').next().unwrap_or_default().trim_end_matches('.'),
+        };
+        let is_plain = name.bytes().all(|b| b.is_ascii_alphanumeric() || b"-._[]:".contains(&b));
+        if is_plain { name.to_owned() } else { String::new() }
+    }
+
+    pub fn raw_path(&self) -> &[u8] {
+        self.target.split(|b| *b == b'?').next().unwrap_or_default()
+    }
+
+    pub fn query(&self) -> &[u8] {
+        self.target.splitn(2, |b| *b == b'?').nth(1).unwrap_or_default()
+    }
+
+    /// Decoded, with slashes merged and dots resolved. `None` where the proxy answers 400.
+    pub fn path(&self) -> Option<Vec<u8>> {
+        let raw = self.raw_path().strip_prefix(b"/")?;
+        let is_escape = |rest: &[u8]| {
+            rest.get(..2).is_some_and(|hex| hex != b"00" && hex.iter().all(u8::is_ascii_hexdigit))
+        };
+        if !raw.split(|b| *b == b'%').skip(1).all(is_escape) {
+            return None;
+        }
+        let decoded: Vec<u8> = percent_decode(raw).collect();
+        let (mut segments, mut ends_in_slash) = (Vec::new(), true);
+        for segment in decoded.split(|b| *b == b'/') {
+            ends_in_slash = matches!(segment, b"" | b"." | b"..");
+            match segment {
+                b".." => drop(segments.pop()?),
+                b"" | b"." => {}
+                _ => segments.push(segment),
+            }
+        }
+        segments.extend(ends_in_slash.then_some(&[][..]));
+        Some([b"/", segments.join(&b'/').as_slice()].concat())
+    }
+
+    pub fn cookie(&self, name: &str) -> Option<&[u8]> {
+        let lines = self.headers.iter().filter(|(it, _)| it == "cookie");
+        find_pair(lines.flat_map(|(_, line)| line.split(|b| *b == b';')), name)
+    }
+
+    pub fn argument(&self, name: &str) -> Option<&[u8]> {
+        find_pair(self.query().split(|b| *b == b'&'), name)
+    }
+
+    /// The user and password of basic auth.
+    pub fn credentials(&self) -> Option<(Vec<u8>, Vec<u8>)> {
+        let (scheme, encoded) = self.header("authorization")?.split_at_checked(6)?;
+        let decoded = STANDARD.decode(encoded.trim_ascii()).ok();
+        let decoded = decoded.filter(|_| scheme.eq_ignore_ascii_case(b"basic "))?;
+        let mut parts = decoded.splitn(2, |b| *b == b':');
+        Some((parts.next()?.to_vec(), parts.next()?.to_vec()))
+    }
+}
+
+fn find_pair<'a>(mut pairs: impl Iterator<Item = &'a [u8]>, name: &str) -> Option<&'a [u8]> {
+    pairs.find_map(|pair| {
+        let (key, rest) = pair.trim_ascii().split_at_checked(name.len())?;
+        rest.strip_prefix(b"=").filter(|_| key.eq_ignore_ascii_case(name.as_bytes()))
+    })
+}
+
+/// Encodes a decoded path again, as little as is safe.
+pub fn encode_path(path: &[u8]) -> String {
+    let encode = |byte: &u8| match SPARED_IN_PATHS.contains(byte) {
+        true => char::from(*byte).to_string(),
+        false => percent_encode(&[*byte], RESERVED).to_string(),
+    };
+    path.iter().map(encode).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_is_decoded_merged_and_resolved() {
+        for (target, path) in [
+            ("/", Some("/")),
+            ("//a//b/?x=/..", Some("/a/b/")),
+            ("/a/%2e%2e/%62%2Fc", Some("/b/c")),
+            ("/a/b/..", Some("/a/")),
+            ("/a%252F", Some("/a%2F")),
+            ("/..", None),
+            ("/a%00", None),
+            ("/a%4", None),
+        ] {
+            let found = Request::get([0; 4].into(), target.as_bytes()).path();
+            assert_eq!(found, path.map(Vec::from), "{target}");
+        }
+    }
+}

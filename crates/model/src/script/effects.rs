@@ -1,0 +1,93 @@
+use crate::HeaderName;
+
+/// What is to be done to one request and its response. Values hold no control character.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Effects {
+    pub answer: Option<Answer>,
+    /// The path and query that the backend gets.
+    pub target: Option<String>,
+    pub request: Edits,
+    pub response: Edits,
+    pub hash_key: Option<Vec<u8>>,
+    /// `None` leaves it to the weight.
+    pub canary: Option<bool>,
+}
+
+/// The proxy answers, and the backend is not asked.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Answer {
+    pub status: Status,
+    pub location: Option<String>,
+    pub body: Option<Vec<u8>>,
+}
+
+/// Done in the order of the fields.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Edits {
+    pub remove: Vec<HeaderName>,
+    pub remove_starting: Vec<HeaderName>,
+    pub set: Vec<(HeaderName, Vec<u8>)>,
+    /// Only on a success or a redirect.
+    pub set_unless_failed: Vec<(HeaderName, Vec<u8>)>,
+    pub add: Vec<(HeaderName, Vec<u8>)>,
+    pub add_unless_failed: Vec<(HeaderName, Vec<u8>)>,
+}
+
+impl Edits {
+    /// Replaces an earlier edit of that header. An empty value removes it.
+    pub fn put(&mut self, name: &HeaderName, value: Vec<u8>) {
+        self.set.retain(|(other, _)| other != name);
+        self.remove.retain(|other| other != name);
+        if value.is_empty() {
+            self.remove.push(name.clone());
+        } else {
+            self.set.push((name.clone(), value));
+        }
+    }
+}
+
+impl Effects {
+    pub fn answering(status: Status) -> Self {
+        Self { answer: Some(Answer { status, location: None, body: None }), ..Self::default() }
+    }
+}
+
+/// One that the proxy can answer with. It needs a rule for each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Status(u16);
+
+impl Status {
+    pub const OK: Self = Self(200);
+    pub const MOVED: Self = Self(301);
+    pub const FOUND: Self = Self(302);
+    pub const PERMANENT_REDIRECT: Self = Self(308);
+    pub const BAD_REQUEST: Self = Self(400);
+    pub const UNAUTHORIZED: Self = Self(401);
+    pub const FORBIDDEN: Self = Self(403);
+    pub const INTERNAL_ERROR: Self = Self(500);
+    pub const UNAVAILABLE: Self = Self(503);
+
+    pub fn new(code: u16) -> Option<Self> {
+        let known =
+            matches!(code, 200..=204 | 300..=308 | 400..=418 | 421..=431 | 444 | 451 | 500..=511);
+        known.then_some(Self(code))
+    }
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        (200..600).filter_map(Self::new)
+    }
+
+    pub fn code(self) -> u16 {
+        self.0
+    }
+
+    pub fn is_redirect(self) -> bool {
+        (300..400).contains(&self.0) && self.0 != 304
+    }
+}
+
+impl std::fmt::Display for Status {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(f)
+    }
+}

@@ -1,0 +1,209 @@
+//! What holds for the whole proxy. A change to it needs a load.
+
+use std::time::Duration;
+
+use crate::policy::Access;
+use crate::script::Status;
+use crate::{BackendId, Ciphers, HeaderName, IpNet, Pattern, TlsVersion};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Settings {
+    /// Zero is unlimited.
+    pub body_limit: u64,
+    /// The longest request line or header.
+    pub header_limit: u32,
+    /// Room for all the headers of one message, which routes may raise up to `most_header_room`.
+    pub header_room: u32,
+    pub most_header_room: u32,
+    pub timeouts: Timeouts,
+    pub forwarding: Forwarding,
+    /// With the networks that connect without the header.
+    pub proxy_protocol: Option<Vec<IpNet>>,
+    pub tls: Tls,
+    pub hsts: Option<Hsts>,
+    pub compression: Option<Compression>,
+    pub blocked: Blocked,
+    pub hidden_headers: Vec<HeaderName>,
+    pub keep_server_header: bool,
+    pub allow_underscores: bool,
+    pub generate_request_id: bool,
+    pub reuse_backend_connections: bool,
+    pub https_redirect: Status,
+    pub rate_limited: Status,
+    pub connection_limited: Status,
+    pub threads: Option<u8>,
+    pub access_log: AccessLog,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Timeouts {
+    pub connect: Duration,
+    pub backend: Duration,
+    pub request_headers: Duration,
+    pub client: Duration,
+    /// Zero closes each connection after one response.
+    pub keep_alive: Duration,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Forwarding {
+    /// The proxies in front of us.
+    pub trusted: Vec<IpNet>,
+    /// Where they name the client.
+    pub client_header: Option<HeaderName>,
+    /// Whether they are believed about scheme, host and port.
+    pub believe_origin: bool,
+    /// Whether `X-Forwarded-For` is appended to.
+    pub append: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tls {
+    pub versions: (TlsVersion, TlsVersion),
+    pub ciphers: Ciphers,
+    pub prefer_server_ciphers: bool,
+    pub http2: bool,
+    pub reject_unknown_names: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Hsts {
+    pub max_age: u32,
+    pub subdomains: bool,
+    pub preload: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Compression {
+    pub min_bytes: u32,
+    /// Empty means all.
+    pub types: Vec<MediaType>,
+}
+
+/// Safe in a configuration line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct MediaType(Box<str>);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Blocked {
+    pub networks: Vec<IpNet>,
+    pub user_agents: Vec<Pattern>,
+    pub referers: Vec<Pattern>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct AccessLog {
+    pub disabled: bool,
+    /// Replaces the built-in line.
+    pub format: Option<Vec<LogPiece>>,
+    /// Values are escaped for JSON, and the built-in line is JSON.
+    pub json: bool,
+    /// The request headers that `format` shows.
+    pub headers: Vec<HeaderName>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum LogPiece {
+    Literal(Box<str>),
+    Field(LogField),
+    /// Its place in [`AccessLog::headers`].
+    Header(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LogField {
+    /// Something that is not known.
+    Nothing,
+    Client,
+    LocalTime,
+    IsoTime,
+    UnixTime,
+    RequestLine,
+    Method,
+    Target,
+    Path,
+    Query,
+    Protocol,
+    Scheme,
+    Host,
+    RequestId,
+    UserAgent,
+    Referer,
+    Status,
+    BytesSent,
+    BytesReceived,
+    Seconds,
+    Namespace,
+    Ingress,
+    Service,
+    Port,
+    RoutePath,
+    Backend,
+    Canary,
+    Server,
+    BackendBytes,
+    BackendStatus,
+    ConnectSeconds,
+    HeaderSeconds,
+    BackendSeconds,
+    Retries,
+    Reason,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TcpService {
+    pub backend: BackendId,
+    pub expect_proxy_header: bool,
+}
+
+impl MediaType {
+    pub fn new(raw: &str) -> Option<Self> {
+        let is_plain = raw.bytes().all(|b| b.is_ascii_alphanumeric() || b"/+-.".contains(&b));
+        (is_plain && raw.contains('/') && raw.len() <= 100).then(|| Self(raw.into()))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let seconds = Duration::from_secs;
+        Self {
+            body_limit: 1 << 20,
+            header_limit: 8 << 10,
+            header_room: 32 << 10,
+            most_header_room: 128 << 10,
+            timeouts: Timeouts {
+                connect: seconds(5),
+                backend: seconds(60),
+                request_headers: seconds(60),
+                client: seconds(60),
+                keep_alive: seconds(75),
+            },
+            forwarding: Forwarding { trusted: Access::everyone().into(), ..Forwarding::default() },
+            proxy_protocol: None,
+            tls: Tls {
+                versions: (TlsVersion::V1_2, TlsVersion::V1_3),
+                ciphers: Ciphers::default(),
+                prefer_server_ciphers: true,
+                http2: true,
+                reject_unknown_names: false,
+            },
+            hsts: Some(Hsts { max_age: 31_536_000, subdomains: true, preload: false }),
+            compression: None,
+            blocked: Blocked::default(),
+            hidden_headers: Vec::new(),
+            keep_server_header: false,
+            allow_underscores: false,
+            generate_request_id: true,
+            reuse_backend_connections: true,
+            https_redirect: Status::PERMANENT_REDIRECT,
+            rate_limited: Status::UNAVAILABLE,
+            connection_limited: Status::UNAVAILABLE,
+            threads: None,
+            access_log: AccessLog::default(),
+        }
+    }
+}
