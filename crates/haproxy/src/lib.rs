@@ -4,6 +4,7 @@
 //! `plan` the difference and send it as runtime commands. Both are pure and share `layout`, which
 //! says how each part of the model is spelt in HAProxy. [`Proxy`] chooses between them.
 
+pub mod agent;
 mod layout;
 mod plan;
 mod process;
@@ -15,9 +16,11 @@ mod runtime;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use layout::routes::RouteValue;
 pub use process::{Capacity, StartupError};
 pub use proxy::{Applied, ApplyError, LoadReason, Proxy, WorkerStats};
 pub use record::{ProxyError, Record};
+pub use runtime::Info;
 
 /// What stays the same for the life of the process.
 #[derive(Clone, Debug)]
@@ -28,6 +31,7 @@ pub struct Options {
     pub http_port: u16,
     pub https_port: u16,
     pub ipv6: bool,
+    pub passthrough: bool,
     pub capacity: Capacity,
     /// How long a worker that was replaced or told to stop may finish its requests.
     pub drain_timeout: Duration,

@@ -1,13 +1,16 @@
 //! The one line that HAProxy sends about each request. The access log and metrics come from it.
 
-use crate::layout::{backends, routes};
+use hawser_model::HeaderName;
+
+use crate::layout::backends;
+use crate::layout::routes::RouteValue;
 
 /// No URL or header can hold a carriage return, so a client cannot shift the fields.
 const SEPARATOR: char = '\r';
 const MARKER: &str = "request";
 
 /// In the order of [`Record::parse`]. What a client can make long comes last, where the line is cut.
-const FIELDS: [&str; 19] = [
+const FIELDS: [&str; 23] = [
     MARKER,
     "%[request_date(ms)]",
     "%ci",
@@ -17,10 +20,14 @@ const FIELDS: [&str; 19] = [
     "%Ta",
     "%Tc",
     "%Tr",
+    "%Td",
     "%rc",
     "%ts",
     "%si",
     "%sp",
+    "%[ssl_fc]",
+    "%[var(txn.answer)]",
+    "%[var(txn.canary)]",
     "%[var(txn.route)]",
     "%[var(txn.host),bytes(0,255)]",
     "%HV",
@@ -34,8 +41,11 @@ pub(crate) fn format() -> String {
 }
 
 /// Headers are gone by the time of logging, so these are saved when the request arrives.
-pub(crate) fn client_format() -> String {
-    ["x-request-id", "user-agent", "referer"].map(|name| format!("%[req.fhdr({name})]")).join("\\r")
+pub(crate) fn client_format(more: &[HeaderName]) -> String {
+    let names = ["x-request-id", "user-agent", "referer"]
+        .into_iter()
+        .chain(more.iter().map(HeaderName::as_str));
+    Vec::from_iter(names.map(|name| format!("%[req.fhdr({name})]"))).join("\\r")
 }
 
 /// Text fields are empty when unknown, and hold whatever the client sent.
@@ -51,12 +61,14 @@ pub struct Record<'a> {
     pub connect_ms: Option<u64>,
     /// Until the backend's response headers. `None` if there were none.
     pub header_ms: Option<u64>,
+    /// From those until the response's end.
+    pub body_ms: Option<u64>,
     pub retries: u32,
     pub server: Option<(&'a str, u16)>,
-    pub namespace: &'a str,
-    pub ingress: &'a str,
-    pub service: &'a str,
-    pub port: &'a str,
+    pub tls: bool,
+    /// The Service and port, if the request went to a canary.
+    pub canary: Option<(&'a str, &'a str)>,
+    pub route: RouteValue<'a>,
     pub host: &'a str,
     pub protocol: &'a str,
     pub method: &'a str,
@@ -64,6 +76,7 @@ pub struct Record<'a> {
     pub request_id: &'a str,
     pub user_agent: &'a str,
     pub referer: &'a str,
+    more_headers: &'a str,
     pub error: Option<ProxyError>,
 }
 
@@ -100,23 +113,38 @@ proxy_errors! {
     ClientTimeout = "client_timeout",
     ShuttingDown = "shutting_down",
     Internal = "internal",
+    Blocked = "blocked",
+    SourceRange = "source_range",
+    ClientCertificate = "client_certificate",
+    Misdirected = "misdirected",
+    RateLimited = "rate_limited",
+    ConnectionLimited = "connection_limited",
+    Unauthorized = "unauthorized",
+    AuthFailed = "auth_failed",
+    AgentFailed = "agent_failed",
 }
 
 impl<'a> Record<'a> {
     /// `None` for HAProxy's other messages, which arrive the same way.
     pub fn parse(line: &'a str) -> Option<Self> {
-        let mut fields = line.strip_prefix(MARKER)?.strip_prefix(SEPARATOR)?.split(SEPARATOR);
+        let mut fields =
+            line.strip_prefix(MARKER)?.strip_prefix(SEPARATOR)?.splitn(FIELDS.len() + 2, SEPARATOR);
         let mut next = || fields.next().filter(|field| *field != "-").unwrap_or_default();
         let (unix_ms, client, status) =
             (next().parse().unwrap_or_default(), next(), next().parse().ok());
         let [bytes_sent, bytes_received, total_ms] =
             [(); 3].map(|()| next().parse().unwrap_or_default());
-        let [connect_ms, header_ms] = [(); 2].map(|()| next().parse().ok());
+        let [connect_ms, header_ms, body_ms] = [(); 3].map(|()| next().parse().ok());
         let (retries, ending) = (next().parse().unwrap_or_default(), next());
         let server = Some(next()).zip(next().parse().ok());
-        let (backend, origin) = routes::parse_value(next());
-        let (namespace, ingress) = origin.split_once('/').unwrap_or_default();
-        let (service, port) = backends::service_and_port(backend).unwrap_or_default();
+        let (tls, answer, canary) = (next() == "1", next(), backends::service_and_port(next()));
+        let route = RouteValue::parse(next());
+        let error = match answer.split_once(' ') {
+            Some((_, reason)) => {
+                ProxyError::ALL.iter().copied().find(|error| error.label() == reason)
+            }
+            None => error(ending, status, route.backend, server.is_some()),
+        };
         Some(Self {
             unix_ms,
             client,
@@ -127,12 +155,12 @@ impl<'a> Record<'a> {
             total_ms,
             connect_ms,
             header_ms,
+            body_ms,
             retries,
             server,
-            namespace,
-            ingress,
-            service,
-            port,
+            tls,
+            canary,
+            route,
             host: next(),
             protocol: next(),
             method: next(),
@@ -140,8 +168,19 @@ impl<'a> Record<'a> {
             request_id: next(),
             user_agent: next(),
             referer: next(),
-            error: error(ending, status, backend, server.is_some()),
+            more_headers: next(),
+            error,
         })
+    }
+
+    /// From connecting to the pod until its response's end.
+    pub fn backend_ms(&self) -> Option<u64> {
+        Some(self.connect_ms? + self.header_ms? + self.body_ms.unwrap_or_default())
+    }
+
+    /// By its place among the headers that the access log's format asks for.
+    pub fn header(&self, at: usize) -> &'a str {
+        self.more_headers.split(SEPARATOR).nth(at).filter(|value| *value != "-").unwrap_or_default()
     }
 }
 
@@ -158,6 +197,7 @@ fn error(ending: &str, status: Option<u16>, backend: &str, had_server: bool) -> 
         ([b'c', _], _) => ClientTimeout,
         (b"PH", 502) => BadResponse,
         ([b'K', _], _) => ShuttingDown,
+        (_, 403) => Blocked,
         (_, 404) => NoRoute,
         (_, 405) => MethodNotAllowed,
         (_, 413) => BodyTooLarge,
@@ -175,9 +215,12 @@ mod tests {
 
     #[test]
     fn a_record_that_was_cut_short_keeps_its_first_fields() {
-        let line = "request\r1000\r10.0.0.1\r502\r90\r40\r7\r-1\r-1\r2\rSC\r10.1.0.1\r80\rshop_web_http||shop/site\ra.test";
+        let line = "request\r1000\r10.0.0.1\r502\r90\r40\r7\r-1\r-1\r-1\r2\rSC\r10.1.0.1\r80\r0\r-\r-\r0|shop_web_http|-||shop/site|a.test|/\ra.test";
         let record = Record::parse(line).unwrap();
-        assert_eq!((record.namespace, record.ingress, record.service), ("shop", "site", "web"));
+        assert_eq!(
+            (record.route.namespace, record.route.name, record.route.service),
+            ("shop", "site", "web")
+        );
         assert_eq!((record.status, record.connect_ms, record.user_agent), (Some(502), None, ""));
         assert_eq!(record.error, Some(ProxyError::ConnectionRefused));
     }

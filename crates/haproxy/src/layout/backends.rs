@@ -1,14 +1,45 @@
 use std::net::SocketAddr;
 
-use hawser_model::BackendId;
+use hawser_model::{BackendId, BackendTls, Balance, Protocol, Retry, RetryOn};
+
+use super::certificates::Stored;
 
 pub const NOT_FOUND: &str = "hawser-not-found";
 pub const CLOSED: &str = "hawser-closed";
 pub const HEALTH: &str = "hawser-health";
-pub const PROFILE: &str = "http";
 
 pub fn name(id: &BackendId) -> String {
-    format!("{}_{}_{}", id.service.namespace, id.service.name, id.port)
+    let variant = id.variant().map(|digest| format!("_{digest}")).unwrap_or_default();
+    // The rules give the affinity cookie only to a backend that will take it out again.
+    let sticky = if id.mode().balance == Balance::Cookie { "_sticky" } else { "" };
+    format!("{}_{}_{}{variant}{sticky}", id.service.namespace, id.service.name, id.port)
+}
+
+pub fn profile(id: &BackendId) -> String {
+    match id.mode().protocol {
+        Protocol::Tcp { .. } => "tcp".to_owned(),
+        Protocol::Http1 | Protocol::Http2 => http_profile(id.mode().balance, id.mode().retry),
+    }
+}
+
+pub fn http_profile(balance: Balance, retry: Retry) -> String {
+    if (balance, retry) == (Balance::RoundRobin, Retry::USUAL) {
+        return "http".to_owned();
+    }
+    format!("http-{balance:?}-{:?}-{}", retry.on(), retry.tries())
+}
+
+pub fn retry_on(on: RetryOn) -> &'static str {
+    match on {
+        RetryOn::FailedConnection => "conn-failure",
+        RetryOn::NoResponse => "conn-failure empty-response junk-response response-timeout",
+        RetryOn::GatewayError => {
+            "conn-failure empty-response junk-response response-timeout 502 503 504"
+        }
+        RetryOn::ServerError => {
+            "conn-failure empty-response junk-response response-timeout 500 502 503 504"
+        }
+    }
 }
 
 /// The Service and port in a [`name`].
@@ -23,10 +54,37 @@ pub fn server_name(server: &SocketAddr) -> String {
 }
 
 /// What follows `server` in the configuration, and `add server BACKEND/` in a command.
-pub fn server_line(server: &SocketAddr) -> String {
-    format!(
-        "{} {}",
-        server_name(server),
-        SocketAddr::new(server.ip().to_canonical(), server.port())
-    )
+pub fn server_line(id: &BackendId, server: &SocketAddr) -> String {
+    let address = SocketAddr::new(server.ip().to_canonical(), server.port());
+    let (mode, mut line) = (id.mode(), format!("{} {address}", server_name(server)));
+    line += match mode.protocol {
+        Protocol::Http2 if mode.tls.is_some() => " proto h2 alpn h2",
+        Protocol::Http2 => " proto h2",
+        Protocol::Tcp { send_proxy_header: true } => " send-proxy",
+        Protocol::Http1 | Protocol::Tcp { .. } => "",
+    };
+    if mode.balance == Balance::Hash {
+        // By address, every replica builds the same ring. The weight evens it out.
+        line += " hash-key addr-port weight 16";
+    }
+    line + &mode.tls.as_ref().map(tls_options).unwrap_or_default()
+}
+
+fn tls_options(tls: &BackendTls) -> String {
+    let mut line = match &tls.trust {
+        Some(trust) => format!(" ssl verify required {}", Stored::trust_options(trust)),
+        None => " ssl verify none".to_owned(),
+    };
+    line += &match &tls.name {
+        Some(name) if tls.send_name => format!(" sni str({name}) verifyhost {name}"),
+        Some(name) => format!(" no-sni-auto verifyhost {name}"),
+        None => " no-sni-auto".to_owned(),
+    };
+    if let Some(identity) = &tls.identity {
+        line += &format!(" crt {}", Stored::identity_file(identity));
+    }
+    if let Some((oldest, newest)) = tls.versions {
+        line += &format!(" ssl-min-ver {oldest} ssl-max-ver {newest}");
+    }
+    line + &tls.ciphers.as_ref().map(|ciphers| format!(" ciphers {ciphers}")).unwrap_or_default()
 }

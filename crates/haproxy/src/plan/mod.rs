@@ -8,14 +8,16 @@ use std::sync::Arc;
 
 use hawser_model::{Backend, BackendId, Certificate, CertificateId, HostName, Model, Touched};
 
+use crate::layout::assets::Asset;
 use crate::layout::certificates::Listing;
-use crate::layout::routes;
+use crate::layout::{Entry, routes};
 use crate::runtime::Command;
 pub use running::{Leftover, Running};
 
 /// Each field is finished before the next begins, so no route ever names something missing.
 #[derive(Debug, Default)]
 pub struct Plan {
+    pub assets: BTreeSet<Asset>,
     pub certificates: Vec<(CertificateId, Arc<Certificate>)>,
     pub listings: Vec<(HostName, Option<Listing>)>,
     pub additions: Vec<Command>,
@@ -25,7 +27,7 @@ pub struct Plan {
 }
 
 pub fn plan(running: &Running, desired: &Model, touched: &Touched) -> Plan {
-    let mut plan = Plan::default();
+    let mut plan = Plan { assets: running.lacks(desired, touched), ..Plan::default() };
     for id in &touched.certificates {
         match (running.model.certificates.get(id), desired.certificates.get(id)) {
             (before, Some(after)) if before != Some(after) => {
@@ -35,9 +37,11 @@ pub fn plan(running: &Running, desired: &Model, touched: &Touched) -> Plan {
             _ => {}
         }
     }
-    // A wildcard's listing names the hosts beneath it.
-    let wildcards = touched.hosts.iter().filter_map(HostName::wildcard).collect::<BTreeSet<_>>();
-    for name in touched.hosts.union(&wildcards) {
+    // A wildcard's listing names the hosts beneath it, and theirs may use its certificate.
+    let mut related: BTreeSet<_> = touched.hosts.iter().filter_map(HostName::wildcard).collect();
+    let beneath = touched.hosts.iter().flat_map(|name| desired.hosts_under(name));
+    related.extend(beneath.map(|(name, _)| name.clone()));
+    for name in touched.hosts.union(&related) {
         let listing = Listing::of(desired, name);
         if running.listings.get(name) != listing.as_ref() {
             plan.listings.push((name.clone(), listing));
@@ -49,6 +53,16 @@ pub fn plan(running: &Running, desired: &Model, touched: &Touched) -> Plan {
         }
     }
     plan.routes = route_changes(&running.model, desired, touched);
+    for name in &touched.hosts {
+        let entry = |model: &Model| routes::passthrough_entry(name, model.hosts.get(name)?);
+        plan.routes.extend(entry_change(entry(&running.model), entry(desired)));
+    }
+    if touched.globals {
+        // The ports are the same, or this would be a load.
+        let pairs = routes::tcp_entries(&running.model).zip(routes::tcp_entries(desired));
+        plan.routes
+            .extend(pairs.filter_map(|(before, after)| entry_change(Some(before), Some(after))));
+    }
     plan
 }
 
@@ -74,6 +88,15 @@ impl Plan {
                 self.additions.extend(gone.map(|server| Command::disable_server(id, server)));
             }
         }
+    }
+}
+
+fn entry_change(before: Option<Entry>, after: Option<Entry>) -> Option<Command> {
+    match (before, after) {
+        (before, after) if before == after => None,
+        (Some(_), Some(new)) => Some(Command::set_entry(&new.map, &new.key, &new.value)),
+        (None, Some(new)) => Some(Command::add_entry(&new.map, &new.key, &new.value)),
+        (before, None) => before.map(|old| Command::delete_entry(&old.map, &old.key)),
     }
 }
 

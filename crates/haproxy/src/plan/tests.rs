@@ -1,20 +1,26 @@
 use std::time::Instant;
 
-use hawser_model::{Host, PathMatch, Route, Target};
+use hawser_model::{Host, PathMatch, Route, Target, UrlPath};
 
 use super::*;
 
 /// Routes are `(prefix, service)` on `a.test`. Every Service has the same servers.
 fn model(routes: &[(&str, &str)], servers: &[&str]) -> Model {
     let mut model = Model::default();
-    let mut host = Host { routes: Vec::new(), certificate: None };
+    let mut host = Host::default();
     for (path, service) in routes {
-        let id = BackendId { service: format!("shop/{service}").parse().unwrap(), port: 80.into() };
+        let id = BackendId::new(format!("shop/{service}").parse().unwrap(), 80.into());
         model.backends.insert(
             id.clone(),
             Arc::new(servers.iter().map(|server| server.parse().unwrap()).collect()),
         );
-        let route = Route { origin: None, target: Target::Backend(id), https_only: false };
+        let route = Route {
+            origin: None,
+            label: UrlPath::root(),
+            target: Target::Backend(id),
+            https_only: false,
+            policy: None,
+        };
         host.routes.push((PathMatch::prefix(path.parse().unwrap()), route));
     }
     if !routes.is_empty() {
@@ -52,8 +58,8 @@ fn a_new_host_gets_its_backend_first_and_its_longest_path_next() {
             "add server shop_web_80/10.0.0.1:80 10.0.0.1:80",
             "enable server shop_web_80/10.0.0.1:80",
             "publish backend shop_web_80",
-            r"add map maps/routes.map a.test/a\;b%20c/ shop_web_80||",
-            "add map maps/routes.map a.test/ shop_web_80||",
+            r"add map maps/routes.map a.test/a\;b%20c/ 0|shop_web_80|-|||a.test|/",
+            "add map maps/routes.map a.test/ 0|shop_web_80|-|||a.test|/",
         ]
     );
 }
@@ -80,7 +86,7 @@ fn a_backend_that_returns_before_it_is_deleted_is_reused() {
     let to = |service| model(&[("/", service)], &["10.0.0.1:80"]);
     assert_eq!(
         commands(&[to("web"), to("next"), to("web")]),
-        ["set map maps/routes.map a.test/ shop_web_80||"]
+        ["set map maps/routes.map a.test/ 0|shop_web_80|-|||a.test|/"]
     );
 }
 

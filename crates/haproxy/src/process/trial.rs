@@ -1,4 +1,4 @@
-//! Asks a throw-away HAProxy which certificates it refuses.
+//! Asks a throw-away HAProxy which certificates and authorities it refuses.
 //!
 //! A failed load names only the first, so loading again after each would take quadratic time. And
 //! a failed command may have another cause, for which no tenant should lose a certificate.
@@ -6,26 +6,26 @@
 use std::io;
 use std::path::Path;
 use std::process::Stdio;
-use std::sync::Arc;
 
-use hawser_model::{Certificate, CertificateId};
+use hawser_model::{Certificate, CertificateId, Refusal};
 
 use super::{Folder, Master};
-use crate::layout::certificates::{self, LIST, Listing};
-use crate::layout::{CONFIG, RUNTIME_SOCKET};
+use crate::layout::certificates::{self, LIST, Listing, Stored};
+use crate::layout::{CONFIG, MAX_PAYLOAD_BYTES, RUNTIME_SOCKET};
 use crate::render::File;
 use crate::runtime::{Client, Command, RuntimeError};
 
-pub type Refusal = (Arc<Certificate>, String);
-
+/// Authorities are tried beside `sound`, a certificate that HAProxy is known to take.
 pub async fn refusals(
     binary: &Path,
     state: &Path,
-    suspects: impl IntoIterator<Item = &Arc<Certificate>>,
-) -> io::Result<Vec<Refusal>> {
+    sound: &Certificate,
+    suspects: Vec<Refusal>,
+) -> io::Result<Vec<(Refusal, String)>> {
     let folder = Folder::create(Some(&state.join("t")))?;
     let config = format!(
-        "global\n nbthread 1\n maxconn 8\n stats socket unix@{RUNTIME_SOCKET} mode 600 level admin\n\
+        "global\n nbthread 1\n maxconn 8\n tune.cli.max-payload-size {MAX_PAYLOAD_BYTES}\n \
+         stats socket unix@{RUNTIME_SOCKET} mode 600 level admin\n\
          frontend trial\n timeout client 1s\n bind unix@tls.sock mode 600 ssl crt-list {LIST} strict-sni\n"
     );
     folder.write(&[
@@ -34,7 +34,7 @@ pub async fn refusals(
     ])?;
     let mut master = Master::spawn(binary, folder.path(), Stdio::null())?;
     let outcome = match master.worker(None).await {
-        Ok((client, _)) => try_each(client, suspects).await.map_err(io::Error::other),
+        Ok((client, _)) => try_each(client, sound, suspects).await.map_err(io::Error::other),
         Err(error) => Err(io::Error::other(error)),
     };
     master.kill().await;
@@ -43,29 +43,42 @@ pub async fn refusals(
 
 async fn try_each(
     mut client: Client,
-    suspects: impl IntoIterator<Item = &Arc<Certificate>>,
-) -> Result<Vec<Refusal>, RuntimeError> {
-    let listing =
-        Listing { certificate: CertificateId::Default, filters: "trial.invalid".to_owned() };
-    let id = &listing.certificate;
+    sound: &Certificate,
+    suspects: Vec<Refusal>,
+) -> Result<Vec<(Refusal, String)>, RuntimeError> {
     let mut refusals = Vec::new();
-    for certificate in suspects {
+    for suspect in suspects {
+        let (certificate, mut stored, options) = match &suspect {
+            Refusal::Certificate(certificate) => (&**certificate, Vec::new(), String::new()),
+            Refusal::Trust(trust) => {
+                (sound, Stored::trust(trust), Stored::trust_options(trust) + " verify optional")
+            }
+            Refusal::Port(_) => continue,
+        };
+        stored.push(Stored::certificate(certificates::file(&CertificateId::Default), certificate));
+        let listing = Listing {
+            certificate: CertificateId::Default,
+            options,
+            filters: "trial.invalid".to_owned(),
+        };
         // OpenSSL judges key sizes and signatures only once a listener uses the certificate.
         let trial = async {
-            client.store_certificate(id, certificate, true).await?;
-            let listed = client.run(&[Command::add_listing(&listing)]).await;
-            if listed.is_ok() {
-                client.delete_listing(&listing).await?;
+            for stored in &stored {
+                client.store(stored, true).await?;
             }
-            client.run(&[Command::delete_certificate(id)]).await.and(listed)
+            client.run(&[Command::add_listing(&listing)]).await?;
+            client.delete_listing(&listing).await
         };
         match trial.await {
-            Ok(_) => {}
-            Err(RuntimeError::Refused { reply, .. }) => {
-                refusals.push((certificate.clone(), cause(&reply)))
-            }
+            Ok(()) => {}
+            Err(RuntimeError::Refused { reply, .. }) => refusals.push((suspect, cause(&reply))),
             Err(error) => return Err(error),
         }
+        client
+            .attempt(&Vec::from_iter(
+                stored.iter().map(|it| Command::delete_stored(it.kind, &it.file)),
+            ))
+            .await?;
     }
     Ok(refusals)
 }

@@ -2,20 +2,21 @@
 
 mod drain;
 mod outcome;
+mod screening;
 mod worker;
 
 use std::io::PipeWriter;
-use std::sync::Arc;
 use std::time::Duration;
 
-use hawser_model::{Certificate, Model, Touched};
+use hawser_model::{Model, Refusal, Touched};
 use tokio::time::{Instant, sleep_until};
 use tracing::{info, warn};
 
-use crate::layout::certificates;
+use crate::agent::Sockets;
+use crate::layout::{self, certificates};
 use crate::plan::Running;
-use crate::process::{self, Folder, Master, MasterError, trial};
-use crate::render::Template;
+use crate::process::{self, Folder, Master, MasterError};
+use crate::render::{Moment, Template, header_room};
 use crate::runtime::{Command, RuntimeError};
 use crate::{Options, StartupError};
 pub use outcome::{Applied, ApplyError, LoadReason, WorkerStats};
@@ -39,7 +40,7 @@ pub struct Proxy {
     pause: Duration,
     next_check: Instant,
     dropped_records: u64,
-    stopping: bool,
+    moment: Moment,
 }
 
 impl Proxy {
@@ -62,8 +63,18 @@ impl Proxy {
             pause: PAUSE_BETWEEN_LOADS,
             next_check: Instant::now(),
             dropped_records: 0,
-            stopping: false,
+            moment: Moment::default(),
         })
+    }
+
+    pub fn agent_sockets(&self) -> Sockets {
+        let folder = self.folder.path();
+        Sockets { agent: folder.join(layout::AGENT_SOCKET), exit: folder.join(layout::EXIT_SOCKET) }
+    }
+
+    /// With the backends that are still draining.
+    pub fn applied(&self) -> Option<&Model> {
+        self.worker.as_ref().map(|worker| &worker.running.model)
     }
 
     /// Whether a worker is running, even if it is behind the model.
@@ -73,6 +84,13 @@ impl Proxy {
 
     /// `touched` must cover every difference since the last `Updated` or `Loaded`.
     pub async fn apply(&mut self, model: &Model, touched: &Touched) -> Result<Applied, ApplyError> {
+        self.load_needed = self.load_needed.or_else(|| self.reason_to_load(model, touched));
+        if self.load_needed.is_some() && Instant::now() < self.next_load {
+            return Ok(Applied::Postponed);
+        }
+        if let Some(refused) = self.screen(model, touched).await {
+            return Ok(refused);
+        }
         if let (None, Some(worker)) = (self.load_needed, &mut self.worker) {
             if touched.is_empty() {
                 return Ok(Applied::Unchanged);
@@ -83,7 +101,13 @@ impl Proxy {
                     Ok(()) => return Ok(Applied::Updated),
                     Err(UpdateError::Runtime(error)) => self.distrust(&error).await,
                     Err(UpdateError::Certificates { suspects, cause }) => {
-                        match self.try_out(&suspects).await {
+                        match self
+                            .try_out(
+                                model,
+                                suspects.into_iter().map(Refusal::Certificate).collect(),
+                            )
+                            .await
+                        {
                             Some(refused) => return Ok(refused),
                             None => self.distrust(&cause).await,
                         }
@@ -98,7 +122,12 @@ impl Proxy {
         let outcome = self.load(model, reason).await;
         if let Err(ApplyError::Master(MasterError::Refused(alerts))) = &outcome
             && alerts.contains(certificates::LIST)
-            && let Some(refused) = self.try_out(model.certificates.values()).await
+            && let Some(refused) = self
+                .try_out(
+                    model,
+                    model.certificates.values().cloned().map(Refusal::Certificate).collect(),
+                )
+                .await
         {
             return Ok(refused);
         }
@@ -144,12 +173,12 @@ impl Proxy {
             Instant::now() + if more_due { Duration::from_millis(2) } else { CHECK_INTERVAL };
         let before = std::mem::replace(&mut self.dropped_records, info.number("DroppedLogs"));
         let dropped_records = self.dropped_records.saturating_sub(before);
-        Some(WorkerStats { dropped_records, leftovers: worker.running.leftover_count() })
+        Some(WorkerStats { info, dropped_records, leftovers: worker.running.leftover_count() })
     }
 
     /// Fails `/healthz` on the traffic ports, and closes each connection after its next response.
     pub async fn announce_stop(&mut self) {
-        self.stopping = true;
+        self.moment.stopping = true;
         if let Some(worker) = &mut self.worker
             && let Err(error) = worker.client.run(&[Command::set_stopping()]).await
         {
@@ -169,7 +198,8 @@ impl Proxy {
 
     async fn load(&mut self, model: &Model, reason: LoadReason) -> Result<(), ApplyError> {
         let started = Instant::now();
-        let files = self.template.render(&self.options, self.stopping, model)?;
+        self.moment.header_room = header_room(model, model.hosts.values(), self.moment.header_room);
+        let files = self.template.render(&self.options, self.moment, model)?;
         let written = self.folder.write(&files).map_err(ApplyError::Files);
         drop(files);
         let outcome = match written {
@@ -219,15 +249,21 @@ impl Proxy {
         }
     }
 
-    /// `None` unless HAProxy refuses some of them for their own sake.
-    async fn try_out(
-        &self,
-        suspects: impl IntoIterator<Item = &Arc<Certificate>>,
-    ) -> Option<Applied> {
-        let refusals = trial::refusals(&self.options.binary, self.folder.path(), suspects).await;
-        let refusals =
-            refusals.inspect_err(|error| warn!("cannot try out certificates: {error}")).ok()?;
-        (!refusals.is_empty()).then_some(Applied::Refused(refusals))
+    /// What no runtime command can do.
+    fn reason_to_load(&self, model: &Model, touched: &Touched) -> Option<LoadReason> {
+        let running = &self.worker.as_ref()?.running.model;
+        let listeners = |model: &Model| {
+            Vec::from_iter(model.tcp.iter().map(|(port, it)| (*port, it.expect_proxy_header)))
+        };
+        let hosts = touched.hosts.iter().filter_map(|name| model.hosts.get(name));
+        if touched.globals && running.settings != model.settings {
+            Some(LoadReason::Settings)
+        } else if touched.globals && listeners(running) != listeners(model) {
+            Some(LoadReason::TcpPorts)
+        } else {
+            let room = self.moment.header_room;
+            (header_room(model, hosts, room) > room).then_some(LoadReason::HeaderRoom)
+        }
     }
 
     async fn distrust(&mut self, error: &RuntimeError) {

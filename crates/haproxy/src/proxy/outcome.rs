@@ -1,10 +1,10 @@
 use std::io;
-use std::sync::Arc;
 
-use hawser_model::Certificate;
+use hawser_model::Refusal;
 
 use crate::process::MasterError;
 use crate::render::TemplateError;
+use crate::runtime::Info;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Applied {
@@ -14,8 +14,8 @@ pub enum Applied {
     Loaded(LoadReason),
     /// A load is needed, but the last one was too recent. [`super::Proxy::attention`] says when.
     Postponed,
-    /// Take these certificates out of the model, each for the cause given, and apply it again.
-    Refused(Vec<(Arc<Certificate>, String)>),
+    /// Take these out of the model, each for the cause given, and apply it again.
+    Refused(Vec<(Refusal, String)>),
 }
 
 /// The load is tried again later. Whatever HAProxy was serving, it still serves.
@@ -36,6 +36,9 @@ pub enum ApplyError {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LoadReason {
     Start,
+    Settings,
+    TcpPorts,
+    HeaderRoom,
     DynamicUpdatesOff,
     CommandFailed,
     /// It died, or someone else reloaded HAProxy.
@@ -46,6 +49,9 @@ pub enum LoadReason {
 impl LoadReason {
     pub const ALL: &[Self] = &[
         Self::Start,
+        Self::Settings,
+        Self::TcpPorts,
+        Self::HeaderRoom,
         Self::DynamicUpdatesOff,
         Self::CommandFailed,
         Self::WorkerLost,
@@ -56,6 +62,9 @@ impl LoadReason {
     pub fn label(self) -> &'static str {
         match self {
             Self::Start => "start",
+            Self::Settings => "settings",
+            Self::TcpPorts => "tcp_ports",
+            Self::HeaderRoom => "header_room",
             Self::DynamicUpdatesOff => "dynamic_updates_off",
             Self::CommandFailed => "command_failed",
             Self::WorkerLost => "worker_lost",
@@ -64,10 +73,11 @@ impl LoadReason {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default)]
 pub struct WorkerStats {
+    pub info: Info,
     /// Since the last report.
     pub dropped_records: u64,
-    /// Removed servers and backends that HAProxy still holds.
+    /// Removed servers, backends and policies that HAProxy still holds.
     pub leftovers: usize,
 }

@@ -5,6 +5,8 @@ use std::time::{Duration, Instant};
 
 use hawser_model::{BackendId, Certificate, Model, Touched};
 
+use crate::layout::assets::Asset;
+use crate::layout::certificates::{self, Stored};
 use crate::plan::{Leftover, Running, plan};
 use crate::runtime::{Client, Command, RuntimeError};
 
@@ -34,10 +36,24 @@ impl Worker {
     pub async fn update(&mut self, desired: &Model, touched: &Touched) -> Result<(), UpdateError> {
         let Self { client, running, .. } = self;
         let plan = plan(running, desired, touched);
+        let mut entries = Vec::new();
+        for asset in plan.assets {
+            for stored in asset.stored() {
+                client.store(&stored, true).await?;
+            }
+            entries.extend(
+                asset.entries().iter().map(|it| Command::add_entry(&it.map, &it.key, &it.value)),
+            );
+            running.add(asset, Instant::now());
+        }
+        client.run(&entries).await?;
         let mut failures = Vec::new();
         for (id, certificate) in plan.certificates {
             let is_new = !running.model.certificates.contains_key(&id);
-            match client.store_certificate(&id, &certificate, is_new).await {
+            match client
+                .store(&Stored::certificate(certificates::file(&id), &certificate), is_new)
+                .await
+            {
                 Ok(()) => drop(running.model.certificates.insert(id, certificate)),
                 Err(cause @ RuntimeError::Refused { .. }) => failures.push((id, cause)),
                 Err(error) => return Err(error.into()),
@@ -86,14 +102,34 @@ impl Worker {
                     self.client.attempt(&[Command::delete_server(id, server)]).await?
                 }
                 Leftover::Backend(id) => self.delete_backend(id).await?,
+                Leftover::Asset(asset) => self.delete_asset(asset).await?,
             };
             if deleted {
-                self.running.forget(&leftover);
+                self.running.forget(&leftover, Instant::now());
             } else {
                 self.running.postpone(&leftover, Instant::now());
             }
         }
         Ok(false)
+    }
+
+    async fn delete_asset(&mut self, asset: &Asset) -> Result<bool, RuntimeError> {
+        for (at, stored) in asset.stored().iter().enumerate() {
+            // Whatever uses one part uses them all, so only the first can be refused.
+            let delete = [Command::delete_stored(stored.kind, &stored.file)];
+            if at > 0 {
+                self.client.run(&delete).await?;
+            } else if !self.client.attempt(&delete).await? {
+                return Ok(false);
+            }
+        }
+        let mut entries = asset.entries();
+        // One deletion takes all the entries of a key.
+        entries.sort_by(|a, b| a.key.cmp(&b.key));
+        entries.dedup_by(|a, b| a.key == b.key);
+        let deletions =
+            Vec::from_iter(entries.iter().map(|it| Command::delete_entry(&it.map, &it.key)));
+        self.client.run(&deletions).await.map(|_| true)
     }
 
     async fn delete_backend(&mut self, id: &BackendId) -> Result<bool, RuntimeError> {

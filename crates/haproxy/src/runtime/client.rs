@@ -2,14 +2,14 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-use hawser_model::{BackendId, Certificate, CertificateId};
+use hawser_model::BackendId;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::time::timeout;
 
 use super::Command;
-use crate::layout::certificates::{self, Listing};
+use crate::layout::certificates::{self, Listing, Stored};
 
 /// A worker that says nothing for this long counts as frozen.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -32,6 +32,7 @@ pub enum RuntimeError {
 }
 
 /// The answer to `show info`.
+#[derive(Clone, Debug, Default)]
 pub struct Info(String);
 
 impl Info {
@@ -98,24 +99,17 @@ impl Client {
     }
 
     /// After a refusal, the store is as it was.
-    pub async fn store_certificate(
-        &mut self,
-        id: &CertificateId,
-        certificate: &Certificate,
-        is_new: bool,
-    ) -> Result<(), RuntimeError> {
-        let mut commands = Vec::from_iter(is_new.then(|| Command::new_certificate(id)));
-        commands
-            .extend([Command::set_certificate(id, certificate), Command::commit_certificate(id)]);
-        let outcome = self.run(&commands).await;
+    pub async fn store(&mut self, stored: &Stored, is_new: bool) -> Result<(), RuntimeError> {
+        let outcome = self.run(&Command::store(stored, is_new)).await;
         if let Err(RuntimeError::Refused { .. }) = outcome {
-            let mut undo = vec![Command::abort_certificate(id)];
-            undo.extend(is_new.then(|| Command::delete_certificate(id)));
+            let mut undo = vec![Command::abort_storing(stored)];
+            undo.extend(is_new.then(|| Command::delete_stored(stored.kind, &stored.file)));
             self.attempt(&undo).await?;
         }
         outcome.map(drop)
     }
 
+    /// Of two lines with the same filters, the older goes.
     pub async fn delete_listing(&mut self, listing: &Listing) -> Result<(), RuntimeError> {
         if self.attempt(&[Command::delete_listing(&listing.certificate, None)]).await? {
             return Ok(());
@@ -124,6 +118,7 @@ impl Client {
         let file = certificates::file(&listing.certificate);
         let number = lines.lines().find_map(|line| {
             let (number, filters) = line.strip_prefix(&file)?.strip_prefix(':')?.split_once(' ')?;
+            let filters = filters.rsplit("] ").next()?.trim();
             number.parse().ok().filter(|_| filters == listing.filters)
         });
         self.run(&[Command::delete_listing(&listing.certificate, number)]).await.map(drop)

@@ -1,10 +1,10 @@
 use std::fmt;
 use std::net::SocketAddr;
 
-use hawser_model::{BackendId, Certificate, CertificateId};
+use hawser_model::{BackendId, CertificateId};
 
 use crate::layout::backends;
-use crate::layout::certificates::{self, LIST, Listing};
+use crate::layout::certificates::{self, LIST, Listing, Stored};
 
 /// Prints without its payload, which may hold a private key.
 #[derive(Clone, PartialEq, Eq)]
@@ -62,7 +62,7 @@ impl Command {
     pub fn add_backend(id: &BackendId) -> Self {
         Self::says(
             "New backend registered",
-            format!("add backend {} from {}", backends::name(id), backends::PROFILE),
+            format!("add backend {} from {}", backends::name(id), backends::profile(id)),
         )
     }
 
@@ -83,7 +83,8 @@ impl Command {
     }
 
     pub fn add_server(id: &BackendId, server: &SocketAddr) -> Self {
-        let line = format!("add server {}/{}", backends::name(id), backends::server_line(server));
+        let line =
+            format!("add server {}/{}", backends::name(id), backends::server_line(id, server));
         Self::says("New server registered", line)
     }
 
@@ -101,29 +102,33 @@ impl Command {
         Self::says("Server deleted", format!("del server {}", server_path(id, server)))
     }
 
-    pub fn new_certificate(id: &CertificateId) -> Self {
-        Self::says(
-            "New empty certificate store",
-            format!("new ssl cert {}", certificates::file(id)),
-        )
+    /// Makes an entry if it is new, and fills it.
+    pub(super) fn store(stored: &Stored, is_new: bool) -> Vec<Self> {
+        let Stored { kind, file, pem } = stored;
+        let new = Self::says(
+            if *kind == "cert" { "New empty" } else { " created" },
+            format!("new ssl {kind} {file}"),
+        );
+        let set = Self::says("ransaction created", format!("set ssl {kind} {file}"));
+        let commit = Self::says("Success!", format!("commit ssl {kind} {file}"));
+        is_new
+            .then_some(new)
+            .into_iter()
+            .chain([Self { payload: Some(pem.clone()), ..set }, commit])
+            .collect()
     }
 
-    pub fn set_certificate(id: &CertificateId, certificate: &Certificate) -> Self {
-        let command =
-            Self::says("Transaction created", format!("set ssl cert {}", certificates::file(id)));
-        Self { payload: Some(certificates::pem(certificate)), ..command }
+    pub(super) fn abort_storing(Stored { kind, file, .. }: &Stored) -> Self {
+        Self::says("aborted", format!("abort ssl {kind} {file}"))
     }
 
-    pub fn commit_certificate(id: &CertificateId) -> Self {
-        Self::says("Success!", format!("commit ssl cert {}", certificates::file(id)))
-    }
-
-    pub fn abort_certificate(id: &CertificateId) -> Self {
-        Self::says("aborted", format!("abort ssl cert {}", certificates::file(id)))
+    /// Refused while a listener or a server uses it.
+    pub fn delete_stored(kind: &str, file: &str) -> Self {
+        Self::says("deleted!", format!("del ssl {kind} {file}"))
     }
 
     pub fn delete_certificate(id: &CertificateId) -> Self {
-        Self::says("deleted!", format!("del ssl cert {}", certificates::file(id)))
+        Self::delete_stored("cert", &certificates::file(id))
     }
 
     pub fn add_listing(listing: &Listing) -> Self {

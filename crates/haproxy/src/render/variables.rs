@@ -1,0 +1,321 @@
+//! What a template sees. Operators' templates use these names, so they never change.
+
+use hawser_model::script::Status;
+use hawser_model::settings::{self, Hsts};
+use hawser_model::{Balance, Model, Retry, RetryOn, TlsVersion};
+use serde::Serialize;
+
+use super::{Moment, header_room};
+use crate::layout::policies::{self, milliseconds};
+use crate::layout::{self, backends, certificates, routes};
+use crate::{Options, agent, record};
+
+/// Each old worker holds a full copy of the configuration. The oldest is ended first.
+const MAX_OLD_WORKERS: u32 = 8;
+/// For the headers that the rules add. An auth service's session may take 12 kB of them.
+const RESERVED_BYTES: u32 = 16 << 10;
+const BUFFER_OVERHEAD: u32 = 4 << 10;
+
+pub const LISTS: Lists = Lists {
+    trusted: "maps/trusted.acl",
+    direct: "maps/direct.acl",
+    blocked_networks: "maps/blocked-networks.acl",
+    blocked_agents: "maps/blocked-agents.acl",
+    blocked_referers: "maps/blocked-referers.acl",
+};
+
+#[derive(Serialize)]
+pub struct Variables {
+    threads: usize,
+    max_connections: u64,
+    max_buffered_uploads: u64,
+    max_old_workers: u32,
+    max_payload_bytes: usize,
+    buffer_bytes: u32,
+    reserved_bytes: u32,
+    drain_timeout_ms: u32,
+    addresses: &'static [Address],
+    http_port: u16,
+    https_port: u16,
+    passthrough: bool,
+    tcp_listeners: Vec<TcpListener>,
+    stopping: bool,
+    records: bool,
+    record_format: String,
+    client_format: String,
+    #[serde(flatten)]
+    files: Files,
+    #[serde(flatten)]
+    settings: Settings,
+    constant_effects: &'static [&'static str],
+    statuses: Vec<StatusRule>,
+    profiles: Vec<Profile>,
+    backends: Vec<Backend>,
+}
+
+#[derive(Serialize)]
+struct Files {
+    runtime_socket: &'static str,
+    agent_socket: &'static str,
+    exit_socket: &'static str,
+    tls_socket: &'static str,
+    agent_config: &'static str,
+    routes_map: &'static str,
+    policies_map: &'static str,
+    ranges_map: &'static str,
+    passthrough_map: &'static str,
+    tcp_map: &'static str,
+    pattern_maps: Vec<String>,
+    certificate_list: &'static str,
+    lists: Lists,
+}
+
+#[derive(Serialize)]
+pub struct Lists {
+    pub trusted: &'static str,
+    pub direct: &'static str,
+    pub blocked_networks: &'static str,
+    pub blocked_agents: &'static str,
+    pub blocked_referers: &'static str,
+}
+
+#[derive(Serialize)]
+struct Settings {
+    body_limit: u64,
+    header_limit: u32,
+    timeouts: Timeouts,
+    forwarding: Forwarding,
+    proxy_protocol: bool,
+    tls: Tls,
+    hsts: Option<String>,
+    compression: Option<Compression>,
+    blocks: bool,
+    hidden_headers: Vec<String>,
+    keep_server_header: bool,
+    allow_underscores: bool,
+    generate_request_id: bool,
+    reuse_backend_connections: bool,
+    https_redirect: u16,
+    rate_limited: u16,
+    connection_limited: u16,
+}
+
+/// In milliseconds.
+#[derive(Serialize)]
+struct Timeouts {
+    connect: u32,
+    backend: u32,
+    request_headers: u32,
+    client: u32,
+    keep_alive: u32,
+}
+
+#[derive(Serialize)]
+struct Forwarding {
+    client_header: Option<String>,
+    believe_origin: bool,
+    append: bool,
+}
+
+#[derive(Serialize)]
+struct Tls {
+    oldest: String,
+    newest: String,
+    ciphers: String,
+    prefer_server_ciphers: bool,
+    bind_options: String,
+}
+
+#[derive(Serialize)]
+struct Compression {
+    min_bytes: u32,
+    types: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Address {
+    ip: &'static str,
+    options: &'static str,
+}
+
+#[derive(Serialize)]
+struct TcpListener {
+    port: u16,
+    expect_proxy_header: bool,
+}
+
+#[derive(Serialize)]
+struct StatusRule {
+    code: u16,
+    has_body: bool,
+}
+
+#[derive(Serialize)]
+struct Profile {
+    name: String,
+    balance: &'static str,
+    hashed: bool,
+    sticky: bool,
+    retries: u8,
+    retry_on: &'static str,
+    resends: bool,
+}
+
+#[derive(Serialize)]
+struct Backend {
+    name: String,
+    profile: String,
+    servers: Vec<String>,
+}
+
+impl Variables {
+    pub fn new(options: &Options, moment: Moment, model: &Model) -> Self {
+        const IPV4: Address = Address { ip: "0.0.0.0", options: "" };
+        // One socket for both families would report IPv4 clients as `::ffff:a.b.c.d`.
+        const IPV6: Address = Address { ip: "[::]", options: "v6only" };
+        let backends = model.backends.iter().map(|(id, backend)| Backend {
+            name: backends::name(id),
+            profile: backends::profile(id),
+            servers: backend
+                .servers()
+                .iter()
+                .map(|server| backends::server_line(id, server))
+                .collect(),
+        });
+        let listeners = (model.tcp.iter()).map(|(port, service)| TcpListener {
+            port: *port,
+            expect_proxy_header: service.expect_proxy_header,
+        });
+        let statuses = Status::all()
+            .map(Status::code)
+            .map(|code| StatusRule { code, has_body: ![204, 304].contains(&code) });
+        let room = header_room(model, model.hosts.values(), moment.header_room);
+        Self {
+            threads: model.settings.threads.map_or(options.capacity.threads, usize::from),
+            max_connections: options.capacity.connections,
+            max_buffered_uploads: options.capacity.buffered_uploads,
+            max_old_workers: MAX_OLD_WORKERS,
+            max_payload_bytes: layout::MAX_PAYLOAD_BYTES,
+            buffer_bytes: room + BUFFER_OVERHEAD + RESERVED_BYTES,
+            reserved_bytes: RESERVED_BYTES,
+            drain_timeout_ms: milliseconds(options.drain_timeout).max(1),
+            addresses: if options.ipv6 { &[IPV4, IPV6] } else { &[IPV4] },
+            http_port: options.http_port,
+            https_port: options.https_port,
+            passthrough: options.passthrough,
+            tcp_listeners: listeners.collect(),
+            stopping: moment.stopping,
+            records: options.records,
+            record_format: record::format(),
+            client_format: record::client_format(&model.settings.access_log.headers),
+            files: Files::new(),
+            settings: Settings::new(&model.settings),
+            constant_effects: &agent::CONSTANT_EFFECTS,
+            statuses: statuses.collect(),
+            profiles: Balance::ALL
+                .into_iter()
+                .flat_map(|balance| Retry::all().map(move |retry| Profile::new(balance, retry)))
+                .collect(),
+            backends: backends.collect(),
+        }
+    }
+}
+
+impl Files {
+    fn new() -> Self {
+        Self {
+            runtime_socket: layout::RUNTIME_SOCKET,
+            agent_socket: layout::AGENT_SOCKET,
+            exit_socket: layout::EXIT_SOCKET,
+            tls_socket: layout::TLS_SOCKET,
+            agent_config: layout::AGENT_CONFIG,
+            routes_map: routes::MAP,
+            policies_map: policies::MAP,
+            ranges_map: policies::RANGES_MAP,
+            passthrough_map: routes::PASSTHROUGH_MAP,
+            tcp_map: routes::TCP_MAP,
+            pattern_maps: (0..routes::SHARDS).map(routes::pattern_map).collect(),
+            certificate_list: certificates::LIST,
+            lists: LISTS,
+        }
+    }
+}
+
+impl Settings {
+    fn new(settings: &hawser_model::Settings) -> Self {
+        let (timeouts, forwarding) = (settings.timeouts, &settings.forwarding);
+        Self {
+            body_limit: policies::body_limit(settings.body_limit),
+            header_limit: settings.header_limit,
+            timeouts: Timeouts {
+                connect: milliseconds(timeouts.connect),
+                backend: milliseconds(timeouts.backend),
+                request_headers: milliseconds(timeouts.request_headers),
+                client: milliseconds(timeouts.client),
+                keep_alive: milliseconds(timeouts.keep_alive),
+            },
+            forwarding: Forwarding {
+                client_header: forwarding.client_header.as_ref().map(ToString::to_string),
+                believe_origin: forwarding.believe_origin,
+                append: forwarding.append,
+            },
+            proxy_protocol: settings.proxy_protocol.is_some(),
+            tls: Tls::new(&settings.tls),
+            hsts: settings.hsts.map(|Hsts { max_age, subdomains, preload }| {
+                let subdomains = if subdomains { "; includeSubDomains" } else { "" };
+                format!("max-age={max_age}{subdomains}{}", if preload { "; preload" } else { "" })
+            }),
+            compression: settings.compression.as_ref().map(|compression| Compression {
+                min_bytes: compression.min_bytes,
+                types: compression.types.iter().map(|it| it.as_str().to_owned()).collect(),
+            }),
+            blocks: settings.blocked != settings::Blocked::default(),
+            hidden_headers: settings.hidden_headers.iter().map(ToString::to_string).collect(),
+            keep_server_header: settings.keep_server_header,
+            allow_underscores: settings.allow_underscores,
+            generate_request_id: settings.generate_request_id,
+            reuse_backend_connections: settings.reuse_backend_connections,
+            https_redirect: settings.https_redirect.code(),
+            rate_limited: settings.rate_limited.code(),
+            connection_limited: settings.connection_limited.code(),
+        }
+    }
+}
+
+impl Tls {
+    fn new(tls: &settings::Tls) -> Self {
+        let (oldest, newest) = tls.versions;
+        // OpenSSL 3 refuses the signatures that older versions need at any higher level.
+        let level = if oldest < TlsVersion::V1_2 { ":@SECLEVEL=0" } else { "" };
+        let alpn = if tls.http2 { "h2,http/1.1" } else { "http/1.1" };
+        let strict = if tls.reject_unknown_names { " strict-sni" } else { "" };
+        Self {
+            oldest: oldest.to_string(),
+            newest: newest.to_string(),
+            ciphers: format!("{}{level}", tls.ciphers),
+            prefer_server_ciphers: tls.prefer_server_ciphers,
+            bind_options: format!(
+                "ssl crt-list {} alpn {alpn} ca-ignore-err all crt-ignore-err all{strict}",
+                certificates::LIST
+            ),
+        }
+    }
+}
+
+impl Profile {
+    fn new(balance: Balance, retry: Retry) -> Self {
+        Self {
+            name: backends::http_profile(balance, retry),
+            balance: match balance {
+                Balance::RoundRobin | Balance::Cookie => "roundrobin",
+                Balance::LeastBusy => "leastconn",
+                Balance::Hash => "hash var(txn.hash)",
+            },
+            hashed: balance == Balance::Hash,
+            sticky: balance == Balance::Cookie,
+            retries: retry.tries() - 1,
+            retry_on: backends::retry_on(retry.on()),
+            resends: retry.on() != RetryOn::FailedConnection,
+        }
+    }
+}
