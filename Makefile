@@ -7,7 +7,7 @@ IMAGE ?= localhost/hawser:dev
 ENGINE ?= $(shell docker info >/dev/null 2>&1 && echo docker || command -v podman || command -v buildah)
 engine = $(or $(ENGINE),$(error found no running docker, podman or buildah; name one with ENGINE=))
 
-.PHONY: help build tools demo shell test test-install test-cluster lint bench image push manifests
+.PHONY: help build tools demo shell test test-install test-cluster lint bench image push manifests docs
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 16
@@ -56,3 +56,6 @@ push: ## Push IMAGE
 manifests: ## Generate deploy/ from the chart
 	@$(SCRIPTS)/fetch-tools helm
 	$(SCRIPTS)/manifests
+
+docs: ## Generate the manual's tables of annotations and settings
+	WRITE_DOCS=1 cargo test --workspace --locked --lib --bins -- the_manual

@@ -1,43 +1,33 @@
-//! ingress-nginx's annotations. Hawser applies none of them, so each is reported, and one that
-//! protects something closes its routes.
+//! An Ingress's annotations, checked against their table.
 
 use std::collections::BTreeMap;
 
+use crate::problem::quoted;
+use crate::table::annotations::{self, ALLOWLIST_SOURCE_RANGE, CANARY};
+use crate::table::{Entry, Support, Trait, Values, nearest};
+use crate::values::scalars::boolean;
 use crate::{Problem, Reason, Subject};
 
+/// The first wins.
 const PREFIXES: [&str; 2] = ["hawser.dev/", "nginx.ingress.kubernetes.io/"];
-
-/// Serving the backend without these would expose what their author meant to keep from clients.
-const PROTECTIVE: [&str; 18] = [
-    "allowlist-source-range",
-    "auth-secret",
-    "auth-snippet",
-    "auth-tls-match-cn",
-    "auth-tls-secret",
-    "auth-type",
-    "auth-url",
-    "configuration-snippet",
-    "denylist-source-range",
-    "modsecurity-snippet",
-    "permanent-redirect",
-    "proxy-ssl-secret",
-    "rewrite-target",
-    "server-snippet",
-    "ssl-passthrough",
-    "temporal-redirect",
-    "use-regex",
-    "whitelist-source-range",
-];
+/// Names that people copy from nginx's own configuration.
+const MISTAKEN: [(&str, &str); 2] =
+    [("client-max-body-size", "proxy-body-size"), ("rewrite", "rewrite-target")];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Annotations {
-    pub closes_routes: bool,
-    /// A canary must not stand in for its main Ingress, whose protection it lacks.
-    pub is_canary: bool,
+    pub(crate) values: Values,
+    /// Those that protect something and have a value that cannot be used.
+    pub(crate) broken: Vec<&'static str>,
+    /// Those under Hawser's own prefix, to name them as they were written.
+    ours: Vec<&'static str>,
 }
 
 impl Annotations {
-    pub fn parse(
+    pub(crate) const NONE: Self =
+        Self { values: Values(BTreeMap::new()), broken: Vec::new(), ours: Vec::new() };
+
+    pub(crate) fn parse(
         all: &BTreeMap<String, String>,
         subject: &Subject,
         problems: &mut Vec<Problem>,
@@ -47,23 +37,102 @@ impl Annotations {
             let Some(name) = PREFIXES.iter().find_map(|prefix| key.strip_prefix(prefix)) else {
                 continue;
             };
-            let is_on = !matches!(value.trim(), "" | "false" | "0.0.0.0/0,::/0");
-            let (reason, outcome) = if is_on && PROTECTIVE.contains(&name) {
-                parsed.closes_routes = true;
-                (Reason::RouteClosed, "the routes answer 503")
-            } else if is_on && name == "canary" {
-                parsed.is_canary = true;
-                (Reason::UnsupportedAnnotation, "the Ingress gets no traffic")
-            } else {
-                (Reason::UnsupportedAnnotation, "it has no effect")
+            let is_ours = key.starts_with(PREFIXES[0]);
+            if !is_ours && all.contains_key(&format!("{}{name}", PREFIXES[0])) {
+                continue;
+            }
+            let complaint = match annotations::entries().find(|entry| entry.name == name) {
+                Some(entry) => {
+                    parsed.ours.extend(is_ours.then_some(entry.name));
+                    parsed.take(entry, value)
+                }
+                None => Some((Reason::UnsupportedAnnotation, unknown(name))),
             };
-            let message = format!("this annotation is not supported, so {outcome}; remove it");
-            problems.push(subject.problem(
-                reason,
-                format_args!("metadata.annotations[{key}]"),
-                message,
-            ));
+            let field = format_args!("metadata.annotations[{}]", key.escape_debug());
+            problems
+                .extend(complaint.map(|(reason, message)| subject.problem(reason, field, message)));
         }
         parsed
+    }
+
+    fn take(&mut self, entry: &'static Entry, value: &str) -> Option<(Reason, String)> {
+        // Templates leave empty annotations behind. An empty allowlist, though, allows nobody.
+        if value.trim().is_empty() && entry.name != ALLOWLIST_SOURCE_RANGE.0.name {
+            return None;
+        }
+        match (entry.check)(value) {
+            Ok(()) if entry.support == Support::Unsupported => {
+                let asks_nothing = boolean(value.trim()) == Ok(false) || value == "1.1";
+                let message =
+                    format!("it is not supported and has no effect; remove it. {}", entry.note);
+                (!asks_nothing).then_some((Reason::UnsupportedAnnotation, message))
+            }
+            Ok(()) => self.values.0.insert(entry.name, value.into()).and(None),
+            Err(remedy) if entry.has(Trait::Protects) => {
+                self.broken.push(entry.name);
+                Some((
+                    Reason::RouteClosed,
+                    format!(
+                        "{} cannot be used, so {}: {remedy}",
+                        quoted(value),
+                        consequence(entry)
+                    ),
+                ))
+            }
+            Err(remedy) => Some((
+                Reason::InvalidAnnotation,
+                format!("{} cannot be used, so the default applies: {remedy}", quoted(value)),
+            )),
+        }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.values.0.is_empty() && self.broken.is_empty()
+    }
+
+    /// One that may be a canary must not stand in for its main Ingress, whose protection it lacks.
+    pub(crate) fn is_canary(&self) -> bool {
+        self.values.is(CANARY) || self.broken.contains(&CANARY.0.name)
+    }
+
+    pub(crate) fn field(&self, entry: &Entry) -> String {
+        let prefix = if self.ours.contains(&entry.name) { PREFIXES[0] } else { PREFIXES[1] };
+        format!("metadata.annotations[{prefix}{}]", entry.name)
+    }
+
+    pub fn asks_for_patterns(&self) -> bool {
+        self.values.is(annotations::USE_REGEX)
+            || self.values.raw(&annotations::REWRITE_TARGET).is_some()
+    }
+
+    /// Those that do not do quite what they did under ingress-nginx, each with its field.
+    pub fn differing(&self) -> impl Iterator<Item = (String, &'static Entry)> {
+        annotations::entries()
+            .filter(|entry| {
+                self.values.0.get(entry.name).is_some_and(|raw| entry.differs_with(raw))
+            })
+            .map(|entry| (self.field(entry), entry))
+    }
+}
+
+pub(crate) fn closes_host(entry: &Entry) -> bool {
+    entry.has(Trait::Host) && entry.name != annotations::USE_REGEX.0.name
+}
+
+pub(crate) fn consequence(entry: &Entry) -> &'static str {
+    match entry.name {
+        "canary" => "the Ingress gets no traffic",
+        _ if closes_host(entry) => "its hosts answer 503",
+        _ => "its routes answer 503",
+    }
+}
+
+fn unknown(name: &str) -> String {
+    let meant = MISTAKEN.iter().find(|(mistake, _)| *mistake == name).map(|(_, meant)| *meant);
+    match meant.or_else(|| nearest(name, annotations::entries())) {
+        Some(meant) => {
+            format!("there is no such annotation, so it has no effect; did you mean {meant}?")
+        }
+        None => "there is no such annotation, so it has no effect; remove it".to_owned(),
     }
 }

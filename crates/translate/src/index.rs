@@ -24,6 +24,11 @@ impl<K: Ord + Clone, V: Ord + Clone> Index<K, V> {
         self.starting_at(&key).take_while(move |(k, _)| **k == key).map(|(_, value)| value)
     }
 
+    /// Each as often as it has values.
+    pub fn keys(&self) -> impl Iterator<Item = &K> {
+        self.0.iter().map(|(key, _)| key)
+    }
+
     pub fn contains(&self, key: &K) -> bool {
         self.get(key).next().is_some()
     }

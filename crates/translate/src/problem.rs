@@ -17,6 +17,7 @@ pub struct Problem {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Subject {
     Ingress { key: QualifiedName, uid: Arc<str> },
+    ConfigMap { key: QualifiedName, uid: Arc<str> },
     CommandLine,
 }
 
@@ -28,21 +29,47 @@ pub enum Reason {
     UnusableBackend,
     UnusableCertificate,
     UnsupportedAnnotation,
+    InvalidAnnotation,
     RouteClosed,
+    InvalidSetting,
+    IgnoredSetting,
 }
 
 impl Reason {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 9] = [
         Self::InvalidRule,
         Self::Conflict,
         Self::UnusableBackend,
         Self::UnusableCertificate,
         Self::UnsupportedAnnotation,
+        Self::InvalidAnnotation,
         Self::RouteClosed,
+        Self::InvalidSetting,
+        Self::IgnoredSetting,
     ];
 }
 
+impl Problem {
+    /// Whether something is not served because of it.
+    pub fn is_refusal(&self) -> bool {
+        match self.reason {
+            Reason::InvalidRule | Reason::RouteClosed => true,
+            Reason::Conflict => self.field.starts_with("spec.rules"),
+            _ => false,
+        }
+    }
+}
+
 impl Subject {
+    /// The kind, name and UID.
+    pub fn object(&self) -> Option<(&'static str, &QualifiedName, &str)> {
+        match self {
+            Self::Ingress { key, uid } => Some(("Ingress", key, uid)),
+            Self::ConfigMap { key, uid } => Some(("ConfigMap", key, uid)),
+            Self::CommandLine => None,
+        }
+    }
+
     pub(crate) fn problem(
         &self,
         reason: Reason,
@@ -61,8 +88,8 @@ impl fmt::Display for Reason {
 
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Subject::Ingress { key, .. } = &self.subject {
-            write!(f, "Ingress {key}: ")?;
+        if let Some((kind, key, _)) = self.subject.object() {
+            write!(f, "{kind} {key}: ")?;
         }
         write!(f, "{}: {}", self.field, self.message)
     }

@@ -7,6 +7,7 @@ use k8s_openapi::api::networking::v1 as api;
 
 use crate::annotations::Annotations;
 use crate::problem::quoted;
+use crate::table::annotations::{FROM_TO_WWW_REDIRECT, SERVER_ALIAS};
 use crate::{Problem, Reason, Subject};
 
 const MAX_PATHS: usize = 5000;
@@ -15,9 +16,10 @@ const MAX_PATHS: usize = 5000;
 pub struct Ingress {
     pub(crate) key: QualifiedName,
     pub(crate) subject: Subject,
-    created: i64,
+    pub(crate) created: i64,
     pub(crate) class: Option<Box<str>>,
-    pub(crate) annotations: Annotations,
+    pub annotations: Annotations,
+    pub(crate) claims: Box<[Claim]>,
     /// Sorted by host, each host once.
     rules: Box<[(HostName, Box<[PathRule]>)]>,
     pub(crate) default_backend: Option<Target>,
@@ -29,8 +31,18 @@ pub struct Ingress {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct PathRule {
     pub position: Position,
+    pub written: UrlPath,
     pub path: PathMatch,
     pub target: Target,
+}
+
+/// A further name for one of its hosts.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Claim {
+    pub name: HostName,
+    pub source: HostName,
+    /// It redirects to the host, where an alias serves as the host does.
+    pub redirects: bool,
 }
 
 /// Prints as the path's place in the object.
@@ -79,10 +91,9 @@ impl Ingress {
         let annotations = (meta.annotations.as_ref())
             .map(|all| Annotations::parse(all, &subject, &mut problems))
             .unwrap_or_default();
-        if annotations.is_canary {
-            rules.clear();
-        }
+        let named = spec.rules.iter().flatten().filter_map(|rule| rule.host.as_ref()?.parse().ok());
         Self {
+            claims: claims(&annotations, named.filter(|host| rules.contains_key(host)).collect()),
             key,
             subject,
             created: meta.creation_timestamp.as_ref().map_or(i64::MAX, |time| time.0.as_second()),
@@ -101,7 +112,11 @@ impl Ingress {
         (self.created, Reverse(self.key.to_string()))
     }
 
-    pub(crate) fn hosts(&self) -> impl Iterator<Item = &HostName> {
+    pub fn key(&self) -> &QualifiedName {
+        &self.key
+    }
+
+    pub fn hosts(&self) -> impl Iterator<Item = &HostName> {
         self.rules.iter().map(|(host, _)| host)
     }
 
@@ -113,6 +128,21 @@ impl Ingress {
     pub(crate) fn all_paths(&self) -> impl Iterator<Item = &PathRule> {
         self.rules.iter().flat_map(|(_, paths)| paths)
     }
+}
+
+fn claims(annotations: &Annotations, hosts: Vec<HostName>) -> Box<[Claim]> {
+    let aliases = annotations.values.own(SERVER_ALIAS).unwrap_or_default().into_iter();
+    let aliases = aliases
+        .filter_map(|name| Some(Claim { name, source: hosts.first()?.clone(), redirects: false }));
+    let twins =
+        hosts.iter().filter(|_| annotations.values.is(FROM_TO_WWW_REDIRECT)).filter_map(|host| {
+            let twin = host
+                .as_str()
+                .strip_prefix("www.")
+                .map_or_else(|| format!("www.{host}"), str::to_owned);
+            Some(Claim { name: twin.parse().ok()?, source: host.clone(), redirects: true })
+        });
+    aliases.chain(twins).filter(|_| !annotations.is_canary()).collect()
 }
 
 impl fmt::Display for Position {
@@ -173,18 +203,18 @@ impl Parser<'_> {
 
     fn path(&mut self, position: Position, raw: &api::HTTPIngressPath) -> Option<PathRule> {
         let text = raw.path.as_deref().filter(|path| !path.is_empty()).unwrap_or("/");
-        let path = (text.parse::<UrlPath>())
+        let written = (text.parse::<UrlPath>())
             .map_err(|error| {
                 let message = format!("{} is not served: {error}", quoted(text));
                 self.report(Reason::InvalidRule, format_args!("{position}.path"), message);
             })
             .ok()?;
         let path = match raw.path_type.as_str() {
-            "Exact" => PathMatch::Exact(path),
-            _ => PathMatch::prefix(path),
+            "Exact" => PathMatch::Exact(written.clone()),
+            _ => PathMatch::prefix(written.clone()),
         };
         let target = self.target(&raw.backend, &format_args!("{position}.backend"));
-        Some(PathRule { position, path, target })
+        Some(PathRule { position, written, path, target })
     }
 
     fn target(&mut self, backend: &api::IngressBackend, field: &dyn fmt::Display) -> Target {
@@ -209,7 +239,7 @@ impl Parser<'_> {
             Some(number) => number.into(),
             None => port.name.as_deref()?.parse().ok()?,
         };
-        Some(BackendId { service: self.key.sibling(&service.name).ok()?, port })
+        Some(BackendId::new(self.key.sibling(&service.name).ok()?, port))
     }
 
     fn tls(&mut self, at: usize, entry: &api::IngressTLS) -> TlsEntry {

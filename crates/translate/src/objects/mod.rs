@@ -1,6 +1,7 @@
 //! API objects, trimmed to what translation reads. An edit to anything else, such as status or a
 //! label, gives an equal value and so causes no work.
 
+mod config_map;
 mod ingress;
 mod secret;
 mod service;
@@ -10,7 +11,8 @@ use hawser_model::QualifiedName;
 use k8s_openapi::api::networking::v1 as networking;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
-pub(crate) use ingress::TlsEntry;
+pub use config_map::ConfigMap;
+pub(crate) use ingress::{Claim, PathRule, Position, TlsEntry};
 pub use ingress::{Ingress, class_of};
 pub use secret::Secret;
 pub use service::Service;

@@ -1,3 +1,5 @@
+use std::net::IpAddr;
+
 use hawser_model::Name;
 use k8s_openapi::api::core::v1 as api;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
@@ -10,6 +12,8 @@ pub struct Service {
     pub(crate) ports: Box<[ServicePort]>,
     pub(crate) external_name: Option<Box<str>>,
     pub(crate) prefers_ipv6: bool,
+    /// Its cluster IP.
+    pub(crate) address: Option<IpAddr>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,6 +33,7 @@ impl From<&api::Service> for Service {
         Self {
             ports: ports.iter().filter_map(ServicePort::new).collect(),
             external_name: external.and_then(|spec| spec.external_name.as_deref()).map(Into::into),
+            address: spec.and_then(|spec| spec.cluster_ip.as_ref()?.parse().ok()),
             prefers_ipv6: first_family.is_some_and(|family| family == "IPv6"),
         }
     }

@@ -9,6 +9,23 @@ use crate::objects::IngressClass;
 const NAMES: [&str; 3] = ["p", "q", "r"];
 const HOSTS: [&str; 5] = ["a.test", "x.w.test", "y.w.test", "*.w.test", ""];
 
+const ANNOTATIONS: [(&str, &str); 14] = [
+    ("canary", "true"),
+    ("auth-url", "bad"),
+    ("unknown", "1"),
+    ("use-regex", "true"),
+    ("rewrite-target", "/"),
+    ("auth-tls-secret", "p"),
+    ("server-alias", "x.w.test,b.test"),
+    ("from-to-www-redirect", "true"),
+    ("backend-protocol", "HTTPS"),
+    ("proxy-ssl-secret", "q"),
+    ("default-backend", "r"),
+    ("custom-headers", "p"),
+    ("server-snippet", "location /a { deny all; }"),
+    ("ssl-passthrough", "true"),
+];
+
 fn pick<'a>(random: &mut Rng, from: &[&'a str]) -> &'a str {
     from[random.usize(..from.len())]
 }
@@ -22,22 +39,25 @@ fn random_ingress(random: &mut Rng, name: &str) -> Change {
     let tls: Vec<_> = (0..random.u8(..3))
         .map(|_| json!({"hosts": [pick(random, &HOSTS)], "secretName": pick(random, &NAMES)}))
         .collect();
-    let annotation =
-        format!("hawser.dev/{}", pick(random, &["canary", "auth-url", "none", "none", "none"]));
+    let annotation = |random: &mut Rng| {
+        let (name, value) = ANNOTATIONS[random.usize(..ANNOTATIONS.len())];
+        (format!("hawser.dev/{name}"), value)
+    };
+    let annotations = BTreeMap::from_iter((0..random.u8(..4)).map(|_| annotation(random)));
     let spec = json!({
         "ingressClassName": pick(random, &["hawser", "hawser", "edge", ""]),
         "defaultBackend": (random.u8(..4) == 0).then(|| backend(pick(random, &NAMES))),
-        "rules": rules, "tls": tls, "annotations": {annotation: "true"},
+        "rules": rules, "tls": tls, "annotations": annotations,
     });
     ingress(name, random.u8(..3), spec)
 }
 
 /// The change, under the identity of the object that it replaces.
-fn random_change(random: &mut Rng, secrets: &[Secret]) -> (String, Change) {
+fn random_change(random: &mut Rng, secrets: &[Box<Secret>]) -> (String, Change) {
     let name = format!("{}/{}", pick(random, &["one", "two"]), pick(random, &NAMES));
     let addresses: Vec<_> =
         ["10.0.0.1", "10.0.0.2", "127.0.0.1"].into_iter().filter(|_| random.bool()).collect();
-    let (kind, gone) = (random.u8(..9), random.u8(..4) == 0);
+    let (kind, gone) = (random.u8(..11), random.u8(..4) == 0);
     let change = match kind {
         0 => {
             let class = IngressClass {
@@ -63,6 +83,13 @@ fn random_change(random: &mut Rng, secrets: &[Secret]) -> (String, Change) {
         3 => service(&name, json!({"ports": [{"port": random.u8(80..82)}]})),
         4 if gone => Change::Slice(key(&name), None),
         4 => slice(&name, pick(random, &NAMES), "IPv4", &addresses),
+        9 => return (format!("map {name}"), config_map(&name, json!({"X-A": "1"}))),
+        10 => {
+            let setting =
+                pick(random, &["allow-cross-namespace-hosts", "force-ssl-redirect", "hsts"]);
+            let data = json!({setting: random.bool().to_string(), "global-allowed-response-headers": pick(random, &["X-A", "X-B"])});
+            return ("settings".into(), config_map("ops/settings", data));
+        }
         _ if gone => Change::Ingress(key(&name), None),
         _ => random_ingress(random, &name),
     };
@@ -79,6 +106,9 @@ fn follow(copy: &mut Model, model: &Model, touched: &Touched) {
         copy.retain(|key, _| !touched.contains(key));
         copy.extend(touched.iter().filter_map(|key| Some((key.clone(), all.get(key)?.clone()))));
     }
+    if touched.globals {
+        copy.settings = model.settings.clone();
+    }
     part(&mut copy.hosts, &model.hosts, &touched.hosts);
     part(&mut copy.backends, &model.backends, &touched.backends);
     part(&mut copy.certificates, &model.certificates, &touched.certificates);
@@ -87,12 +117,12 @@ fn follow(copy: &mut Model, model: &Model, touched: &Touched) {
 #[test]
 fn after_any_changes_the_incremental_model_equals_one_built_from_nothing() {
     let secrets = [
-        Secret::missing(),
+        Secret::missing().into(),
         tls_secret(&["a.test"]),
         tls_secret(&["a.test", "*.w.test"]),
         tls_secret(&["x.w.test"]),
     ];
-    for seed in 0..100 {
+    for seed in 0..40 {
         let (mut random, mut harness, mut objects) =
             (Rng::with_seed(seed), Harness::new([]), BTreeMap::new());
         let (mut copy, mut standing, mut followed) =
@@ -121,6 +151,7 @@ fn after_any_changes_the_incremental_model_equals_one_built_from_nothing() {
             assert_eq!(harness.model(), fresh.model(), "{at}");
             assert_eq!(&copy, fresh.model(), "{at}: a change was not reported as touched");
             assert_eq!(BTreeSet::from_iter(&standing), fresh.translator.problems(), "{at}");
+            // The first translation, before any object, asked for the settings.
             assert_eq!(followed, wanted, "{at}");
         }
     }

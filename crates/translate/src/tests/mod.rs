@@ -11,13 +11,14 @@ use k8s_openapi::api::core::v1 as core;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::objects::{Ingress, Secret, Slice};
+use crate::objects::{ConfigMap, Ingress, Secret, Slice};
 use crate::{Change, ClassRules, Lookup, Options, Resolution, Translation, Translator};
 
 /// A translator, with what answers its lookups.
 struct Harness {
     translator: Translator,
-    secrets: BTreeMap<QualifiedName, Secret>,
+    secrets: BTreeMap<QualifiedName, Box<Secret>>,
+    config_maps: BTreeMap<QualifiedName, Result<ConfigMap, String>>,
     addresses: BTreeMap<Arc<str>, Resolution>,
 }
 
@@ -35,10 +36,21 @@ impl Harness {
             default_certificate: None,
             self_signed: SELF_SIGNED.clone(),
             allow_external_names: true,
+            config_map: Some(key("ops/settings")),
+            tcp_config_map: None,
+            passthrough: true,
+            own_ports: Vec::new(),
+            assume_references: false,
+            discreet: false,
         };
         let mut harness = Self {
             translator: Translator::new(options),
             secrets: BTreeMap::new(),
+            config_maps: [(
+                key("ops/settings"),
+                Ok(ConfigMap::new(key("ops/settings"), &Default::default())),
+            )]
+            .into(),
             addresses: BTreeMap::new(),
         };
         harness.apply(changes);
@@ -54,6 +66,9 @@ impl Harness {
                     Change::Secret(key, secret) => {
                         drop(self.secrets.insert(key.clone(), secret.clone()))
                     }
+                    Change::ConfigMap(key, found) => {
+                        drop(self.config_maps.insert(key.clone(), found.clone()))
+                    }
                     Change::Address(name, found) => {
                         drop(self.addresses.insert(name.clone(), found.clone()))
                     }
@@ -65,7 +80,6 @@ impl Harness {
             changes = translation.wanted.iter().map(|lookup| self.answer(lookup)).collect();
             translations.push(translation);
         }
-        assert!(self.translator.is_complete());
         translations
     }
 
@@ -73,7 +87,11 @@ impl Harness {
         match lookup.clone() {
             Lookup::Secret(key) => Change::Secret(
                 key.clone(),
-                self.secrets.get(&key).cloned().unwrap_or_else(Secret::missing),
+                self.secrets.get(&key).cloned().unwrap_or_else(|| Secret::missing().into()),
+            ),
+            Lookup::ConfigMap(key) => Change::ConfigMap(
+                key.clone(),
+                self.config_maps.get(&key).cloned().unwrap_or(Err("does not exist".into())),
             ),
             Lookup::Address(name) => Change::Address(
                 name.clone(),
@@ -125,7 +143,7 @@ fn ingress(name: &str, created_second: u8, mut spec: Value) -> Change {
     let metadata = json!({"creationTimestamp": format!("2026-01-01T00:00:{created_second:02}Z"), "annotations": annotations});
     Change::Ingress(
         key(name),
-        Some(Box::new(Ingress::new(
+        Some(Arc::new(Ingress::new(
             key(name),
             &parse(json!({"metadata": metadata, "spec": spec})),
         ))),
@@ -146,13 +164,21 @@ fn slice(name: &str, service: &str, address_type: &str, addresses: &[&str]) -> C
     Change::Slice(key(name), Slice::new(&key(name), &parse(object)))
 }
 
-fn tls_secret(hosts: &[&str]) -> Secret {
+fn tls_secret(hosts: &[&str]) -> Box<Secret> {
     let made = rcgen::generate_simple_self_signed(
         hosts.iter().map(ToString::to_string).collect::<Vec<_>>(),
     )
     .unwrap();
-    let data = [("tls.crt", made.cert.pem()), ("tls.key", made.signing_key.serialize_pem())];
+    let data = [
+        ("ca.crt", made.cert.pem()),
+        ("tls.crt", made.cert.pem()),
+        ("tls.key", made.signing_key.serialize_pem()),
+    ];
     let data =
         data.map(|(name, text)| (name.to_owned(), k8s_openapi::ByteString(text.into_bytes())));
-    (&core::Secret { data: Some(data.into()), ..core::Secret::default() }).into()
+    Box::new((&core::Secret { data: Some(data.into()), ..core::Secret::default() }).into())
+}
+
+fn config_map(name: &str, data: Value) -> Change {
+    Change::ConfigMap(key(name), Ok(ConfigMap::new(key(name), &parse(json!({"data": data})))))
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hawser_model::{Certificate, HostName, QualifiedName};
+use hawser_model::{HostName, QualifiedName, Refusal};
 
 use super::{Translator, store};
 use crate::cluster::Input;
@@ -40,6 +40,17 @@ impl Translator {
                     self.invalidate(&input);
                 }
             }
+            Change::ConfigMap(key, config_map) => {
+                let input = Input::Lookup(Lookup::ConfigMap(key.clone()));
+                if self.ledger.is_read(&input)
+                    && store(&mut self.cluster.config_maps, &key, Some(config_map))
+                {
+                    if self.options.tcp_config_map.as_ref() == Some(&key) {
+                        self.cluster.refused_ports.clear();
+                    }
+                    self.invalidate(&input);
+                }
+            }
             Change::Address(name, resolution) => {
                 let input = Input::Lookup(Lookup::Address(name.clone()));
                 if self.ledger.is_read(&input)
@@ -48,33 +59,44 @@ impl Translator {
                     self.invalidate(&input);
                 }
             }
-            Change::CertificateRefused(certificate, cause) => self.set_aside(&certificate, &cause),
+            Change::Refused(refused, cause) => self.set_aside(&refused, cause),
         }
     }
 
-    fn set_ingress(&mut self, key: &QualifiedName, ingress: Option<Box<Ingress>>) {
-        let mut hosts = Vec::new();
-        for host in self.cluster.ingresses.get(key).iter().flat_map(|before| before.hosts()) {
-            self.cluster.members.remove(host, key);
-            hosts.push(host.clone());
+    fn set_ingress(&mut self, key: &QualifiedName, ingress: Option<Arc<Ingress>>) {
+        let before = self.cluster.ingresses.get(key).cloned();
+        if let Some(before) = &before {
+            before.hosts().for_each(|host| self.cluster.members.remove(host, key));
+            before.claims.iter().for_each(|claim| self.cluster.claimants.remove(&claim.name, key));
         }
-        let ours = ingress
-            .iter()
-            .filter(|ingress| self.classes.ownership(ingress.class.as_deref()) == Ownership::Ours);
-        for host in ours.flat_map(|ingress| ingress.hosts()) {
-            self.cluster.members.insert(host, key);
-            hosts.push(host.clone());
+        let ours = ingress.clone().filter(|ingress| self.is_ours(ingress));
+        if let Some(ours) = &ours {
+            ours.hosts().for_each(|host| self.cluster.members.insert(host, key));
+            ours.claims.iter().for_each(|claim| self.cluster.claimants.insert(&claim.name, key));
         }
         store(&mut self.cluster.ingresses, key, ingress);
         self.dirty.insert(Unit::Report(key.clone()));
-        for host in hosts {
-            self.mark_host(host);
+        for ingress in before.iter().chain(&ours) {
+            self.dirty.extend((!ingress.annotations.is_empty()).then(|| Unit::Intent(key.clone())));
+            self.mark_hosts_of(ingress);
         }
+    }
+
+    pub fn is_ours(&self, ingress: &Ingress) -> bool {
+        self.classes.ownership(ingress.class.as_deref()) == Ownership::Ours
+    }
+
+    pub(super) fn mark_hosts_of(&mut self, ingress: &Ingress) {
+        for host in ingress.hosts() {
+            self.invalidate(&Input::Members(host.clone()));
+            self.mark_host(host.clone());
+        }
+        self.dirty.extend(ingress.claims.iter().map(|claim| Unit::Host(claim.name.clone())));
     }
 
     /// A wildcard's `spec.tls` also counts for the hosts that it covers.
     fn mark_host(&mut self, host: HostName) {
-        if host.is_wildcard() && !self.dirty.contains(&Unit::Host(host.clone())) {
+        if host.is_wildcard() && self.marked_wildcards.insert(host.clone()) {
             let covered =
                 self.cluster.members.starting_at(&host).take_while(|(name, _)| host.covers(name));
             self.dirty.extend(covered.map(|(name, _)| Unit::Host(name.clone())));
@@ -98,16 +120,26 @@ impl Translator {
         }
     }
 
-    fn set_aside(&mut self, refused: &Arc<Certificate>, cause: &str) {
-        let mut holders = Vec::new();
+    fn set_aside(&mut self, refused: &Refusal, cause: String) {
+        let (mut holders, fault) = (Vec::new(), format!("is refused by the proxy ({cause})"));
         for (key, secret) in &mut self.cluster.secrets {
-            if secret.certificate.as_ref() == Ok(refused) {
-                secret.certificate = Err(format!("is refused by the proxy ({cause})"));
-                holders.push(key.clone());
+            match refused {
+                Refusal::Certificate(it) if secret.certificate.as_ref() == Ok(it) => {
+                    secret.certificate = Err(fault.clone())
+                }
+                Refusal::Trust(it) if secret.trust.as_ref() == Ok(it) => {
+                    secret.trust = Err(fault.clone())
+                }
+                _ => continue,
             }
+            holders.push(key.clone());
         }
         for key in holders {
             self.invalidate(&Input::Lookup(Lookup::Secret(key)));
+        }
+        if let Refusal::Port(port) = refused {
+            self.cluster.refused_ports.insert(*port, cause);
+            self.dirty.insert(Unit::Tcp);
         }
     }
 }

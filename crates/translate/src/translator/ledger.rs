@@ -24,6 +24,10 @@ impl Ledger {
         self.readers.get(input)
     }
 
+    pub fn reads_of(&self, unit: &Unit) -> &[Input] {
+        self.reads.get(unit).map_or(&[], |reads| reads)
+    }
+
     pub fn is_read(&self, input: &Input) -> bool {
         self.readers.contains(input)
     }

@@ -2,18 +2,22 @@
 
 mod intake;
 mod ledger;
+mod rehearsal;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 use std::sync::Arc;
 
-use hawser_model::{Backend, BackendId, CertificateId, HostName, Model, Touched};
+use hawser_model::{Backend, BackendId, CertificateId, HostName, Model, QualifiedName, Touched};
 
 use crate::cluster::{Cluster, Input, Reader, Waiting};
 use crate::index::Index;
+use crate::objects::Ingress;
+use crate::table::Entry;
 use crate::units::{self, Unit};
-use crate::{Classes, Lookup, Options, Ownership, Problem};
+use crate::{Classes, Lookup, Options, Problem, globals, intent};
 use ledger::Ledger;
+pub use rehearsal::{Rehearsal, Review};
 
 pub struct Translator {
     options: Options,
@@ -24,6 +28,8 @@ pub struct Translator {
     backend_users: Index<BackendId, HostName>,
     certificate_users: Index<CertificateId, HostName>,
     dirty: BTreeSet<Unit>,
+    /// Those whose hosts are all in `dirty` already.
+    marked_wildcards: BTreeSet<HostName>,
     waiting: BTreeSet<Unit>,
     touched: Touched,
 }
@@ -49,7 +55,14 @@ impl Translator {
             ledger: Ledger::default(),
             backend_users: Index::default(),
             certificate_users: Index::default(),
-            dirty: [Unit::Host(HostName::catch_all()), Unit::CommandLine].into(),
+            dirty: [
+                Unit::Settings,
+                Unit::Host(HostName::catch_all()),
+                Unit::Tcp,
+                Unit::CommandLine,
+            ]
+            .into(),
+            marked_wildcards: BTreeSet::new(),
             waiting: BTreeSet::new(),
             touched: Touched::default(),
         }
@@ -63,9 +76,24 @@ impl Translator {
         self.ledger.problems().collect()
     }
 
-    /// False while a part of the model waits for a lookup's first answer.
+    pub fn ingress(&self, key: &QualifiedName) -> Option<&Arc<Ingress>> {
+        self.cluster.ingresses.get(key)
+    }
+
+    pub fn differing_settings(&self) -> impl Iterator<Item = &'static Entry> {
+        let values = &self.cluster.globals.values.0;
+        globals::keys()
+            .filter(|entry| values.get(entry.name).is_some_and(|raw| entry.differs_with(raw)))
+    }
+
+    pub fn ingresses(&self) -> impl Iterator<Item = &Arc<Ingress>> {
+        self.cluster.ingresses.values().filter(|ingress| self.is_ours(ingress))
+    }
+
+    /// False while a part of the model waits for a lookup's first answer, or the settings lack
+    /// some protection that they ask for.
     pub fn is_complete(&self) -> bool {
-        self.waiting.is_empty()
+        self.waiting.is_empty() && self.cluster.globals.is_safe
     }
 
     pub fn has_work(&self) -> bool {
@@ -73,15 +101,22 @@ impl Translator {
     }
 
     pub fn translate(&mut self) -> Translation {
+        self.marked_wildcards.clear();
         while let Some(unit) = self.dirty.pop_first() {
             match &unit {
+                Unit::Settings => self.settings(),
+                // All the rest would only be done again.
+                _ if self.cluster.plain_intent.is_none() => {
+                    self.dirty.insert(unit);
+                    break;
+                }
+                Unit::Intent(key) => self.intent(key),
+                Unit::Tcp => self.tcp(),
                 Unit::Host(name) => self.host(name),
                 Unit::Backend(id) => self.backend(id),
                 Unit::Report(key) => {
                     let ingress = self.cluster.ingresses.get(key);
-                    let ours = ingress.filter(|ingress| {
-                        self.classes.ownership(ingress.class.as_deref()) == Ownership::Ours
-                    });
+                    let ours = ingress.filter(|ingress| self.is_ours(ingress));
                     let mut reader = Reader::new(&self.cluster, &self.options);
                     if let Some(ingress) = ours {
                         units::report::ingress(&mut reader, ingress);
@@ -105,11 +140,13 @@ impl Translator {
                 }
             }
         }
+        self.marked_wildcards.clear();
         let translation =
             Translation { touched: mem::take(&mut self.touched), ..self.ledger.settle() };
         for lookup in &translation.released {
             match lookup {
                 Lookup::Secret(key) => drop(self.cluster.secrets.remove(key)),
+                Lookup::ConfigMap(key) => drop(self.cluster.config_maps.remove(key)),
                 Lookup::Address(name) => drop(self.cluster.addresses.remove(name)),
             }
         }
@@ -119,7 +156,7 @@ impl Translator {
     fn run<T>(
         &mut self,
         unit: Unit,
-        work: impl FnOnce(&mut Reader) -> Result<T, Waiting>,
+        work: impl for<'a> FnOnce(&mut Reader<'a>) -> Result<T, Waiting>,
     ) -> Result<T, Waiting> {
         let mut reader = Reader::new(&self.cluster, &self.options);
         let result = work(&mut reader);
@@ -131,6 +168,59 @@ impl Translator {
             self.waiting.insert(unit);
         }
         result
+    }
+
+    fn settings(&mut self) {
+        let is_first = self.cluster.plain_intent.is_none();
+        let translated = self.run(Unit::Settings, |reader| {
+            globals::translate(reader, Some(reader.globals()).filter(|_| !is_first))
+        });
+        let Some(globals) =
+            translated.ok().filter(|globals| is_first || *globals != self.cluster.globals)
+        else {
+            return;
+        };
+        self.touched.globals |= self.model.settings != globals.settings;
+        self.model.settings = globals.settings.clone();
+        self.cluster.globals = globals;
+        self.cluster.plain_intent =
+            intent::translate(&mut Reader::new(&self.cluster, &self.options), None).ok();
+        self.dirty.extend(self.cluster.intents.keys().cloned().map(Unit::Intent));
+        let named = self.cluster.members.keys().chain(self.cluster.claimants.keys());
+        self.dirty.extend(named.cloned().chain([HostName::catch_all()]).map(Unit::Host));
+    }
+
+    fn intent(&mut self, key: &QualifiedName) {
+        let ingress = self
+            .cluster
+            .ingresses
+            .get(key)
+            .filter(|it| self.is_ours(it) && !it.annotations.is_empty())
+            .cloned();
+        let translated = self.run(Unit::Intent(key.clone()), |reader| {
+            let stored = ingress.as_ref().and_then(|_| reader.ingress(key));
+            stored.map(|ingress| intent::translate(reader, Some(ingress))).transpose()
+        });
+        // While it waits it has none, and its hosts keep their last state.
+        if store(&mut self.cluster.intents, key, translated.ok().flatten()) {
+            ingress.iter().for_each(|ingress| self.mark_hosts_of(ingress));
+        }
+    }
+
+    fn tcp(&mut self) {
+        let Some(services) =
+            self.run(Unit::Tcp, globals::tcp::translate).ok().filter(|it| *it != self.model.tcp)
+        else {
+            return;
+        };
+        let before = mem::replace(&mut self.model.tcp, services);
+        self.dirty.extend(
+            before
+                .values()
+                .chain(self.model.tcp.values())
+                .map(|it| Unit::Backend(it.backend.clone())),
+        );
+        self.touched.globals = true;
     }
 
     fn host(&mut self, name: &HostName) {
@@ -175,7 +265,8 @@ impl Translator {
     }
 
     fn backend(&mut self, id: &BackendId) {
-        let used = self.backend_users.contains(id);
+        let used = self.backend_users.contains(id)
+            || self.model.tcp.values().any(|service| service.backend == *id);
         let result = self.run(Unit::Backend(id.clone()), |reader| {
             used.then(|| units::backend::translate(reader, id)).transpose()
         });
@@ -191,7 +282,7 @@ impl Translator {
         };
         put(&mut self.model.backends, &mut self.touched.backends, id, backend);
         if store(&mut self.cluster.faults, id, fault) {
-            self.invalidate(&Input::Fault(id.clone()));
+            self.invalidate(&Input::Fault(id.plain()));
         }
     }
 

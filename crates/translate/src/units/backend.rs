@@ -1,23 +1,20 @@
 //! The servers behind one port of one Service.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::SocketAddr;
 
-use hawser_model::{Backend, BackendId};
+use hawser_model::{Backend, BackendId, may_reach};
 
 use crate::cluster::{Reader, Waiting};
 use crate::objects::{Readiness, Service, Slice};
 use crate::problem::quoted;
 
-/// Cloud metadata services that lie outside the link-local ranges.
-const METADATA: [IpAddr; 2] = [
-    IpAddr::V4(Ipv4Addr::new(100, 100, 100, 200)),
-    IpAddr::V6(Ipv6Addr::new(0xfd00, 0xec2, 0, 0, 0, 0, 0, 0x254)),
-];
-
 /// The inner `Err` is somebody's mistake, with its remedy. Merely having no pods is none.
 pub fn translate(reader: &mut Reader, id: &BackendId) -> Result<Result<Backend, String>, Waiting> {
     let key = &id.service;
     let Some((service, slices)) = reader.service(key) else {
+        if reader.options.assume_references {
+            return Ok(Ok(Backend::default()));
+        }
         return Ok(Err(format!("Service {key} does not exist; create it or correct the name")));
     };
     let port = service.port(&id.port);
@@ -34,6 +31,9 @@ pub fn translate(reader: &mut Reader, id: &BackendId) -> Result<Result<Backend, 
             .map_err(|fault| format!("Service {key} has externalName {}, {fault}", quoted(name))));
     }
     let Some(port) = port else { return no_port() };
+    if let Some(ip) = service.address.filter(|ip| id.mode().via_service_address && may_reach(*ip)) {
+        return Ok(Ok(Backend::from_iter([SocketAddr::new(ip, port.number)])));
+    }
     let backend = pods(service, &slices, &port.name);
     if backend.servers().is_empty() && slices.iter().any(|slice| slice.holds_names) {
         return Ok(Err(format!(
@@ -90,14 +90,4 @@ fn external(
 fn best<Rank: Ord + Copy>(ranked: Vec<(Rank, SocketAddr)>) -> Backend {
     let best = ranked.iter().map(|(rank, _)| *rank).min();
     ranked.into_iter().filter(|(rank, _)| Some(*rank) == best).map(|(_, server)| server).collect()
-}
-
-/// Through these a tenant would reach the proxy's own listeners or the node's credentials.
-fn may_reach(ip: IpAddr) -> bool {
-    let ip = ip.to_canonical();
-    let local = match ip {
-        IpAddr::V4(ip) => ip.is_link_local() || ip.is_broadcast() || matches!(ip.octets(), [0, ..]),
-        IpAddr::V6(ip) => ip.is_unicast_link_local() || ip.is_unspecified(),
-    };
-    !(local || ip.is_loopback() || ip.is_multicast() || METADATA.contains(&ip))
 }

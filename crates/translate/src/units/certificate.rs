@@ -49,8 +49,9 @@ pub fn choose(
     let mut failures = Vec::new();
     for (at, entry) in candidates {
         let Some(key) = &entry.secret else { continue };
-        let cause = match &reader.secret(key)?.certificate {
-            Ok(certificate) if certificate.covers(host) => {
+        let secret = reader.secret(key)?;
+        let cause = match &secret.certificate {
+            Ok(certificate) if secret.is_assumed || certificate.covers(host) => {
                 return Ok(Some(Choice::Own(key.clone(), certificate.clone())));
             }
             Ok(_) => "holds a certificate for other names",

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use hawser_model::{BackendId, Target};
+use hawser_model::{BackendId, QualifiedName, Target};
 
 use crate::cluster::Reader;
 use crate::objects::Ingress;
-use crate::{Reason, Subject};
+use crate::table::annotations::DEFAULT_BACKEND;
+use crate::{Options, Reason, Subject};
 
 pub fn ingress(reader: &mut Reader, ingress: &Ingress) {
     reader.problems.extend_from_slice(&ingress.problems);
@@ -25,6 +26,13 @@ pub fn ingress(reader: &mut Reader, ingress: &Ingress) {
             };
             backend(reader, &ingress.subject, id, field);
         }
+    }
+    if let Some(name) = ingress.annotations.values.own(DEFAULT_BACKEND) {
+        let id = BackendId::new(
+            QualifiedName { name, ..ingress.key.clone() },
+            Options::FIRST_PORT.into(),
+        );
+        backend(reader, &ingress.subject, &id, || ingress.annotations.field(DEFAULT_BACKEND.0));
     }
 }
 

@@ -1,0 +1,83 @@
+//! `log-format-upstream`.
+
+use hawser_model::settings::{AccessLog, LogField, LogPiece};
+
+use crate::values::variables::{Token, tokens};
+
+const MAX_HEADERS: usize = 16;
+
+/// A variable that is not known prints as unset, so the line keeps its shape.
+pub fn parse(raw: &str) -> Result<AccessLog, String> {
+    let line = Vec::from_iter(raw.lines().map(str::trim)).join(" ");
+    let mut log = AccessLog::default();
+    let mut piece = |token| match token {
+        Token::Literal(text) => LogPiece::Literal(text.into()),
+        Token::Name(name) => match (field(name), header(name)) {
+            (None, Some(header)) if log.headers.len() < MAX_HEADERS => {
+                log.headers.push(header);
+                LogPiece::Header(log.headers.len() - 1)
+            }
+            (field, _) => LogPiece::Field(field.unwrap_or(LogField::Nothing)),
+        },
+    };
+    let format = Some(tokens(&line).into_iter().map(&mut piece).collect());
+    Ok(AccessLog { format, ..log })
+}
+
+pub fn unknown_variables(raw: &str) -> Vec<&str> {
+    let names = tokens(raw)
+        .into_iter()
+        .filter_map(|token| if let Token::Name(name) = token { Some(name) } else { None });
+    names.filter(|name| field(name).is_none() && header(name).is_none()).collect()
+}
+
+fn header(name: &str) -> Option<hawser_model::HeaderName> {
+    let name = if name == "proxy_add_x_forwarded_for" {
+        "x_forwarded_for"
+    } else {
+        name.strip_prefix("http_")?
+    };
+    name.replace('_', "-").parse().ok()
+}
+
+fn field(name: &str) -> Option<LogField> {
+    use LogField::*;
+    Some(match name {
+        "remote_user" => Nothing,
+        "remote_addr" | "the_real_ip" | "proxy_protocol_addr" => Client,
+        "time_local" => LocalTime,
+        "time_iso8601" => IsoTime,
+        "msec" => UnixTime,
+        "request" => RequestLine,
+        "request_method" => Method,
+        "request_uri" => Target,
+        "uri" => Path,
+        "args" | "query_string" => Query,
+        "server_protocol" => Protocol,
+        "scheme" => Scheme,
+        "host" | "server_name" | "best_http_host" => Host,
+        "req_id" | "request_id" | "http_x_request_id" => RequestId,
+        "http_user_agent" => UserAgent,
+        "http_referer" => Referer,
+        "status" => Status,
+        "bytes_sent" | "body_bytes_sent" => BytesSent,
+        "request_length" => BytesReceived,
+        "request_time" => Seconds,
+        "namespace" => Namespace,
+        "ingress_name" => Ingress,
+        "service_name" => Service,
+        "service_port" => Port,
+        "location_path" => RoutePath,
+        "proxy_upstream_name" => Backend,
+        "proxy_alternative_upstream_name" => Canary,
+        "upstream_addr" => Server,
+        "upstream_response_length" => BackendBytes,
+        "upstream_status" => BackendStatus,
+        "upstream_connect_time" => ConnectSeconds,
+        "upstream_header_time" => HeaderSeconds,
+        "upstream_response_time" => BackendSeconds,
+        "hawser_retries" => Retries,
+        "hawser_reason" => Reason,
+        _ => return None,
+    })
+}

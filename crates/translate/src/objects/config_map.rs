@@ -1,0 +1,26 @@
+use std::collections::BTreeMap;
+
+use hawser_model::QualifiedName;
+use k8s_openapi::api::core::v1 as api;
+
+use crate::{Problem, Reason, Subject};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ConfigMap {
+    subject: Subject,
+    pub(crate) data: BTreeMap<String, String>,
+}
+
+impl ConfigMap {
+    pub fn new(key: QualifiedName, object: &api::ConfigMap) -> Self {
+        let uid = object.metadata.uid.as_deref().unwrap_or_default().into();
+        Self {
+            subject: Subject::ConfigMap { key, uid },
+            data: object.data.clone().unwrap_or_default(),
+        }
+    }
+
+    pub(crate) fn problem(&self, reason: Reason, name: &str, message: String) -> Problem {
+        self.subject.problem(reason, format_args!("data[{}]", name.escape_debug()), message)
+    }
+}

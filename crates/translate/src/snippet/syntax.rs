@@ -1,0 +1,104 @@
+//! nginx's syntax: words, quotes, escapes, comments and blocks.
+
+use std::iter::Peekable;
+use std::str::Chars;
+
+/// A `location` with an `if` inside.
+const MAX_DEPTH: usize = 2;
+const MAX_DIRECTIVES: usize = 500;
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Directive {
+    pub line: usize,
+    pub name: String,
+    pub arguments: Vec<String>,
+    pub block: Option<Vec<Directive>>,
+}
+
+struct Parser<'a> {
+    chars: Peekable<Chars<'a>>,
+    line: usize,
+    directives: usize,
+}
+
+/// An `Err` starts with the line.
+pub fn parse(source: &str) -> Result<Vec<Directive>, String> {
+    let mut parser = Parser { chars: source.chars().peekable(), line: 1, directives: 0 };
+    parser.block(0).map_err(|(line, error)| format!("line {line}: {error}"))
+}
+
+impl Parser<'_> {
+    fn next(&mut self) -> Option<char> {
+        self.chars.next().inspect(|c| self.line += usize::from(*c == '\n'))
+    }
+
+    fn block(&mut self, depth: usize) -> Result<Vec<Directive>, (usize, String)> {
+        let (mut all, mut words, mut line) = (Vec::new(), Vec::new(), self.line);
+        loop {
+            if words.is_empty() {
+                line = self.line;
+            }
+            let fail = |error: &str| Err((line, error.to_owned()));
+            let block = match self.next() {
+                Some(' ' | '\t' | '\r' | '\n') => continue,
+                Some('#') => {
+                    while self.next().is_some_and(|c| c != '\n') {}
+                    continue;
+                }
+                Some('}') | None if !words.is_empty() => {
+                    return fail("a directive is not finished; end it with ';'");
+                }
+                Some('}') if depth == 0 => return fail("'}' closes nothing; remove it"),
+                None if depth > 0 => return fail("a block is not closed; add '}'"),
+                Some('}') | None => return Ok(all),
+                Some('{') if depth == MAX_DEPTH => {
+                    return fail("blocks are nested more than two deep; flatten them");
+                }
+                Some('{') => Some(self.block(depth + 1)?),
+                Some(';') => None,
+                Some(first) => {
+                    words.push(
+                        self.word(first)
+                            .ok_or((line, "a quote is not closed; close it".to_owned()))?,
+                    );
+                    continue;
+                }
+            };
+            self.directives += 1;
+            let mut arguments = std::mem::take(&mut words).into_iter();
+            match arguments.next() {
+                _ if self.directives > MAX_DIRECTIVES => {
+                    return fail("a snippet may hold 500 directives; shorten it");
+                }
+                Some(name) => {
+                    all.push(Directive { line, name, arguments: arguments.collect(), block })
+                }
+                None => return fail("';' or '{' follows no directive; remove it"),
+            }
+        }
+    }
+
+    fn word(&mut self, first: char) -> Option<String> {
+        let quote = Some(first).filter(|c| matches!(c, '"' | '\''));
+        let (mut word, mut pending) = (String::new(), quote.is_none().then_some(first));
+        loop {
+            let ends = |c: &char| {
+                matches!(c, ' ' | '\t' | '\r' | '\n' | ';') || (*c == '{' && !word.ends_with('$'))
+            };
+            if pending.is_none() && quote.is_none() && self.chars.peek().is_none_or(ends) {
+                return Some(word);
+            }
+            match pending.take().or_else(|| self.next())? {
+                c if Some(c) == quote => return Some(word),
+                '\\' => match self.next() {
+                    Some(c @ ('"' | '\'' | '\\')) => word.push(c),
+                    Some('n') => word.push('\n'),
+                    Some('r') => word.push('\r'),
+                    Some('t') => word.push('\t'),
+                    other => word.extend(['\\'].into_iter().chain(other)),
+                },
+                c => word.push(c),
+            }
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! A name that has no rule of its own, and that an annotation lends to another host.
+
+use hawser_model::script::{Flow, Script, Step, Text, Variable};
+use hawser_model::{Host, HostName, PathMatch, Policy, Route, Shared, Target, UrlPath};
+
+use super::{Site, Translated, build};
+use crate::Reason;
+use crate::cluster::{Reader, Waiting};
+use crate::objects::Claim;
+use crate::table::annotations::{FROM_TO_WWW_REDIRECT, SERVER_ALIAS};
+
+pub fn translate(reader: &mut Reader, name: &HostName) -> Result<Option<Translated>, Waiting> {
+    for ingress in reader.claimants(name) {
+        let Some(Claim { source, redirects, .. }) =
+            ingress.claims.iter().find(|claim| claim.name == *name)
+        else {
+            continue;
+        };
+        reader.follow_members(source);
+        // The host itself reports its problems.
+        let reported = reader.problems.len();
+        let site = Site::gather(reader, source)?;
+        let Some(member) = site.members.iter().find(|member| member.ingress.key == ingress.key)
+        else {
+            continue;
+        };
+        let built = if member.is_guest { None } else { Some(build(reader, &site, name)?) };
+        reader.problems.truncate(reported);
+        let Some(built) = built else {
+            let entry = if *redirects { FROM_TO_WWW_REDIRECT.0 } else { SERVER_ALIAS.0 };
+            let message = format!(
+                "{name} is not served, as host {source} belongs to another namespace; add a rule for it"
+            );
+            reader.problems.push(member.problem(Reason::Conflict, entry, message));
+            continue;
+        };
+        if !redirects {
+            return Ok(Some(built));
+        }
+        let location = Text::from(Variable::Header("x-forwarded-proto".into()))
+            .then(&format!("://{source}"))
+            .and(Variable::Target);
+        let answer =
+            Step::always(Flow::Answer(reader.globals().settings.https_redirect, Some(location)));
+        let policy =
+            Policy { script: Script::join([Shared::new(vec![answer])]), ..Policy::default() }
+                .share();
+        let route = Route {
+            origin: Some(ingress.key.clone()),
+            label: UrlPath::root(),
+            target: Target::NotFound,
+            https_only: false,
+            policy,
+        };
+        let host = Host {
+            routes: vec![(PathMatch::everything(), route)],
+            certificate: built.host.certificate,
+            ..Host::default()
+        };
+        return Ok(Some(Translated { host, certificate: built.certificate }));
+    }
+    Ok(None)
+}
