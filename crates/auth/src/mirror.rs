@@ -1,0 +1,61 @@
+//! Sends a copy of a request somewhere, and forgets about it.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use hawser_haproxy::agent::Message;
+use hawser_model::policy::Mirror;
+use hawser_model::script::Scope;
+use http::{Uri, header};
+use http_body_util::{BodyExt, Full, Limited};
+use tokio::time::timeout;
+
+use crate::client::{Clients, copied_headers};
+use crate::shares::Shares;
+
+const DEADLINE: Duration = Duration::from_secs(10);
+const MAX_ANSWER_BYTES: usize = 64 << 10;
+
+pub struct Mirrors {
+    clients: Clients,
+    tenants: Shares,
+}
+
+impl Mirrors {
+    pub fn new(clients: Clients) -> Self {
+        Self { clients, tenants: Shares::new(128, 0) }
+    }
+
+    /// Nothing is sent when the mirror is behind, or when the body is not all there.
+    pub fn send(&self, mirror: &Mirror, message: &Message, tenant: &str) -> Option<()> {
+        let request = message.request()?;
+        let body = if mirror.with_body { message.argument("body") } else { &[] };
+        let length = request.header("content-length").unwrap_or(b"0");
+        if mirror.with_body
+            && (message.argument("unsized") == b"1" || length != body.len().to_string().as_bytes())
+        {
+            return None;
+        }
+        let scope = Scope::new(&request);
+        let url: Uri = mirror.url.url(&scope).parse().ok()?;
+        let host = mirror.host.as_ref().map_or(url.host()?.into(), |host| host.header(&scope));
+        let mut copy = http::Request::builder()
+            .method(request.method.as_str())
+            .uri(url)
+            .body(Full::new(Bytes::copy_from_slice(body)))
+            .ok()?;
+        *copy.headers_mut() = copied_headers(&request);
+        copy.headers_mut().insert(header::HOST, host.try_into().ok()?);
+        let (turn, answer) =
+            (self.tenants.turn_now(tenant)?, self.clients.get(mirror.may_be_local).request(copy));
+        tokio::spawn(timeout(DEADLINE, async move {
+            let _turn = turn;
+            Limited::new(answer.await.ok()?.into_body(), MAX_ANSWER_BYTES)
+                .collect()
+                .await
+                .ok()
+                .map(drop)
+        }));
+        Some(())
+    }
+}

@@ -1,0 +1,84 @@
+//! Fetches the page that replaces an application's error. HAProxy picks the pod.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use hawser_haproxy::RouteValue;
+use hawser_haproxy::agent::{Message, exit_header};
+use hawser_model::HeaderName;
+use hawser_model::policy::ErrorPages;
+use hawser_model::script::{Effects, Status};
+use http_body_util::{BodyExt, Limited};
+use hyper_util::rt::TokioIo;
+use tokio::net::UnixStream;
+use tokio::time::timeout;
+
+use crate::shares::Shares;
+
+const DEADLINE: Duration = Duration::from_secs(10);
+/// It must fit one of HAProxy's buffers.
+const MAX_PAGE_BYTES: usize = 32 << 10;
+
+pub struct Pages {
+    exit: PathBuf,
+    tenants: Shares,
+}
+
+impl Pages {
+    pub fn new(exit: PathBuf) -> Self {
+        Self { exit, tenants: Shares::new(64, 1024) }
+    }
+
+    /// `None` leaves the application's own response in place.
+    pub async fn fetch(
+        &self,
+        pages: &ErrorPages,
+        route: &RouteValue<'_>,
+        message: &Message,
+    ) -> Option<Effects> {
+        let Some(backend) = &pages.backend else {
+            let mut effects = Effects::answering(Status::new(404)?);
+            effects.answer.as_mut()?.body =
+                Some(b"<html><body><h1>404</h1></body></html>\n".into());
+            return Some(effects);
+        };
+        let (name, value) = exit_header(backend);
+        let mut request = http::Request::get("/").header(name, value);
+        for (name, argument) in [
+            ("host", "host"),
+            ("x-code", "status"),
+            ("x-format", "format"),
+            ("x-original-uri", "target"),
+            ("x-request-id", "request_id"),
+        ] {
+            request = request.header(name, message.argument(argument));
+        }
+        for (name, value) in [
+            ("x-namespace", route.namespace),
+            ("x-ingress-name", route.name),
+            ("x-service-name", route.service),
+            ("x-service-port", route.port),
+        ] {
+            request = request.header(name, value);
+        }
+        let _turn = self.tenants.turn(route.namespace).await?;
+        timeout(DEADLINE, self.exchange(request.body(String::new()).ok()?)).await.ok()?
+    }
+
+    async fn exchange(&self, request: http::Request<String>) -> Option<Effects> {
+        let stream = TokioIo::new(UnixStream::connect(&self.exit).await.ok()?);
+        let (mut sender, connection) = hyper::client::conn::http1::handshake(stream).await.ok()?;
+        tokio::spawn(connection);
+        let (head, body) = sender.send_request(request).await.ok()?.into_parts();
+        let mut effects = Effects::answering(Status::new(head.status.as_u16())?);
+        effects.answer.as_mut()?.body =
+            Some(Limited::new(body, MAX_PAGE_BYTES).collect().await.ok()?.to_bytes().into());
+        for (name, value) in head.headers.iter().filter(|(name, _)| *name != http::header::SERVER) {
+            name.as_str()
+                .parse::<HeaderName>()
+                .iter()
+                .for_each(|name| effects.response.put(name, value.as_bytes().into()));
+        }
+        Some(effects)
+    }
+}

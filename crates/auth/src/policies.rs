@@ -1,0 +1,92 @@
+//! The policies that HAProxy may ask about, by digest.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
+use std::sync::{Arc, PoisonError, RwLock};
+use std::time::{Duration, Instant};
+
+use hawser_model::{Digest, HostName, Model, Policy, Shared, Touched};
+
+/// A replaced worker answers one more request on each idle connection, by its old routes.
+const RETIREMENT: Duration = Duration::from_secs(90);
+const MAX_RETIRED: usize = 20_000;
+
+#[derive(Clone, Default)]
+pub struct Policies(Arc<RwLock<Registry>>);
+
+#[derive(Default)]
+struct Registry {
+    /// With the number of times that `of_hosts`, `replaced` and `retired` hold each.
+    all: HashMap<Digest, (Shared<Policy>, usize)>,
+    of_hosts: BTreeMap<HostName, Vec<Digest>>,
+    /// Out of the model, though HAProxy may still run them.
+    replaced: BTreeMap<HostName, Vec<Digest>>,
+    retired: VecDeque<(Instant, Digest)>,
+}
+
+impl Policies {
+    /// Call it before HAProxy gets the model.
+    pub fn expect(&self, model: &Model, touched: &Touched) {
+        let registry = &mut *self.0.write().unwrap_or_else(PoisonError::into_inner);
+        for name in &touched.hosts {
+            let routes = model.hosts.get(name).into_iter().flat_map(|host| host.all_routes());
+            let asks = |it: &&Shared<Policy>| {
+                it.script.is_some()
+                    || it.auth.is_some()
+                    || it.mirror.is_some()
+                    || it.error_pages.is_some()
+            };
+            let policies =
+                BTreeSet::from_iter(routes.filter_map(|route| route.policy.as_ref()).filter(asks));
+            let digests = Vec::from_iter(policies.iter().map(|policy| policy.digest()));
+            if registry.of_hosts.get(name).map_or(&[][..], Vec::as_slice) == digests {
+                continue;
+            }
+            for policy in policies {
+                registry.all.entry(policy.digest()).or_insert_with(|| (policy.clone(), 0)).1 += 1;
+            }
+            let before = match digests.is_empty() {
+                true => registry.of_hosts.remove(name),
+                false => registry.of_hosts.insert(name.clone(), digests),
+            };
+            // Of several states since the last `confirm`, only the first is sure to be running.
+            match registry.replaced.contains_key(name) {
+                true => registry.retire(before.unwrap_or_default()),
+                false => drop(registry.replaced.insert(name.clone(), before.unwrap_or_default())),
+            }
+        }
+    }
+
+    /// Call it once HAProxy runs the model.
+    pub fn confirm(&self) {
+        let registry = &mut *self.0.write().unwrap_or_else(PoisonError::into_inner);
+        let replaced = std::mem::take(&mut registry.replaced);
+        registry.retire(replaced.into_values().flatten().collect());
+    }
+
+    pub(crate) fn get(&self, digest: Digest) -> Option<Shared<Policy>> {
+        self.0
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .all
+            .get(&digest)
+            .map(|(policy, _)| policy.clone())
+    }
+}
+
+impl Registry {
+    fn retire(&mut self, digests: Vec<Digest>) {
+        let now = Instant::now();
+        self.retired.extend(digests.into_iter().map(|digest| (now, digest)));
+        while let Some(&(since, digest)) = self.retired.front()
+            && (self.retired.len() > MAX_RETIRED || now - since > RETIREMENT)
+        {
+            self.retired.pop_front();
+            if let Some((_, holders)) = self.all.get_mut(&digest) {
+                *holders -= 1;
+                if *holders == 0 {
+                    self.all.remove(&digest);
+                }
+            }
+        }
+    }
+}
