@@ -1,12 +1,12 @@
 //! Starts the controller's parts and wires them together.
 
 use std::fs;
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use hawser_haproxy::render::Template;
 use hawser_haproxy::{Capacity, Proxy};
-use hawser_model::Certificate;
 use hawser_translate::Translator;
 
 use crate::flags::Flags;
@@ -16,23 +16,36 @@ use crate::status::Status;
 use crate::sync::SyncLoop;
 use crate::telemetry::metrics::Metrics;
 use crate::telemetry::{ports, probes, requests};
-use crate::{api, watch};
+use crate::{api, queries, watch, webhook};
 
 pub async fn run(flags: Flags) -> Result<()> {
     let lifecycle = Lifecycle::listen_for_signals()?;
-    let metrics = Arc::new(Metrics::new()?);
+    let metrics = Arc::new(Metrics::new(&flags)?);
+    flags.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
     let client = api::connect(flags.cluster.kubeconfig.as_deref()).await?;
     let probe_listener = ports::claim(&flags.proxy)?;
     let (records, access_log) = requests::start(&flags.log, metrics.clone())?;
-    let proxy = Proxy::new(proxy_options(&flags), template(&flags)?, records).await?;
+    let options = proxy_options(&flags);
+    let threads = options.capacity.threads;
+    let proxy = Proxy::new(options, template(flags.proxy.template.as_deref())?, records).await?;
+    let policies = hawser_auth::start(proxy.agent_sockets(), threads)
+        .context("cannot start the auth agent")?;
+    let (asker, queries) = queries::channel();
+    webhook::start(&client, &flags, asker.clone())?;
     tracing::info!(version = %env!("CARGO_PKG_VERSION"), class = %flags.cluster.first_class(), "starting");
-    tokio::spawn(probes::serve(probe_listener, lifecycle.clone(), metrics.clone()));
+    tokio::spawn(probes::serve(probe_listener, lifecycle.clone(), metrics.clone(), asker));
 
     let status = Status::new(&client, &flags)?;
     let register = status.as_ref().map(|status| status.register.clone());
     let status = status.map(|status| tokio::spawn(status.run(lifecycle.clone(), metrics.clone())));
+    let mut options = flags.routing.translator_options(flags.cluster.class_rules())?;
+    options.own_ports =
+        vec![flags.proxy.http_port, flags.proxy.https_port, flags.proxy.healthz_port];
+    options.own_ports.extend(flags.webhook.validating_webhook.map(|address| address.port()));
     let sync = SyncLoop {
-        translator: Translator::new(translator_options(&flags)?),
+        translator: Translator::new(options),
+        policies,
+        queries,
         feed: watch::start(&client, &flags, register, &lifecycle, &metrics),
         reporter: Reporter::start(client.clone(), metrics.clone()),
         proxy,
@@ -53,6 +66,7 @@ fn proxy_options(flags: &Flags) -> hawser_haproxy::Options {
         state_dir: flags.proxy.state_dir.clone(),
         http_port: flags.proxy.http_port,
         https_port: flags.proxy.https_port,
+        passthrough: flags.routing.enable_ssl_passthrough,
         ipv6: ports::has_ipv6(),
         capacity: Capacity::detect(),
         drain_timeout: flags.proxy.drain_timeout,
@@ -61,32 +75,12 @@ fn proxy_options(flags: &Flags) -> hawser_haproxy::Options {
     }
 }
 
-fn template(flags: &Flags) -> Result<Template> {
-    let Some(path) = &flags.proxy.template else {
+pub fn template(own: Option<&Path>) -> Result<Template> {
+    let Some(path) = own else {
         return Ok(Template::new(None)?);
     };
     let load = || {
         anyhow::Ok(Template::new(Some(fs::read_to_string(path)?.trim_start_matches('\u{feff}')))?)
     };
     load().with_context(|| format!("cannot use --template {}", path.display()))
-}
-
-fn translator_options(flags: &Flags) -> Result<hawser_translate::Options> {
-    Ok(hawser_translate::Options {
-        classes: flags.cluster.class_rules(),
-        default_backend: flags.routing.default_backend_service.clone(),
-        default_certificate: flags.routing.default_ssl_certificate.clone(),
-        self_signed: Arc::new(self_signed().context("cannot make the default certificate")?),
-        allow_external_names: !flags.routing.disable_svc_external_name,
-    })
-}
-
-fn self_signed() -> Result<Certificate> {
-    let key = rcgen::KeyPair::generate()?;
-    let mut params = rcgen::CertificateParams::new(["ingress.local".to_owned()])?;
-    params.distinguished_name.push(rcgen::DnType::CommonName, "Hawser default certificate");
-    Ok(Certificate::from_pem(
-        params.self_signed(&key)?.pem().as_bytes(),
-        key.serialize_pem().as_bytes(),
-    )?)
 }

@@ -1,21 +1,30 @@
-//! Hawser's binary: flags, watches, the sync loop, status, health and metrics.
+//! Hawser's binary: flags, watches, the sync loop, status, the webhook, metrics and subcommands.
 
 mod api;
+mod commands;
 mod controller;
+mod explanation;
 mod flags;
+mod input;
 mod lifecycle;
 mod problems;
+mod queries;
+mod self_signed;
 mod status;
 mod sync;
 mod telemetry;
 mod watch;
+mod webhook;
 
 use std::process::ExitCode;
 
 use flags::Flags;
 
 fn main() -> ExitCode {
-    let flags = Flags::read();
+    let mut flags = Flags::read();
+    if let Some(command) = flags.command.take() {
+        return command.run();
+    }
     let log = telemetry::logging::start(&flags.log);
     let outcome = run(flags);
     if let Err(error) = &outcome {

@@ -1,10 +1,10 @@
-//! Tells people about problems: one log line, and a Warning Event on the Ingress.
+//! Tells people about problems: one log line, and a Warning Event on the object.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hawser_translate::{Problem, Subject};
+use hawser_translate::Problem;
 use k8s_openapi::api::core::v1::ObjectReference;
 use k8s_openapi::api::events::v1::Event;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
@@ -86,9 +86,7 @@ async fn publish_events(client: Client, mut queue: mpsc::Receiver<Problem>) {
 }
 
 fn event(problem: &Problem) -> Option<Event> {
-    let Subject::Ingress { key, uid } = &problem.subject else {
-        return None;
-    };
+    let (kind, key, uid) = problem.subject.object()?;
     let mut note = format!("{}: {}", problem.field, problem.message);
     note.truncate(note.floor_char_boundary(MAX_NOTE_BYTES));
     let stem: String = key.name.as_str().chars().take(200).collect();
@@ -99,8 +97,10 @@ fn event(problem: &Problem) -> Option<Event> {
             ..ObjectMeta::default()
         },
         regarding: Some(ObjectReference {
-            api_version: Some("networking.k8s.io/v1".to_owned()),
-            kind: Some("Ingress".to_owned()),
+            api_version: Some(
+                if kind == "Ingress" { "networking.k8s.io/v1" } else { "v1" }.to_owned(),
+            ),
+            kind: Some(kind.to_owned()),
             namespace: Some(key.namespace.to_string()),
             name: Some(key.name.to_string()),
             uid: Some(uid.to_string()),

@@ -5,20 +5,25 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use hawser_auth::Policies;
 use hawser_haproxy::{Applied, ApplyError, Proxy};
 use hawser_model::Touched;
 use hawser_translate::{Change, Translator};
+use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 use tracing::{debug, error, info};
 
 use crate::lifecycle::Lifecycle;
 use crate::problems::Reporter;
+use crate::queries::Query;
 use crate::telemetry::metrics::Metrics;
 use crate::watch::Feed;
 
 pub struct SyncLoop {
     pub translator: Translator,
     pub proxy: Proxy,
+    pub policies: Policies,
+    pub queries: mpsc::Receiver<Query>,
     pub feed: Feed,
     pub reporter: Reporter,
     pub lifecycle: Lifecycle,
@@ -58,6 +63,7 @@ impl SyncLoop {
         loop {
             let changes = self.feed.next().await;
             changes.into_iter().for_each(|change| self.translator.apply(change));
+            self.feed.waiting_since = None;
             if !self.feed.has_listed_everything() {
                 continue;
             }
@@ -79,6 +85,7 @@ impl SyncLoop {
                 changes = self.feed.next() => {
                     changes.into_iter().for_each(|change| self.translator.apply(change));
                 }
+                Some(query) = self.queries.recv() => query(&self.translator, self.proxy.applied()),
                 () = self.proxy.attention() => {
                     if let Some(stats) = self.proxy.tend().await {
                         self.metrics.note_worker(stats);
@@ -94,6 +101,8 @@ impl SyncLoop {
 
     fn translate(&mut self, touched: &mut Touched) {
         let translation = self.translator.translate();
+        self.policies.expect(self.translator.model(), &translation.touched);
+        self.metrics.served.follow(self.translator.model(), &translation.touched);
         touched.merge(translation.touched);
         self.feed.lookups.update(translation.wanted, translation.released);
         self.reporter.update(translation.raised, translation.resolved);
@@ -104,9 +113,9 @@ impl SyncLoop {
         let outcome = loop {
             self.translate(touched);
             match self.proxy.apply(self.translator.model(), touched).await {
-                Ok(Applied::Refused(certificates)) => {
-                    for (certificate, cause) in certificates {
-                        self.translator.apply(Change::CertificateRefused(certificate, cause));
+                Ok(Applied::Refused(refusals)) => {
+                    for (refused, cause) in refusals {
+                        self.translator.apply(Change::Refused(refused, cause));
                     }
                     // Our own self-signed certificate cannot be set aside.
                     if !self.translator.has_work() {
@@ -118,8 +127,12 @@ impl SyncLoop {
         };
         self.metrics.note_sync(&outcome, started.elapsed(), self.translator.model());
         self.lifecycle.set_serving(self.proxy.is_serving());
-        if let Applied::Updated | Applied::Loaded(_) = outcome? {
-            let Touched { hosts, backends, certificates } = std::mem::take(touched);
+        let outcome = outcome?;
+        let waited = self.feed.waiting_since.take_if(|_| outcome != Applied::Postponed);
+        if let Applied::Updated | Applied::Loaded(_) = outcome {
+            self.policies.confirm();
+            waited.inspect(|since| self.metrics.change_time.observe(since.elapsed().as_secs_f64()));
+            let Touched { hosts, backends, certificates, .. } = std::mem::take(touched);
             let (hosts, backends, certificates) = (hosts.len(), backends.len(), certificates.len());
             debug!(hosts, backends, certificates, took = ?started.elapsed(), "applied changes");
         }

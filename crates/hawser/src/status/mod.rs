@@ -55,10 +55,7 @@ impl Status {
             Some(namespace) => namespace,
             None => client.default_namespace().parse()?,
         };
-        let name = match &flags.status.election_id {
-            Some(name) => name.clone(),
-            None => format!("hawser-{}-leader", flags.cluster.first_class()).parse()?,
-        };
+        let name = flags.lease_name().parse()?;
         Ok(Some(Self {
             client: client.clone(),
             source,

@@ -1,7 +1,7 @@
 //! The controller's metrics. Dashboards depend on these names, so they never change.
 
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use hawser_haproxy::{Applied, ApplyError, LoadReason, ProxyError, WorkerStats};
 use hawser_model::Model;
@@ -9,11 +9,23 @@ use hawser_translate::Reason;
 use prometheus::core::Collector;
 use prometheus::process_collector::ProcessCollector;
 use prometheus::{
-    GaugeVec, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, Opts,
-    Registry, TextEncoder,
+    GaugeVec, Histogram, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge,
+    IntGaugeVec, Opts, Registry, TextEncoder,
 };
 
+use super::exposition::Exposition;
+use super::ingress_nginx::{self, Identity};
+use super::served::Served;
+use super::worker::Worker;
+use crate::flags::Flags;
+
 pub struct Metrics {
+    pub served: Served,
+    pub change_time: Histogram,
+    worker: Mutex<Worker>,
+    /// Set when ingress-nginx's names are exported too.
+    identity: Option<Identity>,
+    last_load: Mutex<Option<(bool, SystemTime)>>,
     registry: Registry,
     syncs: IntCounter,
     apply_time: HistogramVec,
@@ -75,7 +87,7 @@ impl Builder {
 }
 
 impl Metrics {
-    pub fn new() -> prometheus::Result<Self> {
+    pub fn new(flags: &Flags) -> prometheus::Result<Self> {
         let new = Builder(Registry::new());
         new.0.register(Box::new(ProcessCollector::for_self()))?;
         let build = new.gauges("hawser_build_info", "Always 1.", "version")?;
@@ -89,7 +101,17 @@ impl Metrics {
             "hawser_watch_age_seconds",
             "Time since a watch last heard from the API server.",
         );
+        let change_time = HistogramOpts::new(
+            "hawser_change_duration_seconds",
+            "Time from hearing of a change to serving it.",
+        )
+        .buckets(prometheus::exponential_buckets(0.00025, 4.0, 9)?);
         let metrics = Self {
+            served: Served::new(flags.log.ingress_nginx_metrics),
+            change_time: new.add(Histogram::with_opts(change_time))?,
+            worker: Mutex::default(),
+            identity: flags.log.ingress_nginx_metrics.then(|| Identity::new(flags)),
+            last_load: Mutex::default(),
             syncs: new.add(IntCounter::new(
                 "hawser_syncs_total",
                 "Batches of changes applied to HAProxy.",
@@ -107,7 +129,7 @@ impl Metrics {
             objects: new.gauges("hawser_model_objects", "What the proxy serves.", "kind")?,
             draining: new.add(IntGauge::new(
                 "hawser_draining_objects",
-                "Removed servers and backends that HAProxy still holds.",
+                "Removed servers, backends and policies that HAProxy still holds.",
             ))?,
             watch_age: new.add(GaugeVec::new(watch_age, &["resource", "watched_namespace"]))?,
             watches: Mutex::default(),
@@ -144,11 +166,19 @@ impl Metrics {
     pub fn watch_clock(&self, resource: &str, namespace: Option<&str>) -> WatchClock {
         let clock = WatchClock(Arc::new(Mutex::new(Instant::now())));
         let labels = [resource.to_owned(), namespace.unwrap_or_default().to_owned()];
-        self.watches.lock().unwrap_or_else(PoisonError::into_inner).push((labels, clock.clone()));
+        let mut watches = self.watches.lock().unwrap_or_else(PoisonError::into_inner);
+        watches.retain(|(_, clock)| Arc::strong_count(&clock.0) > 1);
+        watches.push((labels, clock.clone()));
         clock
     }
 
     pub fn note_sync(&self, outcome: &Result<Applied, ApplyError>, took: Duration, model: &Model) {
+        let mut last_load = self.last_load.lock().unwrap_or_else(PoisonError::into_inner);
+        match outcome {
+            Ok(Applied::Loaded(_)) => *last_load = Some((true, SystemTime::now())),
+            Err(_) => last_load.iter_mut().for_each(|(succeeded, _)| *succeeded = false),
+            Ok(_) => {}
+        }
         let method = match outcome {
             Ok(Applied::Updated) => "update",
             Ok(Applied::Loaded(reason)) => {
@@ -173,6 +203,7 @@ impl Metrics {
     pub fn note_worker(&self, stats: WorkerStats) {
         self.dropped_records.inc_by(stats.dropped_records);
         self.draining.set(stats.leftovers as i64);
+        *self.worker.lock().unwrap_or_else(PoisonError::into_inner) = Worker::new(&stats.info);
     }
 
     pub fn note_proxy_error(&self, error: ProxyError) {
@@ -184,14 +215,46 @@ impl Metrics {
     }
 
     pub fn text(&self) -> String {
-        let mut ages: Vec<_> = (self.watches.lock().unwrap_or_else(PoisonError::into_inner).iter())
-            .map(|(labels, clock)| (clock.age(), labels.clone()))
-            .collect();
+        let mut watches = self.watches.lock().unwrap_or_else(PoisonError::into_inner);
+        // A watch that has ended holds its clock no longer.
+        watches.retain(|(_, clock)| Arc::strong_count(&clock.0) > 1);
+        self.watch_age.reset();
+        let mut ages =
+            Vec::from_iter(watches.iter().map(|(labels, clock)| (clock.age(), labels.clone())));
         // Where watches share their labels, the stalest is set last.
         ages.sort();
         for (age, labels) in ages {
             self.watch_age.with_label_values(&labels).set(age.as_secs_f64());
         }
-        TextEncoder::new().encode_to_string(&self.registry.gather()).unwrap_or_default()
+        let mut out = Exposition(
+            TextEncoder::new().encode_to_string(&self.registry.gather()).unwrap_or_default(),
+        );
+        drop(watches);
+        let worker =
+            self.worker.lock().unwrap_or_else(PoisonError::into_inner).clone().with_usage();
+        let last_load = *self.last_load.lock().unwrap_or_else(PoisonError::into_inner);
+        out.family("hawser_last_reload_successful", "gauge", "0 while HAProxy cannot be loaded.");
+        out.sample(
+            "hawser_last_reload_successful",
+            "",
+            u8::from(last_load.is_some_and(|(succeeded, _)| succeeded)),
+        );
+        worker.write(&mut out);
+        let table = self.served.table();
+        table.write(&mut out);
+        if let Some(identity) = &self.identity {
+            let loads = LoadReason::ALL
+                .iter()
+                .map(|reason| self.reloads.with_label_values(&[reason.label()]).get())
+                .sum();
+            let controller = ingress_nginx::Controller {
+                loads,
+                failures: self.reload_failures.get(),
+                last_load,
+                is_leader: self.leader.get() > 0,
+            };
+            identity.write(&mut out, &controller, &worker, &table);
+        }
+        out.0
     }
 }

@@ -1,7 +1,7 @@
 //! Checks the ports at start, long before HAProxy would find one busy.
 
 use std::io;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use anyhow::{Result, anyhow, bail};
 use socket2::{Domain, Socket, Type};
@@ -19,22 +19,32 @@ pub fn claim(flags: &ProxyFlags) -> Result<TcpListener> {
     if http_port == https_port || [http_port, https_port].contains(&healthz_port) {
         bail!("--http-port, --https-port and --healthz-port must be three different ports");
     }
-    bind("--http-port", http_port)?;
-    bind("--https-port", https_port)?;
-    let socket = bind("--healthz-port", healthz_port)?;
+    bind("--http-port", any_address(http_port))?;
+    bind("--https-port", any_address(https_port))?;
+    listen("--healthz-port", any_address(healthz_port))
+}
+
+fn any_address(port: u16) -> SocketAddr {
+    SocketAddr::new(Ipv6Addr::UNSPECIFIED.into(), port)
+}
+
+pub fn listen(flag: &str, address: SocketAddr) -> Result<TcpListener> {
+    let socket = bind(flag, address)?;
     socket.listen(128)?;
     socket.set_nonblocking(true)?;
     Ok(TcpListener::from_std(socket.into())?)
 }
 
-fn bind(flag: &str, port: u16) -> Result<Socket> {
-    let any =
-        if has_ipv6() { IpAddr::from(Ipv6Addr::UNSPECIFIED) } else { Ipv4Addr::UNSPECIFIED.into() };
-    let address = SocketAddr::new(any, port);
+/// `[::]` stands for both families, or for IPv4 where there is no other.
+fn bind(flag: &str, mut address: SocketAddr) -> Result<Socket> {
+    let port = address.port();
+    if address == any_address(port) && !has_ipv6() {
+        address.set_ip(Ipv4Addr::UNSPECIFIED.into());
+    }
     let open = || {
         let socket = Socket::new(Domain::for_address(address), Type::STREAM, None)?;
         socket.set_reuse_address(true)?;
-        if any.is_ipv6() {
+        if address.is_ipv6() {
             socket.set_only_v6(false)?;
         }
         socket.bind(&address.into()).map(|()| socket)

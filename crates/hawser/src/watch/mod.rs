@@ -1,10 +1,12 @@
 //! Feeds the translator: reflectors for what is watched whole, lookups for what is fetched on demand.
 
-mod addresses;
+pub mod addresses;
 mod lookups;
-mod secrets;
+pub mod on_demand;
 
 use std::fmt::Debug;
+use std::sync::Arc;
+use std::time::Instant;
 
 use futures::StreamExt;
 use hawser_model::{Name, QualifiedName};
@@ -24,17 +26,26 @@ use crate::lifecycle::Lifecycle;
 use crate::status::Register;
 use crate::telemetry::metrics::Metrics;
 use lookups::Lookups;
+use on_demand::OnDemand;
 
 const MAX_QUEUED_CHANGES: usize = 1024;
 
 enum Message {
-    Change(Change),
+    Change(Change, Instant),
     FirstListDone,
+}
+
+impl Message {
+    fn change(change: Change) -> Self {
+        Self::Change(change, Instant::now())
+    }
 }
 
 pub struct Feed {
     messages: mpsc::Receiver<Message>,
     unlisted: usize,
+    /// When the oldest change arrived that is not served yet.
+    pub waiting_since: Option<Instant>,
     pub lookups: Lookups,
 }
 
@@ -46,7 +57,10 @@ impl Feed {
         let mut changes = Vec::with_capacity(messages.len());
         for message in messages {
             match message {
-                Message::Change(change) => changes.push(change),
+                Message::Change(change, arrived) => {
+                    self.waiting_since.get_or_insert(arrived);
+                    changes.push(change);
+                }
                 Message::FirstListDone => self.unlisted -= 1,
             }
         }
@@ -63,7 +77,7 @@ pub fn start(
     flags: &Flags,
     register: Option<Register>,
     lifecycle: &Lifecycle,
-    metrics: &Metrics,
+    metrics: &Arc<Metrics>,
 ) -> Feed {
     let (sender, messages) = mpsc::channel(MAX_QUEUED_CHANGES);
     let namespaces = flags.cluster.namespaces();
@@ -84,14 +98,18 @@ pub fn start(
         watches.add(slices_of(key), Need::Required, slice);
     }
 
-    let secrets = secrets::Secrets::new(client.clone(), lifecycle.clone());
-    scopes(&namespaces)
-        .into_iter()
-        .for_each(|scope| secrets.watch(scope.fields(secrets::USEFUL_TYPES), metrics));
-    if let Some(key) = flags.routing.default_ssl_certificate.as_ref().filter(is_unwatched) {
-        secrets.watch(Scope::object(key), metrics);
+    // The operator's ConfigMaps need no right beyond their own namespace.
+    let of_operator =
+        [&flags.routing.configmap, &flags.routing.tcp_services_configmap].into_iter().flatten();
+    let singly = of_operator.map(|key| key.namespace.clone()).collect();
+    let secrets = OnDemand::new(client, lifecycle, metrics, namespaces.clone(), Vec::new());
+    let config_maps = OnDemand::new(client, lifecycle, metrics, namespaces, singly);
+    Feed {
+        messages,
+        unlisted: watches.count,
+        waiting_since: None,
+        lookups: Lookups::new(secrets, config_maps, sender),
     }
-    Feed { messages, unlisted: watches.count, lookups: Lookups::new(secrets, sender) }
 }
 
 fn scopes(namespaces: &[Name]) -> Vec<Scope> {
@@ -125,7 +143,7 @@ fn ingress(register: Option<Register>) -> impl Fn(&ObjectMeta, Option<&Ingress>)
         register.as_ref().inspect(|register| register.set_ingress(&key, ingress));
         Some(Change::Ingress(
             key.clone(),
-            ingress.map(|ingress| Box::new(objects::Ingress::new(key, ingress))),
+            ingress.map(|ingress| Arc::new(objects::Ingress::new(key, ingress))),
         ))
     }
 }
@@ -171,9 +189,9 @@ impl Watches<'_> {
             while let Some(event) = events.next().await {
                 let message = match event {
                     Reflected::Present(object) => {
-                        convert(object.meta(), Some(&object)).map(Message::Change)
+                        convert(object.meta(), Some(&object)).map(Message::change)
                     }
-                    Reflected::Gone(meta) => convert(&meta, None).map(Message::Change),
+                    Reflected::Gone(meta) => convert(&meta, None).map(Message::change),
                     Reflected::Listed => first_list.take(),
                     Reflected::Forbidden => first_list.take_if(|_| need == Need::Optional),
                 };

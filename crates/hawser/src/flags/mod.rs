@@ -1,27 +1,40 @@
 //! The command line. People script against it, so a flag never changes its name or meaning.
 
+pub mod inherited;
+
+use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::BoolishValueParser;
-use clap::{Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, ValueEnum};
+use clap::parser::ValueSource;
+use clap::{Arg, ArgAction, ArgMatches, Args, CommandFactory, FromArgMatches, Parser, ValueEnum};
 use hawser_model::{Name, QualifiedName};
 use hawser_translate::ClassRules;
 use tracing::level_filters::LevelFilter;
 
+use crate::commands::Command;
 use crate::status::Address;
 
 const EXAMPLES: &str = "\
 Examples:
   hawser --kubeconfig ~/.kube/config --update-status=false --http-port 8080 --https-port 8443
   hawser --ingress-class nginx --publish-service ingress/hawser
+  hawser check --ingress-class nginx
+  hawser explain https://shop.example.com/cart -f manifests/
 
 Booleans take --flag, --flag=true and --flag=false. Durations take 30, 30s or 5m.";
 
 /// A Kubernetes ingress controller that drives HAProxy.
 #[derive(Debug, Parser)]
 #[command(name = "hawser", version, after_help = EXAMPLES, args_override_self = true)]
+#[command(args_conflicts_with_subcommands = true)]
 pub struct Flags {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// One for each flag of ingress-nginx's that was passed and has no effect.
+    #[arg(skip)]
+    pub warnings: Vec<String>,
     #[command(flatten, next_help_heading = "Cluster")]
     pub cluster: ClusterFlags,
     #[command(flatten, next_help_heading = "Routing")]
@@ -30,6 +43,8 @@ pub struct Flags {
     pub status: StatusFlags,
     #[command(flatten, next_help_heading = "Proxy")]
     pub proxy: ProxyFlags,
+    #[command(flatten, next_help_heading = "Admission webhook")]
+    pub webhook: WebhookFlags,
     #[command(flatten, next_help_heading = "Logs and metrics")]
     pub log: LogFlags,
 }
@@ -42,6 +57,8 @@ pub struct ClusterFlags {
     /// Serve Ingresses of these classes, with or without an IngressClass object
     #[arg(long, value_name = "NAMES", value_delimiter = ',', default_value = "hawser")]
     pub ingress_class: Vec<Name>,
+    #[arg(skip)]
+    pub names_class: bool,
     /// Also serve classes whose IngressClass names this controller [default: hawser.dev/<first class>]
     #[arg(long, value_name = "NAME")]
     pub controller_class: Option<String>,
@@ -132,6 +149,22 @@ pub struct ProxyFlags {
 }
 
 #[derive(Debug, Args)]
+pub struct WebhookFlags {
+    /// Refuse edits that would close a route, at /validate on this address [default: off]
+    #[arg(long, value_name = "[HOST]:PORT", value_parser = listening_address)]
+    pub validating_webhook: Option<SocketAddr>,
+    /// Its PEM certificate, read again as it changes [default: self-managed]
+    #[arg(long, value_name = "FILE", requires = "validating_webhook_key")]
+    pub validating_webhook_certificate: Option<PathBuf>,
+    /// Its PEM key
+    #[arg(long, value_name = "FILE", requires = "validating_webhook_certificate")]
+    pub validating_webhook_key: Option<PathBuf>,
+    /// The ValidatingWebhookConfiguration, and the Secret, of a self-managed certificate [default: hawser-<first class>-admission]
+    #[arg(long, value_name = "NAME")]
+    pub validating_webhook_name: Option<Name>,
+}
+
+#[derive(Debug, Args)]
 pub struct LogFlags {
     /// Write a line for each request to standard output
     #[arg(long, default_value_t = true)]
@@ -139,7 +172,10 @@ pub struct LogFlags {
     /// Count requests in /metrics
     #[arg(long, default_value_t = true)]
     pub request_metrics: bool,
-    /// The format of Hawser's own log, on standard error
+    /// Also export ingress-nginx's metric names and labels
+    #[arg(long, alias = "enable-metrics")]
+    pub ingress_nginx_metrics: bool,
+    /// The format of Hawser's own log, on standard error, and of the access log
     #[arg(long, value_name = "FORMAT", default_value = "text")]
     pub log_format: LogFormat,
     /// error, warn, info, debug or trace
@@ -156,8 +192,9 @@ pub enum LogFormat {
 impl Flags {
     /// Exits after `--help`, or with one line about a bad flag.
     pub fn read() -> Self {
-        let matches = Self::command().mut_args(conventions).try_get_matches();
-        matches.and_then(|matches| Self::from_arg_matches(&matches)).unwrap_or_else(|error| {
+        let matches =
+            inherited::accept(Self::definition()).try_get_matches_from(inherited::arguments());
+        matches.and_then(|matches| Self::interpret(&matches)).unwrap_or_else(|error| {
             if !error.use_stderr() {
                 error.exit();
             }
@@ -168,6 +205,54 @@ impl Flags {
                 .collect();
             eprintln!("{} (see hawser --help)", said.join("; "));
             std::process::exit(2)
+        })
+    }
+
+    pub fn lease_name(&self) -> String {
+        let usual = || format!("hawser-{}-leader", self.cluster.first_class());
+        self.status.election_id.as_ref().map_or_else(usual, Name::to_string)
+    }
+
+    pub fn definition() -> clap::Command {
+        let command = Self::command().mut_args(conventions);
+        // A subcommand shares the controller's flags with their variables. Its own have none.
+        let shared = Vec::from_iter(command.get_arguments().map(|arg| arg.get_id().clone()));
+        let adapt = |arg: Arg| if shared.contains(arg.get_id()) { conventions(arg) } else { arg };
+        command.mut_subcommands(|subcommand| subcommand.args_override_self(true).mut_args(adapt))
+    }
+
+    fn interpret(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let mut flags =
+            Self { warnings: inherited::warnings(matches)?, ..Self::from_arg_matches(matches)? };
+        if let Some((cluster, (_, matches))) =
+            flags.command.as_mut().and_then(Command::cluster_flags).zip(matches.subcommand())
+        {
+            let is_given = |id| {
+                matches.value_source(id).is_some_and(|source| source != ValueSource::DefaultValue)
+            };
+            cluster.names_class = is_given("ingress_class") || is_given("controller_class");
+        }
+        Ok(flags)
+    }
+}
+
+impl RoutingFlags {
+    pub fn translator_options(
+        &self,
+        classes: ClassRules,
+    ) -> anyhow::Result<hawser_translate::Options> {
+        Ok(hawser_translate::Options {
+            classes,
+            default_backend: self.default_backend_service.clone(),
+            default_certificate: self.default_ssl_certificate.clone(),
+            self_signed: crate::self_signed::default_certificate()?.into(),
+            allow_external_names: !self.disable_svc_external_name,
+            config_map: self.configmap.clone(),
+            tcp_config_map: self.tcp_services_configmap.clone(),
+            passthrough: self.enable_ssl_passthrough,
+            own_ports: Vec::new(),
+            assume_references: false,
+            discreet: false,
         })
     }
 }
@@ -221,8 +306,19 @@ fn optional_name(raw: &str) -> Result<Option<Name>, hawser_model::InvalidName> {
     Some(raw.trim()).filter(|name| !name.is_empty()).map(str::parse).transpose()
 }
 
-fn port(raw: &str) -> Result<u16, &'static str> {
+pub fn port(raw: &str) -> Result<u16, &'static str> {
     raw.parse().ok().filter(|port| *port != 0).ok_or("a port is a number from 1 to 65535")
+}
+
+fn listening_address(raw: &str) -> Result<SocketAddr, &'static str> {
+    const FORM: &str = "write :PORT or ADDRESS:PORT";
+    let (host, number) = raw.rsplit_once(':').ok_or(FORM)?;
+    let ip: IpAddr = match host.trim_matches(['[', ']']) {
+        "" => Ipv6Addr::UNSPECIFIED.into(),
+        "localhost" => [127, 0, 0, 1].into(),
+        literal => literal.parse().map_err(|_| FORM)?,
+    };
+    Ok(SocketAddr::new(ip, port(number)?))
 }
 
 fn duration(raw: &str) -> Result<Duration, &'static str> {

@@ -1,0 +1,153 @@
+//! What `hawser check` prints. Scripts read the JSON, so its names never change.
+
+use std::fmt;
+
+use hawser_model::QualifiedName;
+use hawser_translate::{Problem, Reason};
+use serde::Serialize;
+
+#[derive(Default, Serialize)]
+pub struct Report {
+    pub ingresses: Vec<Object>,
+    pub config_maps: Vec<Object>,
+    pub values: Option<Vec<Finding>>,
+    /// What could go wrong as ingress-nginx is retired.
+    pub traps: Vec<Trap>,
+    pub notes: Vec<String>,
+    summary: Summary,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Works,
+    Differs,
+    Refused,
+}
+
+#[derive(Serialize)]
+pub struct Object {
+    namespace: String,
+    name: String,
+    verdict: Verdict,
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Serialize)]
+pub struct Finding {
+    pub verdict: Verdict,
+    pub field: String,
+    reason: String,
+    /// With the remedy.
+    message: String,
+}
+
+#[derive(Serialize)]
+pub struct Trap {
+    pub kind: &'static str,
+    pub object: String,
+    pub message: String,
+}
+
+/// Of the Ingresses.
+#[derive(Default, Serialize)]
+struct Summary {
+    works: usize,
+    differs: usize,
+    refused: usize,
+}
+
+impl Finding {
+    pub fn new(verdict: Verdict, field: String, reason: &str, message: &str) -> Self {
+        Self { verdict, field, reason: reason.to_owned(), message: message.to_owned() }
+    }
+
+    pub fn difference(field: String, message: &str) -> Self {
+        Self::new(Verdict::Differs, field, "Differs", message)
+    }
+
+    /// As under ingress-nginx, and yet worth knowing.
+    pub fn surprise(message: String) -> Self {
+        Self::new(Verdict::Works, "spec.rules".to_owned(), "Surprise", &message)
+    }
+}
+
+impl From<&Problem> for Finding {
+    fn from(problem: &Problem) -> Self {
+        let verdict = match problem.reason {
+            _ if problem.is_refusal() => Verdict::Refused,
+            // ingress-nginx does no better with these.
+            Reason::UnusableBackend | Reason::UnusableCertificate => Verdict::Works,
+            _ => Verdict::Differs,
+        };
+        Self::new(verdict, problem.field.clone(), &problem.reason.to_string(), &problem.message)
+    }
+}
+
+impl Object {
+    pub fn new(key: &QualifiedName, mut findings: Vec<Finding>) -> Self {
+        findings.sort_by_key(|finding| std::cmp::Reverse(finding.verdict));
+        let verdict = findings.first().map_or(Verdict::Works, |worst| worst.verdict);
+        Self { namespace: key.namespace.to_string(), name: key.name.to_string(), verdict, findings }
+    }
+}
+
+impl Report {
+    pub fn sum_up(&mut self) {
+        let count = |verdict| self.ingresses.iter().filter(|it| it.verdict == verdict).count();
+        self.summary = Summary {
+            works: count(Verdict::Works),
+            differs: count(Verdict::Differs),
+            refused: count(Verdict::Refused),
+        };
+    }
+
+    pub fn refuses(&self) -> bool {
+        let of_objects =
+            self.ingresses.iter().chain(&self.config_maps).flat_map(|object| &object.findings);
+        of_objects
+            .chain(self.values.iter().flatten())
+            .any(|finding| finding.verdict == Verdict::Refused)
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Works => "works",
+            Self::Differs => "differs",
+            Self::Refused => "refused",
+        })
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (kind, objects) in [("Ingress", &self.ingresses), ("ConfigMap", &self.config_maps)] {
+            for object in objects {
+                writeln!(f, "{:<8} {kind} {}/{}", object.verdict, object.namespace, object.name)?;
+                for Finding { field, message, .. } in &object.findings {
+                    let annotation = field
+                        .strip_prefix("metadata.annotations[")
+                        .and_then(|rest| rest.strip_suffix(']'));
+                    writeln!(f, "         - {}: {message}", annotation.unwrap_or(field))?;
+                }
+            }
+        }
+        for Finding { verdict, field, message, .. } in self.values.iter().flatten() {
+            writeln!(f, "{verdict:<8} {field}: {message}")?;
+        }
+        self.traps.iter().try_for_each(|trap| {
+            writeln!(f, "{:<8} {} {}: {}", "trap", trap.kind, trap.object, trap.message)
+        })?;
+        self.notes.iter().try_for_each(|note| writeln!(f, "{:<8} {note}", "note"))?;
+        if let Some(values) = &self.values {
+            writeln!(f, "\nValues that do not carry over as they are: {}", values.len())?;
+        }
+        let Summary { works, differs, refused } = self.summary;
+        match self.values.is_some() && self.ingresses.is_empty() {
+            true => Ok(()),
+            false => writeln!(f, "\nIngresses: {works} work, {differs} differ, {refused} refused"),
+        }
+    }
+}

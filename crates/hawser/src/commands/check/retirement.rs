@@ -1,0 +1,175 @@
+//! The traps of retiring ingress-nginx from a live cluster.
+
+use std::fmt::Debug;
+
+use hawser_translate::Options;
+use k8s_openapi::api::admissionregistration::v1::ValidatingWebhookConfiguration;
+use k8s_openapi::api::apps::v1::{DaemonSet, Deployment};
+use k8s_openapi::api::core::v1::{PodTemplateSpec, Service};
+use k8s_openapi::api::networking::v1::IngressClass;
+use kube::api::ObjectMeta;
+use kube::{Client, Resource};
+use serde::de::DeserializeOwned;
+
+use super::report::Trap;
+use crate::input::list;
+
+const KEEP: &str = "add the annotation helm.sh/resource-policy: keep through the chart's values, and under Argo CD argocd.argoproj.io/sync-options: Prune=false,Delete=false";
+
+#[derive(Default)]
+pub struct Survey {
+    pub traps: Vec<Trap>,
+    pub notes: Vec<String>,
+    /// Of the first controller found.
+    arguments: Vec<String>,
+}
+
+pub async fn survey(client: &Client) -> Survey {
+    let mut survey = Survey::default();
+    for deployment in survey.all::<Deployment>(client).await {
+        survey.controller(
+            "Deployment",
+            &deployment.metadata,
+            deployment.spec.as_ref().map(|spec| &spec.template),
+        );
+    }
+    for daemon_set in survey.all::<DaemonSet>(client).await {
+        survey.controller(
+            "DaemonSet",
+            &daemon_set.metadata,
+            daemon_set.spec.as_ref().map(|spec| &spec.template),
+        );
+    }
+    for configuration in survey.all::<ValidatingWebhookConfiguration>(client).await {
+        let mut webhooks = configuration.webhooks.iter().flatten();
+        if webhooks.any(|it| {
+            it.name.ends_with("nginx.ingress.kubernetes.io")
+                && it.failure_policy.as_deref() != Some("Ignore")
+        }) {
+            let message = "once ingress-nginx's pods are gone, this webhook refuses every write to an Ingress; delete it before you stop them";
+            survey.trap(
+                "ValidatingWebhookConfiguration",
+                &configuration.metadata,
+                message.to_owned(),
+            );
+        }
+    }
+    for service in survey.all::<Service>(client).await {
+        let is_balancer =
+            service.spec.as_ref().and_then(|spec| spec.type_.as_deref()) == Some("LoadBalancer");
+        if is_balancer && is_ingress_nginx(&service.metadata) && !is_kept(&service.metadata) {
+            survey.trap("Service", &service.metadata, format!("uninstalling ingress-nginx deletes it, and with it the load balancer and its address; {KEEP}"));
+        }
+    }
+    for class in survey.all::<IngressClass>(client).await {
+        let controller = class.spec.as_ref().and_then(|spec| spec.controller.as_deref());
+        if (controller == Some("k8s.io/ingress-nginx") || is_ingress_nginx(&class.metadata))
+            && !is_kept(&class.metadata)
+        {
+            survey.trap(
+                "IngressClass",
+                &class.metadata,
+                format!("uninstalling ingress-nginx deletes it; {KEEP}"),
+            );
+        }
+    }
+    survey
+}
+
+fn is_ingress_nginx(meta: &ObjectMeta) -> bool {
+    meta.labels
+        .as_ref()
+        .and_then(|labels| labels.get("app.kubernetes.io/name"))
+        .is_some_and(|name| name == "ingress-nginx")
+}
+
+fn is_kept(meta: &ObjectMeta) -> bool {
+    let annotation =
+        |name| meta.annotations.as_ref().and_then(|all| all.get(name)).map_or("", String::as_str);
+    annotation("helm.sh/resource-policy") == "keep"
+        || annotation("argocd.argoproj.io/sync-options").contains("Prune=false")
+}
+
+/// As `--name=value` or `--name value`. A switch alone is `true`.
+fn flag<'a>(arguments: &'a [String], name: &str) -> Option<&'a str> {
+    arguments.iter().enumerate().rev().find_map(|(at, word)| {
+        match word.strip_prefix("--")?.strip_prefix(name)? {
+            "" => Some(
+                arguments
+                    .get(at + 1)
+                    .filter(|next| !next.starts_with('-'))
+                    .map_or("true", String::as_str),
+            ),
+            rest => rest.strip_prefix('='),
+        }
+    })
+}
+
+impl Survey {
+    async fn all<K: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned>(
+        &mut self,
+        client: &Client,
+    ) -> Vec<K> {
+        list(client, None).await.unwrap_or_else(|_| {
+            self.notes.push(format!(
+                "{} cannot be listed, so their traps are not looked for",
+                K::plural(&())
+            ));
+            Vec::new()
+        })
+    }
+
+    fn trap(&mut self, kind: &'static str, meta: &ObjectMeta, message: String) {
+        let object =
+            Vec::from_iter([meta.namespace.as_deref(), meta.name.as_deref()].into_iter().flatten())
+                .join("/");
+        self.traps.push(Trap { kind, object, message });
+    }
+
+    fn controller(
+        &mut self,
+        kind: &'static str,
+        meta: &ObjectMeta,
+        template: Option<&PodTemplateSpec>,
+    ) {
+        let is_labelled =
+            is_ingress_nginx(meta) && !meta.name.as_deref().unwrap_or_default().contains("backend");
+        let containers = template
+            .and_then(|template| template.spec.as_ref())
+            .into_iter()
+            .flat_map(|spec| &spec.containers);
+        let mut each = containers
+            .map(|it| Vec::from_iter(it.command.iter().chain(&it.args).flatten().cloned()));
+        let Some(arguments) = each.find(|words| {
+            is_labelled || words.iter().any(|word| word.ends_with("nginx-ingress-controller"))
+        }) else {
+            return;
+        };
+        if ["update-status", "update-status-on-shutdown"]
+            .iter()
+            .all(|name| flag(&arguments, name) != Some("false"))
+        {
+            let message = "its last pod blanks the address of every Ingress as it stops, and external-dns then deletes their records; add --update-status-on-shutdown=false to its arguments, and let that roll out first";
+            self.trap(kind, meta, message.to_owned());
+        }
+        if self.arguments.is_empty() {
+            self.arguments = arguments
+                .iter()
+                .map(|word| {
+                    word.replace("$(POD_NAMESPACE)", meta.namespace.as_deref().unwrap_or_default())
+                })
+                .collect();
+        }
+    }
+
+    /// Hawser will take over ingress-nginx's settings, unless its own flags name others.
+    pub fn lend_flags(&self, options: &mut Options) {
+        let named = |name| flag(&self.arguments, name)?.parse().ok();
+        options.config_map = options.config_map.take().or_else(|| named("configmap"));
+        options.tcp_config_map =
+            options.tcp_config_map.take().or_else(|| named("tcp-services-configmap"));
+        options.passthrough |= flag(&self.arguments, "enable-ssl-passthrough") == Some("true");
+        options.classes.take_classless |=
+            flag(&self.arguments, "watch-ingress-without-class") == Some("true");
+    }
+}

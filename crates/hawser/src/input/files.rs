@@ -1,0 +1,175 @@
+//! Manifests as Kubernetes objects.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail};
+use hawser_model::{Name, QualifiedName};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::{Snapshot, documents};
+
+const MAX_FOLDER_DEPTH: usize = 32;
+const KINDS: [(&str, &str); 6] = [
+    ("Ingress", "networking.k8s.io/v1"),
+    ("IngressClass", "networking.k8s.io/v1"),
+    ("EndpointSlice", "discovery.k8s.io/v1"),
+    ("Service", "v1"),
+    ("Secret", "v1"),
+    ("ConfigMap", "v1"),
+];
+const REMOVED: [(&str, &str); 3] = [
+    ("extensions/v1beta1", "1.22"),
+    ("networking.k8s.io/v1beta1", "1.22"),
+    ("discovery.k8s.io/v1beta1", "1.25"),
+];
+
+struct Loader<'a> {
+    snapshot: Snapshot,
+    /// Empty means all.
+    namespaces: &'a [Name],
+    /// Stands in for the creation times that manifests lack: they count as applied in order.
+    clock: jiff::Timestamp,
+}
+
+pub fn read(paths: &[PathBuf], namespaces: &[Name]) -> Result<Snapshot> {
+    let mut files = Vec::new();
+    paths.iter().try_for_each(|path| gather(path, 0, &mut files))?;
+    let mut loader =
+        Loader { snapshot: Snapshot::default(), namespaces, clock: jiff::Timestamp::now() };
+    for file in files {
+        for document in documents::read(&file)? {
+            loader.take(document.value, None).context(document.place)?;
+        }
+    }
+    Ok(loader.snapshot)
+}
+
+fn gather(path: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Result<()> {
+    if !path.is_dir() {
+        let is_manifest = path.extension().is_some_and(|it| {
+            ["yaml", "yml", "json"].iter().any(|known| it.eq_ignore_ascii_case(known))
+        });
+        files.extend((depth == 0 || (is_manifest && path.is_file())).then(|| path.to_owned()));
+        return Ok(());
+    }
+    if depth == MAX_FOLDER_DEPTH {
+        bail!(
+            "{} is more than {MAX_FOLDER_DEPTH} folders deep; name a folder further in",
+            path.display()
+        );
+    }
+    let entries = fs::read_dir(path).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+    let mut entries = entries.with_context(|| format!("cannot read {}", path.display()))?;
+    entries.sort_by_key(fs::DirEntry::file_name);
+    // A link to a folder could lead in circles.
+    entries.retain(|entry| {
+        !(entry.file_name().as_encoded_bytes().starts_with(b".")
+            || entry.path().is_symlink() && entry.path().is_dir())
+    });
+    entries.iter().try_for_each(|entry| gather(&entry.path(), depth + 1, files))
+}
+
+impl Loader<'_> {
+    /// The items of the API's own lists take their type from the list.
+    fn take(&mut self, mut object: Value, of_list: Option<(&str, &str)>) -> Result<()> {
+        let text = |name: &str| object.get(name).and_then(Value::as_str).map(str::to_owned);
+        let kind = text("kind").or(of_list.map(|(kind, _)| kind.to_owned())).unwrap_or_default();
+        let version = text("apiVersion")
+            .or(of_list.map(|(_, version)| version.to_owned()))
+            .unwrap_or_default();
+        let items =
+            if kind.ends_with("List") { object.get_mut("items") } else { Some(&mut object) };
+        if let Some(Value::Array(items)) = items {
+            return items.drain(..).try_for_each(|item| {
+                self.take(item, Some((kind.trim_end_matches("List"), &version)))
+            });
+        }
+        let Some((_, current)) = KINDS.iter().find(|(it, _)| *it == kind) else {
+            if kind.is_empty() && object.pointer("/spec/rules").is_some() {
+                bail!("an object has rules and no kind; add kind: Ingress");
+            }
+            return Ok(());
+        };
+        let name = object.pointer("/metadata/name").map(scalar_text).unwrap_or_default();
+        if let Some((_, release)) = REMOVED.iter().find(|(it, _)| *it == version) {
+            bail!(
+                "{kind} {name:?} has apiVersion {version}, which Kubernetes removed in {release}; convert it to {current}"
+            );
+        } else if version != *current {
+            // Another group's kind of the same name, such as Knative's Service.
+            let is_foreign =
+                version.contains('/') && version.split('/').next() != current.split('/').next();
+            return if is_foreign {
+                Ok(())
+            } else {
+                Err(anyhow!("{kind} {name:?} has apiVersion {version:?}; write {current}"))
+            };
+        }
+        let namespace =
+            object.pointer("/metadata/namespace").map(scalar_text).filter(|it| !it.is_empty());
+        let key = QualifiedName::new(namespace.as_deref().unwrap_or("default"), &name).map_err(
+            |error| anyhow!("{kind} {name:?} has no usable metadata.name and namespace: {error}"),
+        )?;
+        self.complete(&mut object, &key, &kind, current);
+        self.add(&kind, key, object).with_context(|| format!("{kind} {name:?} cannot be read"))
+    }
+
+    /// Does what the API server and a forgiving reader would.
+    fn complete(&mut self, object: &mut Value, key: &QualifiedName, kind: &str, version: &str) {
+        for path in ["/metadata/annotations", "/metadata/labels", "/data", "/stringData"] {
+            let entries =
+                object.pointer_mut(path).and_then(Value::as_object_mut).into_iter().flatten();
+            entries
+                .filter(|(_, value)| !value.is_array() && !value.is_object())
+                .for_each(|(_, value)| *value = scalar_text(value).into());
+        }
+        self.clock =
+            self.clock.checked_add(jiff::SignedDuration::from_secs(1)).unwrap_or(self.clock);
+        if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) {
+            metadata.extend([
+                ("name".to_owned(), json!(key.name.as_str())),
+                ("namespace".to_owned(), json!(key.namespace.as_str())),
+            ]);
+            let created = metadata.entry("creationTimestamp").or_insert(Value::Null);
+            if created.is_null() {
+                *created = self.clock.to_string().into();
+            }
+        }
+        object.as_object_mut().into_iter().for_each(|it| {
+            it.extend([("kind".to_owned(), json!(kind)), ("apiVersion".to_owned(), json!(version))])
+        });
+    }
+
+    fn add(&mut self, kind: &str, key: QualifiedName, object: Value) -> Result<()> {
+        let snapshot = &mut self.snapshot;
+        match kind {
+            "Ingress"
+                if !self.namespaces.is_empty() && !self.namespaces.contains(&key.namespace) => {}
+            "Ingress" => snapshot.add_ingress(&decode(object)?),
+            "IngressClass" => snapshot.add_class(&decode(object)?),
+            "Service" => snapshot.add_service(&decode(object)?),
+            "EndpointSlice" => snapshot.add_slice(&decode(object)?),
+            "ConfigMap" => drop(snapshot.config_maps.insert(key, decode(object)?)),
+            // One that is encrypted, as by SOPS, is as good as left out. The error could quote it.
+            _ => snapshot
+                .secrets
+                .extend(serde_json::from_value(object).ok().map(|secret| (key, secret))),
+        }
+        Ok(())
+    }
+}
+
+fn decode<K: DeserializeOwned>(object: Value) -> Result<K> {
+    serde_path_to_error::deserialize(object)
+        .map_err(|error| anyhow!("{}: {}", error.path(), error.inner()))
+}
+
+fn scalar_text(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Null => String::new(),
+        other => other.to_string(),
+    }
+}

@@ -1,0 +1,72 @@
+//! One AdmissionReview.
+
+use std::sync::Arc;
+
+use hawser_model::QualifiedName;
+use hawser_translate::{Problem, Review, objects};
+use k8s_openapi::api::networking::v1::Ingress;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use crate::api::Decoded;
+use crate::queries::Asker;
+
+/// The API server drops warnings beyond 4 kB in all.
+const MAX_PROBLEMS: usize = 8;
+
+#[derive(Deserialize)]
+struct Envelope<'a> {
+    #[serde(borrow)]
+    request: Admission<'a>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Admission<'a> {
+    uid: String,
+    operation: Option<String>,
+    namespace: Option<String>,
+    sub_resource: Option<String>,
+    #[serde(borrow)]
+    object: Option<&'a RawValue>,
+    #[serde(borrow)]
+    old_object: Option<&'a RawValue>,
+}
+
+/// `None` if the body is no review.
+pub async fn answer(body: &[u8], asker: &Asker) -> Option<Value> {
+    let admission = serde_json::from_slice::<Envelope>(body).ok()?.request;
+    let Review { refusals, warnings } = review(&admission, asker).await.unwrap_or_default();
+    let texts = |all: &[Problem]| {
+        Vec::from_iter(
+            all.iter().take(MAX_PROBLEMS).map(|it| format!("{}: {}", it.field, it.message)),
+        )
+    };
+    let status = (!refusals.is_empty()).then(|| {
+        json!({"code": 422, "message": format!("Hawser refuses this, as it could not serve it. {}", texts(&refusals).join(". "))})
+    });
+    Some(json!({
+        "apiVersion": "admission.k8s.io/v1",
+        "kind": "AdmissionReview",
+        "response": {"uid": admission.uid, "allowed": refusals.is_empty(), "status": status, "warnings": texts(&warnings)},
+    }))
+}
+
+async fn review(admission: &Admission<'_>, asker: &Asker) -> Option<Review> {
+    let is_edit = matches!(admission.operation.as_deref(), Some("CREATE" | "UPDATE"));
+    let is_whole = admission.sub_resource.as_deref().unwrap_or_default().is_empty();
+    let edited = admission.ingress(admission.object.filter(|_| is_edit && is_whole)?)?;
+    let before = admission.old_object.and_then(|raw| admission.ingress(raw));
+    let rehearsal = asker.ask(move |translator, _| translator.rehearse(edited, before)).await??;
+    Some(rehearsal.review())
+}
+
+impl Admission<'_> {
+    fn ingress(&self, raw: &RawValue) -> Option<Arc<objects::Ingress>> {
+        let Decoded::<Ingress>(ingress) = serde_json::from_str(raw.get()).ok()?;
+        let namespace = self.namespace.as_ref().or(ingress.metadata.namespace.as_ref())?;
+        let key = QualifiedName::new(namespace, ingress.metadata.name.as_deref()?).ok()?;
+        Some(Arc::new(objects::Ingress::new(key, &ingress)))
+    }
+}
