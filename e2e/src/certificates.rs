@@ -1,15 +1,18 @@
 //! Certificates that tests tell apart by their common name.
 
 use std::process::Command;
+use std::sync::Arc;
 
 use rcgen::{
     BasicConstraints, CertificateParams, CertifiedIssuer, DistinguishedName, DnType, IsCa, KeyPair,
 };
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use x509_parser::prelude::{FromDer, X509Certificate};
 
 pub const DEFAULT: &str = "Hawser default certificate";
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Pair {
     pub chain: String,
     pub key: String,
@@ -26,6 +29,11 @@ fn params(common_name: &str, hosts: &[&str]) -> CertificateParams {
 }
 
 impl Pair {
+    pub fn der(&self) -> (Vec<CertificateDer<'static>>, PrivateKeyDer<'static>) {
+        let chain = CertificateDer::pem_slice_iter(self.chain.as_bytes()).map(Result::unwrap);
+        (chain.collect(), PrivateKeyDer::from_pem_slice(self.key.as_bytes()).unwrap())
+    }
+
     /// Self-signed, with an ECDSA key in PKCS#8.
     pub fn new(common_name: &str, hosts: &[&str]) -> Self {
         let key = KeyPair::generate().unwrap();
@@ -64,6 +72,43 @@ impl Authority {
 
     pub fn pem(&self) -> String {
         self.0.pem()
+    }
+
+    /// Serves this name, and takes clients that have no certificate or one from here.
+    #[expect(deprecated, reason = "ring lacks post-quantum key exchange, which no test needs")]
+    pub fn acceptor(&self, host: &str) -> tokio_rustls::TlsAcceptor {
+        let mut roots = rustls::RootCertStore::empty();
+        roots.add(self.0.der().clone()).unwrap();
+        let clients =
+            rustls::server::WebPkiClientVerifier::builder(roots.into()).allow_unauthenticated();
+        let (chain, key) = self.issue(host, &[host]).der();
+        let config =
+            rustls::ServerConfig::builder().with_client_cert_verifier(clients.build().unwrap());
+        let mut config = config.with_single_cert(chain, key).unwrap();
+        config.alpn_protocols = vec!["h2".into(), "http/1.1".into()];
+        Arc::new(config).into()
+    }
+
+    /// A list that revokes this one certificate.
+    pub fn revoke(&self, pair: &Pair) -> String {
+        let der = pair.der().0.remove(0);
+        let serial_number = X509Certificate::from_der(&der).unwrap().1.raw_serial().to_vec().into();
+        let long_ago = rcgen::date_time_ymd(2020, 1, 1);
+        let revoked = rcgen::RevokedCertParams {
+            serial_number,
+            revocation_time: long_ago,
+            reason_code: None,
+            invalidity_date: None,
+        };
+        let list = rcgen::CertificateRevocationListParams {
+            this_update: long_ago,
+            next_update: rcgen::date_time_ymd(2100, 1, 1),
+            crl_number: 1.into(),
+            issuing_distribution_point: None,
+            revoked_certs: vec![revoked],
+            key_identifier_method: rcgen::KeyIdMethod::Sha256,
+        };
+        list.signed_by(&self.0).unwrap().pem().unwrap()
     }
 
     pub fn issue(&self, common_name: &str, hosts: &[&str]) -> Pair {

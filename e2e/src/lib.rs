@@ -8,6 +8,8 @@ pub mod certificates;
 pub mod client;
 pub mod control_plane;
 pub mod dns;
+pub mod expectation;
+pub mod grpc;
 pub mod hawser;
 pub mod load;
 pub mod objects;

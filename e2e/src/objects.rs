@@ -64,6 +64,10 @@ impl Ingress {
         self
     }
 
+    pub fn annotated_with(self, all: &[(&str, &str)]) -> Self {
+        all.iter().fold(self, |ingress, (name, value)| ingress.annotated(name, value))
+    }
+
     fn push(mut self, list: &str, item: Value) -> Self {
         match &mut self.0["spec"][list] {
             Value::Array(items) => items.push(item),
@@ -122,6 +126,11 @@ pub fn secret(name: &str, entries: &[(&str, &[u8])]) -> Value {
         .map(|(key, bytes)| (key.to_string(), json!(STANDARD.encode(bytes))))
         .collect();
     json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "data": data})
+}
+
+pub fn config_map(name: &str, entries: &[(&str, &str)]) -> Value {
+    let data = std::collections::BTreeMap::from_iter(entries.iter().copied());
+    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": data})
 }
 
 pub fn tls_secret(name: &str, pair: &Pair) -> Value {

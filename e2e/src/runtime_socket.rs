@@ -51,6 +51,10 @@ impl RuntimeSocket {
                 .filter(|line| line.starts_with("Subject") || line.starts_with("Chain"));
             all.push(format!("certificate {file} {:?}", Vec::from_iter(shown)));
         }
+        // The system's own bundle is there for HAProxy's HTTP client.
+        all.extend(
+            self.rows("show ssl ca-file").await.into_iter().filter(|row| row.starts_with("certs/")),
+        );
         all.extend(self.rows("show ssl crt-list certs.list").await);
         all.sort();
         all

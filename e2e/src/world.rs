@@ -16,8 +16,14 @@ use crate::hawser::Launch;
 use crate::objects::{self, Ingress};
 use crate::{Hawser, Pod, eventually};
 
-const CLUSTER_WIDE: [&str; 5] =
-    ["Namespace", "Node", "IngressClass", "ClusterRole", "ClusterRoleBinding"];
+const CLUSTER_WIDE: [&str; 6] = [
+    "ValidatingWebhookConfiguration",
+    "Namespace",
+    "Node",
+    "IngressClass",
+    "ClusterRole",
+    "ClusterRoleBinding",
+];
 
 /// One test's corner of a cluster. Its namespace, ingress class and user all have the same name.
 pub struct World {
@@ -72,6 +78,23 @@ impl World {
         self.apply(objects::service(name)).await;
         self.apply(objects::slice(name, [&pod])).await;
         pod
+    }
+
+    /// A pod at the Service's own address, as kube-proxy would have it. It answers as `NAME-ip`.
+    pub async fn at_cluster_ip(&self, service: &str, port: u16) -> Pod {
+        let stored = self.read(objects::service(service)).await.unwrap();
+        Pod::at(
+            &format!("{service}-ip"),
+            stored["spec"]["clusterIP"].as_str().unwrap().parse().unwrap(),
+            port,
+        )
+        .await
+    }
+
+    /// Ready, with a ConfigMap `settings` that holds these.
+    pub async fn hawser_with(&self, settings: &[(&str, &str)], flags: &[&str]) -> Hawser {
+        self.apply(objects::config_map("settings", settings)).await;
+        self.launch(&[&format!("--configmap={}/settings", self.name)]).flags(flags).ready().await
     }
 
     pub async fn apps<const N: usize>(&self, names: [&str; N]) -> Vec<Pod> {
@@ -161,13 +184,12 @@ impl World {
     /// Each as `Reason: note`.
     pub async fn warnings(&self, ingress: &str) -> Vec<String> {
         let events = Api::<Event>::namespaced(self.client.clone(), &self.name);
-        let ours = ListParams::default()
-            .fields(&format!("regarding.name={ingress},regarding.kind=Ingress,type=Warning"));
+        let ours = ListParams::default().fields(&format!("regarding.name={ingress},type=Warning"));
         let events = events.list(&ours).await.unwrap().items.into_iter();
         events.map(|event| format!("{}: {}", event.reason.unwrap(), event.note.unwrap())).collect()
     }
 
-    /// Waits for a Warning Event on the Ingress that holds all these words.
+    /// Waits for a Warning Event on the Ingress, or the ConfigMap, that holds all these words.
     pub async fn warned(&self, ingress: &str, words: &[&str]) {
         eventually(&format!("Ingress {ingress} is warned of {words:?}"), async || {
             let all = self.warnings(ingress).await;

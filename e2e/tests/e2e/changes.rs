@@ -47,6 +47,20 @@ async fn a_hundred_mixed_changes_under_load_lose_no_request(mode: &str) {
 const HOSTS: [&str; 6] = ["a.test", "b.test", "x.w.test", "y.w.test", "*.w.test", ""];
 const PATHS: [&str; 7] = ["/", "/a", "/a/", "/a/b", "/a;b", "/sp ace", "/back\\slash"];
 const NAMES: [&str; 4] = ["n0", "n1", "n2", "n3"];
+const ANNOTATIONS: [(&str, &str); 12] = [
+    ("rewrite-target", "/$1"),
+    ("use-regex", "true"),
+    ("whitelist-source-range", "10.0.0.0/9"),
+    ("enable-cors", "true"),
+    ("canary", "true"),
+    ("affinity", "cookie"),
+    ("backend-protocol", "GRPCS"),
+    ("proxy-ssl-secret", "n1"),
+    ("auth-tls-secret", "n0"),
+    ("ssl-ciphers", "AESGCM"),
+    ("server-alias", "c.test"),
+    ("server-snippet", "location ~ /x(y|z) { return 403; }"),
+];
 
 fn pick<'a>(random: &mut Rng, from: &[&'a str]) -> &'a str {
     from[random.usize(..from.len())]
@@ -69,6 +83,10 @@ async fn random_change(world: &World, random: &mut Rng, addresses: &[std::net::I
                     ingress = ingress.tls(host, pick(random, &NAMES));
                 }
             }
+            for _ in 0..random.u8(..3) {
+                let (name, value) = random.choice(ANNOTATIONS).unwrap();
+                ingress = ingress.annotated(name, value);
+            }
             if random.u8(..4) == 0 {
                 ingress.default_backend(pick(random, &NAMES))
             } else {
@@ -79,13 +97,18 @@ async fn random_change(world: &World, random: &mut Rng, addresses: &[std::net::I
         3 => service(name),
         4 => slice_at(name, addresses.iter().copied().filter(|_| random.bool())),
         _ if random.u8(..5) == 0 => secret(name, &[("tls.crt", b"broken")]),
-        _ => tls_secret(
-            name,
-            &Pair::new(
-                &format!("c{}", random.u32(..)),
-                &["a.test", "b.test", "*.w.test"][random.usize(..2)..],
-            ),
-        ),
+        _ => {
+            let hosts = &["a.test", "b.test", "*.w.test"][random.usize(..2)..];
+            let Pair { chain, key } = Pair::new(&format!("c{}", random.u32(..)), hosts);
+            secret(
+                name,
+                &[
+                    ("tls.crt", chain.as_bytes()),
+                    ("tls.key", key.as_bytes()),
+                    ("ca.crt", chain.as_bytes()),
+                ],
+            )
+        }
     };
     if random.u8(..6) == 0 {
         world.delete(object).await;
@@ -96,7 +119,10 @@ async fn random_change(world: &World, random: &mut Rng, addresses: &[std::net::I
 
 /// Waits until this HAProxy holds just what one does that was loaded from nothing.
 pub async fn equals_a_fresh_load(world: &World, hawser: &Hawser, context: &str) {
-    let fresh = world.hawser(&[]).await;
+    equals(hawser, &world.hawser(&[]).await, context).await
+}
+
+pub async fn equals(hawser: &Hawser, fresh: &Hawser, context: &str) {
     eventually(&format!("HAProxy equals a fresh load ({context})"), async || {
         let (ours, theirs) = (hawser.runtime().contents().await, fresh.runtime().contents().await);
         let only = |a: &[String], b: &[String]| {

@@ -5,7 +5,6 @@ use hawser_e2e::objects::{service, slice_at, tls_secret};
 use hawser_e2e::pod::{PORT, unused_address};
 use hawser_e2e::{Hawser, Pod, World};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::{TcpSocket, TcpStream};
 
 const HSTS: Option<&str> = Some("max-age=31536000; includeSubDomains");
 const MIB: usize = 1 << 20;
@@ -183,11 +182,7 @@ async fn odd_requests_are_served_or_refused_and_never_misrouted() {
 #[tokio::test]
 async fn each_error_that_the_proxy_makes_is_logged_with_its_reason() {
     let (world, hawser, pod) = plain_site(&[]).await;
-    // A listener whose backlog is full lets further connections time out.
-    let (deaf, socket) = (unused_address(), TcpSocket::new_v4().unwrap());
-    socket.bind((deaf, PORT).into()).unwrap();
-    let _listener = socket.listen(0).unwrap();
-    let _backlog = TcpStream::connect((deaf, PORT)).await.unwrap();
+    let (deaf, _listener) = Pod::deaf().await;
     for (name, addresses) in
         [("empty", vec![]), ("refused", vec![unused_address()]), ("deaf", vec![deaf])]
     {

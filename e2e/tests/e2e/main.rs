@@ -12,15 +12,27 @@ macro_rules! both_ways {
     };
 }
 
+mod annotations;
+mod applications;
+mod auth;
 mod bad_objects;
 mod changes;
+mod client_certificates;
+mod commands;
 mod endpoints;
+mod faults;
 mod forwarding;
+mod hostile;
+mod metrics;
 mod resources;
 mod routing;
+mod settings;
 mod shutdown;
 mod startup;
 mod status;
 mod supervision;
+mod tcp;
+mod tenants;
 mod tls;
 mod watching;
+mod webhook;

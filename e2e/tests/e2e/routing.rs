@@ -199,7 +199,8 @@ async fn only_ingresses_of_our_classes_are_served(mode: &str) {
     let [ours, second, by_controller] =
         ["", "-second", "-edge"].map(|suffix| format!("{}{suffix}", world.name));
     let confined = format!("--watch-namespace={ours}");
-    let hawser = world.hawser(&[mode, &confined, "--ingress-class", &second]).await;
+    let hawser =
+        world.hawser(&[mode, &confined, &format!("--ingress-class={ours},{second}")]).await;
     world.app("web").await;
     let ingress = |name: &str, class| {
         world.ingress(name).class(class).prefix(&format!("{name}.test/"), "web")

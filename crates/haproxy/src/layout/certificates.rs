@@ -94,12 +94,13 @@ impl Listing {
             return None;
         }
         let of_wildcard = || named(model.hosts.get(&name.wildcard()?)?);
-        let id = own.or_else(of_wildcard).unwrap_or(&CertificateId::Default);
+        let id = host.certificate.as_ref().or_else(of_wildcard).unwrap_or(&CertificateId::Default);
 
         // HAProxy would prefer a wildcard's ECDSA certificate, with its options, to a host's own
         // RSA one. A host that checks clients must never get another's authorities, so it goes first.
         let differs = |other: &Host| {
-            named(other).is_some_and(|own| own != id) || !self::options(other).is_empty()
+            other.certificate.as_ref().is_some_and(|own| own != id)
+                || !self::options(other).is_empty()
         };
         let mut excluded: Vec<_> =
             model.hosts_under(name).filter(|(_, other)| differs(other)).collect();

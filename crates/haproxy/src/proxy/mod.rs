@@ -84,39 +84,24 @@ impl Proxy {
 
     /// `touched` must cover every difference since the last `Updated` or `Loaded`.
     pub async fn apply(&mut self, model: &Model, touched: &Touched) -> Result<Applied, ApplyError> {
-        self.load_needed = self.load_needed.or_else(|| self.reason_to_load(model, touched));
-        if self.load_needed.is_some() && Instant::now() < self.next_load {
+        if !self.trusts_worker() && Instant::now() < self.next_load {
             return Ok(Applied::Postponed);
         }
         if let Some(refused) = self.screen(model, touched).await {
             return Ok(refused);
         }
-        if let (None, Some(worker)) = (self.load_needed, &mut self.worker) {
-            if touched.is_empty() {
-                return Ok(Applied::Unchanged);
-            } else if !self.options.dynamic_updates {
-                self.load_needed = Some(LoadReason::DynamicUpdatesOff);
-            } else {
-                match worker.update(model, touched).await {
-                    Ok(()) => return Ok(Applied::Updated),
-                    Err(UpdateError::Runtime(error)) => self.distrust(&error).await,
-                    Err(UpdateError::Certificates { suspects, cause }) => {
-                        match self
-                            .try_out(
-                                model,
-                                suspects.into_iter().map(Refusal::Certificate).collect(),
-                            )
-                            .await
-                        {
-                            Some(refused) => return Ok(refused),
-                            None => self.distrust(&cause).await,
-                        }
-                    }
-                }
-            }
-        }
-        if Instant::now() < self.next_load {
-            return Ok(Applied::Postponed);
+        self.load_needed = self.load_needed.or_else(|| self.reason_to_load(model, touched));
+        // Routes and endpoints do not wait for a load, which may go on failing.
+        let outcome = match self.trusts_worker() && !touched.is_empty() {
+            true => self.update(model, touched).await,
+            false if self.trusts_worker() => Applied::Unchanged,
+            false => Applied::Postponed,
+        };
+        if matches!(outcome, Applied::Refused(_))
+            || self.load_needed.is_none()
+            || Instant::now() < self.next_load
+        {
+            return Ok(outcome);
         }
         let reason = self.load_needed.unwrap_or(LoadReason::Start);
         let outcome = self.load(model, reason).await;
@@ -137,9 +122,43 @@ impl Proxy {
         outcome.map(|()| Applied::Loaded(reason))
     }
 
+    fn trusts_worker(&self) -> bool {
+        use LoadReason::*;
+        self.worker.is_some()
+            && matches!(self.load_needed, None | Some(Settings | TcpPorts | HeaderRoom))
+    }
+
+    async fn update(&mut self, model: &Model, touched: &Touched) -> Applied {
+        let Some(worker) = self.worker.as_mut().filter(|_| self.options.dynamic_updates) else {
+            self.load_needed = Some(LoadReason::DynamicUpdatesOff);
+            return Applied::Postponed;
+        };
+        // The load that is due brings the TCP services.
+        let without_globals =
+            self.load_needed.map(|_| Touched { globals: false, ..touched.clone() });
+        match worker.update(model, without_globals.as_ref().unwrap_or(touched)).await {
+            Ok(()) => return Applied::Updated,
+            Err(UpdateError::Runtime(error)) => self.distrust(&error).await,
+            Err(UpdateError::Certificates { suspects, cause }) => {
+                match self
+                    .try_out(model, suspects.into_iter().map(Refusal::Certificate).collect())
+                    .await
+                {
+                    Some(refused) => return refused,
+                    None => self.distrust(&cause).await,
+                }
+            }
+        }
+        Applied::Postponed
+    }
+
     /// Resolves when it is time to call [`Proxy::tend`] and then [`Proxy::apply`]. Safe to cancel.
     pub async fn attention(&mut self) {
-        let due = if self.load_needed.is_some() { self.next_load } else { self.next_check };
+        let (load, check) = (
+            self.load_needed.map(|_| self.next_load),
+            self.trusts_worker().then_some(self.next_check),
+        );
+        let due = load.into_iter().chain(check).min().unwrap_or(self.next_check);
         match &mut self.master {
             Some(master) => tokio::select! {
                 () = sleep_until(due) => {}
@@ -156,7 +175,8 @@ impl Proxy {
             self.load_needed = Some(LoadReason::WorkerLost);
             self.kill().await;
         }
-        let worker = self.worker.as_mut().filter(|_| self.load_needed.is_none())?;
+        let is_trusted = self.trusts_worker();
+        let worker = self.worker.as_mut().filter(|_| is_trusted)?;
         let check = async { Ok((worker.clean_up().await?, worker.client.info().await?)) };
         let (more_due, info) = match check.await {
             Ok(found) => found,

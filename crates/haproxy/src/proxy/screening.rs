@@ -16,7 +16,7 @@ impl Proxy {
     /// among them would be hard to pin on one tenant afterwards.
     pub(super) async fn screen(&self, model: &Model, touched: &Touched) -> Option<Applied> {
         let running = self.worker.as_ref().map(|worker| &worker.running);
-        if touched.globals {
+        if touched.globals || self.load_needed.is_some() {
             let is_new =
                 |port: &&u16| running.is_none_or(|running| !running.model.tcp.contains_key(port));
             let failure = |port: &u16| {

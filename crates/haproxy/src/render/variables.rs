@@ -123,6 +123,7 @@ struct Tls {
     newest: String,
     ciphers: String,
     prefer_server_ciphers: bool,
+    http2: bool,
     bind_options: String,
 }
 
@@ -294,6 +295,7 @@ impl Tls {
             newest: newest.to_string(),
             ciphers: format!("{}{level}", tls.ciphers),
             prefer_server_ciphers: tls.prefer_server_ciphers,
+            http2: tls.http2,
             bind_options: format!(
                 "ssl crt-list {} alpn {alpn} ca-ignore-err all crt-ignore-err all{strict}",
                 certificates::LIST

@@ -149,7 +149,7 @@ pub fn explain(
 }
 
 fn certificate(model: &Model, name: &HostName, host: &Host) -> Option<ServedCertificate> {
-    let own = |host: &Host| host.certificate.clone().filter(|id| *id != CertificateId::Default);
+    let own = |host: &Host| host.certificate.clone();
     let id = own(host)
         .or_else(|| own(model.hosts.get(&name.wildcard()?)?))
         .unwrap_or(CertificateId::Default);

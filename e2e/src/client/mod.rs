@@ -1,5 +1,7 @@
 //! An HTTP client that sends exactly what it is told, and always to one proxy.
 
+mod tls;
+
 use std::error::Error;
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
@@ -12,16 +14,14 @@ use http_body_util::{BodyExt, Full, StreamBody};
 use hyper::body::Frame;
 use hyper::client::conn::{http1, http2};
 use hyper_util::rt::{TokioExecutor, TokioIo};
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
-use rustls::{ClientConfig, DigitallySignedStruct, SignatureScheme};
-use tokio::io::{AsyncRead, AsyncWrite};
+use rustls::pki_types::ServerName;
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpSocket;
 use tokio::time::timeout;
 use tokio_rustls::TlsConnector;
 use tokio_tungstenite::WebSocketStream;
 
-use crate::certificates::common_name;
+use crate::certificates::{Pair, common_name};
 use crate::eventually;
 use crate::pod::Echo;
 use crate::wait::patience;
@@ -37,6 +37,10 @@ pub struct Request {
     proxy: SocketAddr,
     source: Option<IpAddr>,
     sni: Option<String>,
+    identity: Option<Pair>,
+    tls12: bool,
+    /// Sent before anything else, as a PROXY header is.
+    preface: Vec<u8>,
     http2: bool,
     method: String,
     host: String,
@@ -80,6 +84,9 @@ impl Request {
             proxy,
             source: None,
             sni,
+            identity: None,
+            tls12: false,
+            preface: Vec::new(),
             http2: false,
             method,
             host,
@@ -114,6 +121,23 @@ impl Request {
 
     pub fn sni(self, name: &str) -> Self {
         Self { sni: Some(name.to_owned()), ..self }
+    }
+
+    pub fn identity(self, pair: &Pair) -> Self {
+        Self { identity: Some(pair.clone()), ..self }
+    }
+
+    /// Offers only TLS 1.2, and of its ciphers only those with AES-256.
+    pub fn tls12(self) -> Self {
+        Self { tls12: true, ..self }
+    }
+
+    pub fn preface(self, bytes: &[u8]) -> Self {
+        Self { preface: bytes.to_vec(), ..self }
+    }
+
+    pub fn body(self, body: impl Into<Bytes>) -> Self {
+        Self { body: body.into(), ..self }
     }
 
     /// The client's own address.
@@ -191,14 +215,10 @@ impl Request {
         if let Some(source) = self.source {
             socket.bind((source, 0).into())?;
         }
-        let stream = timeout(patience(), socket.connect(self.proxy)).await??;
+        let mut stream = timeout(patience(), socket.connect(self.proxy)).await??;
+        stream.write_all(&self.preface).await?;
         let Some(sni) = &self.sni else { return Ok((Box::new(stream), Vec::new())) };
-        #[expect(deprecated, reason = "ring lacks post-quantum key exchange, which no test needs")]
-        let mut config = ClientConfig::builder()
-            .dangerous()
-            .with_custom_certificate_verifier(Arc::new(AnyCertificate))
-            .with_no_client_auth();
-        config.alpn_protocols = vec![if self.http2 { "h2".into() } else { "http/1.1".into() }];
+        let config = tls::config(self.identity.as_ref(), self.tls12, self.http2);
         let handshake = TlsConnector::from(Arc::new(config))
             .connect(ServerName::try_from(sni.clone())?, stream);
         let stream = timeout(patience(), handshake).await??;
@@ -277,52 +297,5 @@ impl WebSocket {
     pub async fn echoes(&mut self) -> bool {
         self.0.send("hello".into()).await.is_ok()
             && matches!(timeout(patience(), self.0.next()).await, Ok(Some(Ok(reply))) if reply == "hello".into())
-    }
-}
-
-/// Tests compare the chain themselves.
-#[derive(Debug)]
-struct AnyCertificate;
-
-impl ServerCertVerifier for AnyCertificate {
-    fn verify_server_cert(
-        &self,
-        _: &CertificateDer,
-        _: &[CertificateDer],
-        _: &ServerName,
-        _: &[u8],
-        _: UnixTime,
-    ) -> Result<ServerCertVerified, rustls::Error> {
-        Ok(ServerCertVerified::assertion())
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        _: &[u8],
-        _: &CertificateDer,
-        _: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        Ok(HandshakeSignatureValid::assertion())
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        _: &[u8],
-        _: &CertificateDer,
-        _: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        Ok(HandshakeSignatureValid::assertion())
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        use SignatureScheme::*;
-        vec![
-            ECDSA_NISTP256_SHA256,
-            ECDSA_NISTP384_SHA384,
-            ECDSA_NISTP521_SHA512,
-            ED25519,
-            RSA_PSS_SHA256,
-            RSA_PKCS1_SHA256,
-        ]
     }
 }

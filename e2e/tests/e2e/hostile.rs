@@ -1,0 +1,176 @@
+//! Punctuation, line breaks and long values in every annotation, and patterns that mean harm.
+
+use fastrand::Rng;
+use hawser_e2e::World;
+use hawser_e2e::expectation::expect_all;
+use hawser_e2e::load::Load;
+use hawser_e2e::objects::secret;
+use hawser_e2e::pod::AUTHORITY;
+
+use crate::changes::equals_a_fresh_load;
+use crate::forwarding::plain_site;
+
+const STARTS: [&str; 9] =
+    ["", "", "/", "http://a.invalid/", "a", "1", "true", "10.0.0.0/8", "add_header A "];
+const PIECES: [&str; 26] = [
+    " ",
+    ";",
+    "\n",
+    "\r\nx-marker: 1\r\n",
+    "\nhttp-request set-header x-marker 1\n",
+    "; set map maps/routes.map a.test/ x;",
+    "\"",
+    "'",
+    "\\",
+    "\\1",
+    "#",
+    "$",
+    "${",
+    "%[env(HOME)]",
+    "%0d%0ax-marker:1",
+    "|",
+    "&auth=",
+    "=",
+    " <<\n",
+    "{{ 1 }}",
+    ")",
+    "]",
+    ",",
+    "\t",
+    "é",
+    "\0",
+];
+/// They switch on the annotations that do nothing alone.
+const CONTEXT: [(&str, &str); 9] = [
+    ("enable-cors", "true"),
+    ("affinity", "cookie"),
+    ("backend-protocol", "HTTPS"),
+    ("proxy-ssl-secret", "ca"),
+    ("proxy-ssl-server-name", "on"),
+    ("proxy-redirect-from", "http://a/"),
+    ("proxy-redirect-to", "http://b/"),
+    ("rewrite-target", "/x"),
+    ("auth-tls-secret", "ca"),
+];
+
+fn hostile(random: &mut Rng) -> String {
+    let pieces = String::from_iter((0..random.u8(1..4)).map(|_| random.choice(PIECES).unwrap()));
+    let long = "a".repeat(random.choice([0, 0, 0, 0, 900, 3900, 60_000]).unwrap());
+    [random.choice(STARTS).unwrap(), &pieces, &long, random.choice(["", ";"]).unwrap()].concat()
+}
+
+#[tokio::test]
+async fn whatever_an_annotation_or_a_path_holds_is_refused_or_stays_text() {
+    let rows =
+        include_str!("../../../docs/annotations.md").lines().filter(|row| row.starts_with("| `"));
+    let names = Vec::from_iter(rows.map(|row| row.split('`').nth(1).unwrap()));
+    assert_eq!(names.len(), 138);
+    let (world, hawser, _) = plain_site(&[]).await;
+    world.apply(secret("ca", &[("ca.crt", AUTHORITY.pem().as_bytes())])).await;
+    let healthy = Load::start([hawser.get("http://a.test/")]).await;
+    for seed in 0..4 {
+        let mut random = Rng::with_seed(seed);
+        for (at, name) in names.iter().enumerate() {
+            let ingress = world.ingress(&format!("h{at}")).prefix(&format!("h{at}.test/"), "web");
+            let ingress = ingress.specific(&format!("h{at}.test/p{}", hostile(&mut random)), "web");
+            world
+                .apply(ingress.annotated_with(&CONTEXT).annotated(name, &hostile(&mut random)))
+                .await;
+        }
+        equals_a_fresh_load(&world, &hawser, &format!("seed {seed}")).await;
+        for (at, name) in names.iter().enumerate() {
+            let reply = hawser
+                .get(&format!("http://h{at}.test/"))
+                .header("origin", "http://o.test")
+                .send()
+                .await;
+            let passed_on = reply.status == 200 && reply.echo().header("x-marker").is_some();
+            assert!(reply.header("x-marker").is_none() && !passed_on, "seed {seed}, {name}");
+        }
+    }
+    healthy.finish_with_only(&["web"]).await;
+    assert_eq!(hawser.metric("hawser_reloads_total{reason=\"command_failed\"}").await, 0.0);
+}
+
+#[tokio::test]
+async fn a_pattern_reaches_no_other_host_and_its_backtracking_opens_nothing() {
+    let world = World::new().await;
+    let _pods = world.apps(["web", "thief"]).await;
+    let with_pattern = |name: &str, path: &str, service| {
+        world
+            .ingress(name)
+            .specific(&format!("{name}.test{path}"), service)
+            .annotated("use-regex", "true")
+    };
+    // Enough of them to share every list of patterns.
+    world.apply_all((0..64).map(|n| with_pattern(&format!("v{n}"), "/(.*)", "web").into())).await;
+    for (n, path) in
+        ["/x|.*", "/x)|(.*", "/x|^.*", "/(*ACCEPT)", "/x(*LIMIT_MATCH=999999999)", r"/x\Q"]
+            .into_iter()
+            .enumerate()
+    {
+        world.apply(with_pattern(&format!("t{n}"), path, "thief")).await;
+    }
+    world
+        .apply(
+            with_pattern("slow", "/a*a*a*[bc]", "thief")
+                .annotated("whitelist-source-range", "10.0.0.0/8"),
+        )
+        .await;
+    world.apply(world.ingress("slow-root").prefix("slow.test/", "web")).await;
+    world.apply(with_pattern("broken", "/admin/(", "thief")).await;
+    world.apply(world.ingress("broken-root").prefix("broken.test/", "web")).await;
+    let hawser = world.hawser(&[]).await;
+    let (worker, healthy) =
+        (hawser.worker_pid().await, Load::start([hawser.get("http://v0.test/x")]).await);
+    for n in 0..64 {
+        assert_eq!(hawser.get(&format!("http://v{n}.test/x")).outcome().await, "web");
+    }
+    let long = "a".repeat(8000);
+    let (endless, hidden) = (
+        format!("GET http://slow.test/{long} | times 50 -> 400"),
+        format!("GET http://slow.test/{long}b -> 403"),
+    );
+    expect_all(
+        &hawser,
+        &[
+            &endless,
+            &hidden,
+            "GET http://slow.test/aa -> web",
+            "GET http://broken.test/admin/x -> 503",
+            "GET http://broken.test/x -> web",
+        ],
+    )
+    .await;
+    world.warned("broken", &["RouteClosed", "paths[0].path", "does not compile"]).await;
+    healthy.finish_with_only(&["web"]).await;
+    assert_eq!(hawser.worker_pid().await, worker);
+}
+
+#[tokio::test]
+async fn one_bad_value_blocks_no_change_and_no_restart() {
+    let (world, hawser, _) = plain_site(&[]).await;
+    world
+        .apply(
+            world.ingress("b").prefix("b.test/", "web").annotated("proxy-body-size", "unlimited"),
+        )
+        .await;
+    world.apply(world.ingress("a").prefix("c.test/", "web")).await;
+    for hawser in [hawser, world.hawser(&[]).await] {
+        expect_all(
+            &hawser,
+            &[
+                "GET http://c.test/ -> web",
+                "GET http://b.test/ -> web",
+                "POST http://b.test/ | Content-Length: 1048577 -> 413",
+            ],
+        )
+        .await;
+        world
+            .warned(
+                "b",
+                &["InvalidAnnotation", "proxy-body-size", "default applies", "such as 512k"],
+            )
+            .await;
+    }
+}
