@@ -109,9 +109,8 @@ async fn a_tenants_own_authority_opens_no_other_host_by_wildcard_or_by_resuming_
     world.apply(tls_secret("tls", &Pair::new("shared", &["*.w.test"]))).await;
     protect(&world, "*.w.test", &[("ca.crt", tenant.pem().as_bytes())]).await;
     protect(&world, "bank.w.test", &[("ca.crt", victim.pem().as_bytes())]).await;
-    let own = tenant.issue("tenant", &[]);
+    let own = tenant.issue("own", &[]);
     hawser.get("https://bank.w.test/").identity(&victim.issue("customer", &[])).until("web").await;
-    eprintln!("DBG {}", hawser.runtime().ask("show ssl crt-list -n certs.list").await);
     hawser.get("https://x.w.test/").identity(&own).until("web").await;
     assert_eq!(hawser.get("https://bank.w.test/").identity(&own).outcome().await, "400");
 
