@@ -7,7 +7,7 @@ IMAGE ?= localhost/hawser:dev
 ENGINE ?= $(shell docker info >/dev/null 2>&1 && echo docker || command -v podman || command -v buildah)
 engine = $(or $(ENGINE),$(error found no running docker, podman or buildah; name one with ENGINE=))
 
-.PHONY: help build tools demo shell test test-install test-cluster lint bench image push manifests docs
+.PHONY: help build tools demo shell test test-install test-cluster lint release bench soak fuzz image push manifests docs
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 16
@@ -43,9 +43,19 @@ lint: ## Check formatting, clippy, the shell scripts, and that deploy/ matches t
 	shellcheck .ci/run $(SCRIPTS)/*
 	$(SCRIPTS)/manifests --check
 
-bench: tools ## Measure how soon a new Ingress is served; ROUTES=5000
+release: tools
 	cargo build --workspace --locked --release
-	$(SCRIPTS)/sandbox $(TARGET)/release/propagation $(or $(ROUTES),5000)
+
+bench: release ## Measure Hawser, Traefik and two floors; ROUTES=5000, PARTS=, CHART=file.svg
+	@$(SCRIPTS)/fetch-tools traefik h2load
+	$(SCRIPTS)/sandbox $(TARGET)/release/bench $(or $(ROUTES),5000) $(or $(PARTS),hawser traefik throughput cliffs)
+
+soak: release ## Ten minutes of churn, after which nothing may have grown
+	$(SCRIPTS)/sandbox $(TARGET)/release/bench 100 soak
+
+fuzz: ## Fuzz the snippet and value parsers; needs nightly Rust and cargo-fuzz; SECONDS=60
+	cd crates/translate && for target in snippet values; do \
+	    cargo +nightly fuzz run --sanitizer none $$target -- -max_total_time=$(or $(SECONDS),60) -dict=fuzz/nginx.dict || exit; done
 
 image: ## Build IMAGE with docker, podman or buildah; ENGINE=, BUILD_FLAGS=
 	$(engine) build $(BUILD_FLAGS) --tag $(IMAGE) .

@@ -60,7 +60,8 @@ async fn run(hawser: &Hawser, line: &str) -> Result<(), String> {
     let (method, url) = orders.next().unwrap().split_once(' ').unwrap();
     if method == "GRPC" {
         let messages = answer.split(' ').next().unwrap().parse().unwrap();
-        let conversation = crate::grpc::converse(hawser.get(url), url.split('/').nth(2).unwrap(), messages);
+        let conversation =
+            crate::grpc::converse(hawser.get(url), url.split('/').nth(2).unwrap(), messages);
         return timeout(DEADLINE, conversation).await.map_err(|_| "no answer in time")?;
     }
     let (mut request, mut times, mut beside) = (hawser.get(url).from("192.0.2.10"), 1, 0);

@@ -1,0 +1,107 @@
+//! The routes under test, and the application behind them.
+
+use std::net::{IpAddr, Ipv4Addr};
+use std::process::Child;
+use std::time::{Duration, Instant};
+
+use hawser_e2e::World;
+use hawser_e2e::certificates::Pair;
+use hawser_e2e::objects::{Ingress, service_with, slice_at, tls_secret};
+use serde_json::{Value, json};
+
+use crate::subject::{Subject, haproxy};
+
+/// A subject that is slow gets fewer changes, and not more time.
+pub const TIME_BOX: Duration = Duration::from_secs(40);
+/// Services for the Ingresses that the benchmark adds.
+pub const SPARES: usize = 200;
+
+pub struct Fleet {
+    pub world: World,
+    pub routes: usize,
+    _application: Child,
+}
+
+/// The application answers with the address that it was reached at. Each set has two.
+pub fn pods(set: usize) -> [IpAddr; 2] {
+    [1, 2].map(|last| Ipv4Addr::new(10, 250, set as u8, last).into())
+}
+
+pub fn service(name: &str) -> Value {
+    service_with(
+        name,
+        json!({"clusterIP": "None", "ports": [{"name": "http", "port": 80, "targetPort": 8080}]}),
+    )
+}
+
+impl Fleet {
+    pub async fn create(routes: usize) -> Self {
+        let world = World::new().await;
+        let application = "frontend app\n bind :8080\n http-request return status 200 content-type text/plain lf-string %[dst]\n";
+        let fleet = Self {
+            _application: haproxy(&world, "application", "nbthread 1", application),
+            world,
+            routes,
+        };
+        eprintln!("creating {routes} routes");
+        let names = (0..routes + SPARES).map(|n| format!("r{n}"));
+        fleet
+            .world
+            .apply_all(names.flat_map(|name| [service(&name), slice_at(&name, pods(0))]))
+            .await;
+        fleet.world.apply_all((0..routes).step_by(10).map(|n| certificate(&format!("r{n}")))).await;
+        fleet.world.apply_all((0..routes).map(|n| fleet.route(n).into())).await;
+        fleet
+    }
+
+    pub fn ingress(&self, name: &str, service: &str) -> Ingress {
+        self.world.ingress(name).prefix(&format!("{name}.test/"), service)
+    }
+
+    fn route(&self, n: usize) -> Ingress {
+        let name = format!("r{n}");
+        let ingress = self.ingress(&name, &name);
+        if n.is_multiple_of(10) { ingress.tls(&format!("{name}.test"), &name) } else { ingress }
+    }
+
+    /// Ten changes of every kind, which leave nothing behind. `r1.test` stays served throughout.
+    pub async fn round(&self, subject: &Subject, round: usize) {
+        let (world, name) = (&self.world, format!("c{round}"));
+        let ingress = || self.ingress(&name, &name).tls(&format!("{name}.test"), &name);
+        let annotated = ingress().annotated_with(&[
+            ("rewrite-target", &format!("/{round}")),
+            ("whitelist-source-range", "127.0.0.1"),
+            ("configuration-snippet", "add_header A $uri;"),
+        ]);
+        for object in [
+            service(&name),
+            slice_at(&name, pods(0)),
+            certificate(&name),
+            ingress().into(),
+            slice_at("r1", pods(1 + round % 200)),
+            annotated.into(),
+        ] {
+            world.apply(object).await;
+        }
+        subject.get(&format!("https://{name}.test/")).until("200").await;
+        for object in [ingress().into(), certificate(&name), service(&name), slice_at(&name, [])] {
+            world.delete(object).await;
+        }
+    }
+
+    /// Returns how many changes it made.
+    pub async fn churn(&self, subject: &Subject) -> usize {
+        let started = Instant::now();
+        for round in 0..100 {
+            if started.elapsed() > TIME_BOX {
+                return 10 * round;
+            }
+            self.round(subject, round).await;
+        }
+        1000
+    }
+}
+
+pub fn certificate(name: &str) -> Value {
+    tls_secret(name, &Pair::new(name, &[&format!("{name}.test")]))
+}

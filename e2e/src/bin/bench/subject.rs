@@ -1,0 +1,151 @@
+//! A controller under measurement.
+
+use std::fs::{self, File};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use hawser_e2e::certificates::Pair;
+use hawser_e2e::client::Request;
+use hawser_e2e::{Hawser, World, free_ports, process};
+
+use crate::fleet::Fleet;
+
+pub struct Subject {
+    pub name: &'static str,
+    pub start: Duration,
+    pub ports: (u16, u16),
+    pub running: Running,
+}
+
+pub enum Running {
+    Hawser(Hawser),
+    Other(Child),
+}
+
+/// It ends with the sandbox, unless it is ended sooner.
+pub fn haproxy(world: &World, name: &str, global: &str, sections: &str) -> Child {
+    let path = world.folder.path().join(name);
+    let defaults =
+        "defaults\n mode http\n timeout connect 5s\n timeout client 60s\n timeout server 60s";
+    fs::write(&path, format!("global\n maxconn 4096\n {global}\n{defaults}\n{sections}")).unwrap();
+    Command::new("haproxy").args(["-q", "-db", "-f"]).arg(path).spawn().unwrap()
+}
+
+impl Subject {
+    pub async fn hawser(fleet: &Fleet, flags: &[&str]) -> Self {
+        let started = Instant::now();
+        // The access log is written, and no disk takes part.
+        let launch = fleet.world.launch(flags).under(&["sh", "-c", "exec \"$@\" >/dev/null", "sh"]);
+        let hawser = launch.ready().await;
+        Self {
+            name: "Hawser",
+            start: started.elapsed(),
+            ports: (hawser.http_port, hawser.https_port),
+            running: Running::Hawser(hawser),
+        }
+    }
+
+    pub async fn traefik(fleet: &Fleet) -> Self {
+        let (port, folder, default) =
+            (free_ports(2), fleet.world.folder.path(), Pair::new("default", &["default.test"]));
+        // Without one it makes a key at every change.
+        let store = serde_json::json!({"tls": {"stores": {"default": {"defaultCertificate": {"certFile": default.chain, "keyFile": default.key}}}}});
+        fs::write(folder.join("store.yaml"), store.to_string()).unwrap();
+        fleet
+            .world
+            .apply(hawser_e2e::objects::ingress_class(
+                &fleet.world.name,
+                "traefik.io/ingress-controller",
+            ))
+            .await;
+        let started = Instant::now();
+        let mut command = Command::new("traefik");
+        command
+            .args([
+                format!("--entrypoints.web.address=:{port}"),
+                format!("--entrypoints.secure.address=:{}", port + 1),
+            ])
+            .args([
+                "--entrypoints.secure.http.tls=true",
+                "--providers.providersthrottleduration=0",
+                "--global.checknewversion=false",
+            ])
+            .arg(format!("--providers.kubernetesingress.ingressclass={}", fleet.world.name))
+            .arg(format!("--providers.file.filename={}", folder.join("store.yaml").display()))
+            .stdout(File::create(folder.join("traefik.log")).unwrap())
+            .stderr(Stdio::null());
+        let child = command.spawn().unwrap();
+        let mut subject = Self {
+            name: "Traefik",
+            start: Duration::ZERO,
+            ports: (port, port + 1),
+            running: Running::Other(child),
+        };
+        subject.get(&format!("http://r{}.test/", fleet.routes - 1)).until("200").await;
+        subject.start = started.elapsed();
+        subject
+    }
+
+    pub fn bare(fleet: &Fleet) -> Self {
+        let (port, [first, second]) = (free_ports(1), crate::fleet::pods(0));
+        let listen = format!(
+            "listen bare\n bind :{port}\n balance roundrobin\n server a {first}:8080\n server b {second}:8080\n"
+        );
+        Self {
+            name: "bare HAProxy",
+            start: Duration::ZERO,
+            ports: (port, 0),
+            running: Running::Other(haproxy(&fleet.world, "bare", "", &listen)),
+        }
+    }
+
+    pub fn get(&self, url: &str) -> Request {
+        Request::new(([127, 0, 0, 1], self.ports.0).into(), self.ports.1, url)
+    }
+
+    /// The controller first.
+    pub fn pids(&self) -> Vec<u32> {
+        match &self.running {
+            Running::Hawser(hawser) => {
+                [vec![hawser.pid(), hawser.master_pid()], process::children(hawser.master_pid())]
+                    .concat()
+            }
+            Running::Other(child) => vec![child.id()],
+        }
+    }
+
+    pub async fn loads(&self) -> Option<f64> {
+        if let Running::Hawser(hawser) = &self.running { Some(hawser.loads().await) } else { None }
+    }
+
+    /// Of all its threads that are alive, to the nanosecond.
+    pub fn cpu(&self) -> Duration {
+        let threads = self
+            .pids()
+            .into_iter()
+            .flat_map(|pid| fs::read_dir(format!("/proc/{pid}/task")).unwrap());
+        let spent = threads.filter_map(|thread| {
+            fs::read_to_string(thread.ok()?.path().join("schedstat"))
+                .ok()?
+                .split(' ')
+                .next()?
+                .parse::<u64>()
+                .ok()
+        });
+        Duration::from_nanos(spent.sum())
+    }
+
+    pub fn memory(&self) -> String {
+        let each =
+            Vec::from_iter(self.pids().into_iter().map(|pid| process::megabytes(pid, "VmRSS")));
+        format!("{:.0} MB alone, {:.0} MB with its proxy", each[0], each.iter().sum::<f64>())
+    }
+}
+
+impl Drop for Subject {
+    fn drop(&mut self) {
+        if let Running::Other(child) = &mut self.running {
+            child.kill().and_then(|()| child.wait()).unwrap();
+        }
+    }
+}
