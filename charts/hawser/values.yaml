@@ -49,6 +49,33 @@ controller:
   # the chart's own, and ports and rights follow them. An empty value gives a bare flag.
   extraArgs: {}
   extraEnvs: []
+  # Headers for every response, and for every request to a pod.
+  addHeaders: {}
+  proxySetHeaders: {}
+
+  ## Webhook
+
+  # Refuses an edit that would close a route. Its configuration is cluster-wide, so rbac.scope turns it off.
+  admissionWebhooks:
+    enabled: true
+    # Fail refuses writes to Ingresses of every class while no pod is ready.
+    failurePolicy: Ignore
+    port: 8443
+    timeoutSeconds: 10
+    # Narrowed to the watched namespaces.
+    namespaceSelector: {}
+    objectSelector: {}
+    labels: {}
+    annotations: {}
+    # Without it, Hawser makes and renews the certificate itself.
+    certManager:
+      enabled: false
+      # Default: an authority of this release's own.
+      issuerRef: {}
+      rootCert:
+        duration: 43800h
+      admissionCert:
+        duration: 8760h
 
   ## Status
 
@@ -189,6 +216,8 @@ controller:
   metrics:
     # Probes use this port too, so the pods serve /metrics in any case.
     port: 10254
+    # Also export ingress-nginx's metric names, for its dashboards and for Flagger.
+    ingressNginxNames: false
     # A Service for that port.
     enabled: false
     service:
@@ -205,12 +234,30 @@ controller:
       namespaceSelector: {}
       scrapeInterval: 30s
       scrapeTimeout: ""
-      # True keeps an Ingress's `namespace` and `service`. False renames them to `exported_...`.
-      honorLabels: false
+      # True keeps an Ingress's `namespace` and `service`, as Flagger needs. False renames them to
+      # `exported_...`, which is the default in ingress-nginx's chart.
+      honorLabels: true
       jobLabel: ""
       targetLabels: []
       relabelings: []
       metricRelabelings: []
+    # The alerts in files/alerts.yaml, for what the ServiceMonitor scrapes.
+    prometheusRule:
+      enabled: false
+      namespace: ""
+      additionalLabels: {}
+      annotations: {}
+      # Names of those alerts to leave out.
+      without: []
+      # Rules of your own.
+      rules: []
+    # A ConfigMap for Grafana's sidecar, with the panels in files/panels.yaml.
+    dashboard:
+      enabled: false
+      namespace: ""
+      labels:
+        grafana_dashboard: "1"
+      annotations: {}
 
 rbac:
   create: true

@@ -36,6 +36,20 @@ metadata:
     app.kubernetes.io/version: 0.1.0
     hawser.dev/controller: hawser
 ---
+# Hawser fills it in. Since it exists, Hawser needs no right to create Secrets.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: "hawser-admission.hawser"
+  namespace: "hawser"
+  labels:
+    app.kubernetes.io/component: controller
+    app.kubernetes.io/instance: hawser
+    app.kubernetes.io/name: hawser
+    app.kubernetes.io/version: 0.1.0
+    hawser.dev/controller: hawser
+type: Opaque
+---
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -68,6 +82,8 @@ rules:
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
   - {apiGroups: [networking.k8s.io], resources: [ingresses/status], verbs: [patch]}
   - {apiGroups: [networking.k8s.io], resources: [ingressclasses], verbs: [list, watch]}
+  # Hawser tells the API server which certificate to trust.
+  - {apiGroups: [admissionregistration.k8s.io], resources: [validatingwebhookconfigurations], resourceNames: ["hawser-admission.hawser"], verbs: [get, update]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -100,6 +116,8 @@ metadata:
     app.kubernetes.io/version: 0.1.0
     hawser.dev/controller: hawser
 rules:
+  # The replicas share the webhook's certificate.
+  - {apiGroups: [""], resources: [secrets], resourceNames: ["hawser-admission.hawser"], verbs: [get, update]}
   # A create cannot be limited by name.
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: ["hawser-hawser-leader"], verbs: [get, list, watch, update]}
@@ -153,6 +171,25 @@ spec:
       port: 443
       targetPort: https
       appProtocol: https
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: "hawser-webhook"
+  namespace: "hawser"
+  labels:
+    app.kubernetes.io/component: controller
+    app.kubernetes.io/instance: hawser
+    app.kubernetes.io/name: hawser
+    app.kubernetes.io/version: 0.1.0
+    hawser.dev/controller: hawser
+spec:
+  selector:
+    hawser.dev/controller: "hawser"
+  ports:
+    - name: https
+      port: 443
+      targetPort: admission
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -226,6 +263,8 @@ spec:
             - "--publish-service=hawser/hawser"
             - "--shutdown-grace-period=30"
             - "--state-dir=/run/hawser/state"
+            - "--validating-webhook=:8443"
+            - "--validating-webhook-name=hawser-admission.hawser"
           env:
             - name: POD_NAME
               valueFrom: {fieldRef: {fieldPath: metadata.name}}
@@ -240,6 +279,8 @@ spec:
               containerPort: 443
             - name: metrics
               containerPort: 10254
+            - name: admission
+              containerPort: 8443
           livenessProbe:
             failureThreshold: 5
             httpGet:
@@ -285,3 +326,25 @@ metadata:
     hawser.dev/controller: hawser
 spec:
   controller: "hawser.dev/hawser"
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: "hawser-admission.hawser"
+  labels:
+    app.kubernetes.io/component: controller
+    app.kubernetes.io/instance: hawser
+    app.kubernetes.io/name: hawser
+    app.kubernetes.io/version: 0.1.0
+    hawser.dev/controller: hawser
+webhooks:
+  - name: validate.hawser.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Ignore
+    timeoutSeconds: 10
+    rules:
+      - {apiGroups: [networking.k8s.io], apiVersions: [v1], resources: [ingresses], operations: [CREATE, UPDATE], scope: Namespaced}
+    # The caBundle is filled in later. One written here would be set back at each sync.
+    clientConfig:
+      service: {namespace: "hawser", name: "hawser-webhook", path: /validate, port: 443}

@@ -27,8 +27,15 @@
 {{- if and $c.service.enabled $internal.enabled (eq ($internal.type | default $c.service.type) "LoadBalancer") (not (or $internal.annotations $internal.loadBalancerClass)) }}
   {{- fail "controller.service.internal needs annotations or a loadBalancerClass, or its load balancer would be public" }}
 {{- end }}
+{{- $ports := pick $flags "http-port" "https-port" "healthz-port" | values }}
+{{- with include "hawser.webhookPort" $flags }}
+  {{- if has . $ports }}
+    {{- fail (printf "Port %s is taken. Give the webhook another in controller.admissionWebhooks.port" .) }}
+  {{- end }}
+  {{- $ports = append $ports . }}
+{{- end }}
 {{- range $port, $_ := .Values.tcp }}
-  {{- if has $port (pick $flags "http-port" "https-port" "healthz-port" | values) }}
+  {{- if has $port $ports }}
     {{- fail (printf "tcp: Hawser itself listens on port %s" $port) }}
   {{- end }}
 {{- end }}
@@ -37,11 +44,10 @@
 {{/* ingress-nginx's values that are set and have no effect here. The schema lets the same ones pass. */}}
 {{- define "hawser.ignored" -}}
 {{- $paths := list "defaultBackend.enabled" "dhParam" "podSecurityPolicy.enabled" }}
-{{- range list "addHeaders" "admissionWebhooks.enabled" "configMapNamespace" "containerName" "customTemplate.configMapName"
+{{- range list "admissionWebhooks.patch.enabled" "configMapNamespace" "containerName" "customTemplate.configMapName"
   "disableLeaderElection" "enableAnnotationValidations" "enableMimalloc" "enableTopologyAwareRouting" "existingPsp"
   "extraModules" "healthCheckHost" "healthCheckPath" "hostname" "image.image" "image.registry" "keda.enabled"
-  "maxmindLicenseKey" "metrics.prometheusRule.enabled" "name" "networkPolicy.enabled" "opentelemetry.enabled"
-  "proxySetHeaders" "tcp.configMapNamespace" }}
+  "maxmindLicenseKey" "name" "networkPolicy.enabled" "opentelemetry.enabled" "tcp.configMapNamespace" }}
   {{- $paths = append $paths (print "controller." .) }}
 {{- end }}
 {{- range $path := $paths }}

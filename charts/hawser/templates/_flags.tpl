@@ -17,10 +17,21 @@
   "state-dir" "/run/hawser/state" }}
 {{- if $c.watchIngressWithoutClass }}{{ $_ := set $flags "watch-ingress-without-class" true }}{{ end }}
 {{- if $c.reportNodeInternalIp }}{{ $_ := set $flags "report-node-internal-ip-address" true }}{{ end }}
+{{- if $c.metrics.ingressNginxNames }}{{ $_ := set $flags "ingress-nginx-metrics" true }}{{ end }}
 {{- with $c.electionTTL }}{{ $_ := set $flags "election-ttl" . }}{{ end }}
 {{- if .Values.tcp }}{{ $_ := set $flags "tcp-services-configmap" (print $own "-tcp") }}{{ end }}
 {{- if $c.scope.enabled }}
   {{- $_ := set $flags "watch-namespace" ($c.scope.namespace | default "$(POD_NAMESPACE)") }}
+{{- end }}
+
+{{- if include "hawser.hasWebhook" . }}
+  {{- $_ := set $flags "validating-webhook" (printf ":%d" (int $c.admissionWebhooks.port)) }}
+  {{- if $c.admissionWebhooks.certManager.enabled }}
+    {{- $_ := set $flags "validating-webhook-certificate" "/run/webhook/tls.crt" }}
+    {{- $_ := set $flags "validating-webhook-key" "/run/webhook/tls.key" }}
+  {{- else }}
+    {{- $_ := set $flags "validating-webhook-name" (include "hawser.webhookName" .) }}
+  {{- end }}
 {{- end }}
 
 {{- if and $c.publishService.enabled (not (hasKey ($c.extraArgs | default dict) "publish-status-address")) }}
@@ -47,6 +58,15 @@
 {{- else if get . "publish-service" }}service
 {{- else }}nodes
 {{- end }}
+{{- end }}
+
+{{- define "hawser.hasWebhook" -}}
+{{ if and .Values.controller.admissionWebhooks.enabled (not .Values.rbac.scope) }}true{{ end }}
+{{- end }}
+
+{{/* Takes the flags. */}}
+{{- define "hawser.webhookPort" -}}
+{{ get . "validating-webhook" | splitList ":" | last }}
 {{- end }}
 
 {{/* Takes (list $ PORT). */}}

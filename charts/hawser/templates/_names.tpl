@@ -13,6 +13,11 @@
 {{ .Values.namespaceOverride | default .Release.Namespace }}
 {{- end }}
 
+{{/* The webhook's configuration is cluster-wide, and releases in other namespaces may have our name. */}}
+{{- define "hawser.webhookName" -}}
+{{ include "hawser.fullname" . }}-admission.{{ include "hawser.namespace" . }}
+{{- end }}
+
 {{- define "hawser.serviceAccount" -}}
 {{ .Values.serviceAccount.name | default (.Values.serviceAccount.create | ternary (include "hawser.fullname" .) "default") }}
 {{- end }}

@@ -42,6 +42,13 @@ spec:
     - name: state
       emptyDir:
         medium: Memory
+    {{- if and (include "hawser.hasWebhook" .) $c.admissionWebhooks.certManager.enabled }}
+    # Optional, so that traffic never waits for cert-manager.
+    - name: webhook
+      secret:
+        secretName: {{ include "hawser.fullname" . }}-webhook
+        optional: true
+    {{- end }}
     {{- with $c.extraVolumes }}
     {{- toYaml . | nindent 4 }}
     {{- end }}
@@ -86,6 +93,10 @@ ports:
   {{- end }}
   - name: metrics
     containerPort: {{ get $flags "healthz-port" }}
+  {{- if include "hawser.hasWebhook" . }}
+  - name: admission
+    containerPort: {{ include "hawser.webhookPort" $flags }}
+  {{- end }}
   {{- range $port, $_ := .Values.tcp }}
   - name: {{ include "hawser.tcpPortName" (list $ $port) }}
     containerPort: {{ $port }}
@@ -100,6 +111,11 @@ securityContext: {{- toYaml $security | nindent 2 }}
 volumeMounts:
   - name: state
     mountPath: /run/hawser
+  {{- if and (include "hawser.hasWebhook" .) $c.admissionWebhooks.certManager.enabled }}
+  - name: webhook
+    mountPath: /run/webhook
+    readOnly: true
+  {{- end }}
   {{- with $c.extraVolumeMounts }}
   {{- toYaml . | nindent 2 }}
   {{- end }}

@@ -41,6 +41,16 @@
   {{- end }}
 {{- end }}
 
+{{- with and (include "hawser.hasWebhook" $) (get $flags "validating-webhook-name") }}
+  {{- if eq $place "*" }}
+# Hawser tells the API server which certificate to trust.
+- {apiGroups: [admissionregistration.k8s.io], resources: [validatingwebhookconfigurations], resourceNames: [{{ quote . }}], verbs: [get, update]}
+  {{- else if $isOwn }}
+# The replicas share the webhook's certificate.
+- {apiGroups: [""], resources: [secrets], resourceNames: [{{ quote . }}], verbs: [get, update]}
+  {{- end }}
+{{- end }}
+
 {{- if and $isOwn (ne $source "none") }}
 # A create cannot be limited by name.
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}

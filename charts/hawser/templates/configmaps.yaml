@@ -1,5 +1,9 @@
 {{- $c := .Values.controller }}
 {{- $settings := dict "allow-snippet-annotations" $c.allowSnippetAnnotations }}
+{{- $headers := dict "add-headers" $c.addHeaders "proxy-set-headers" $c.proxySetHeaders }}
+{{- range $key, $data := $headers }}
+  {{- if $data }}{{ $_ := set $settings $key (printf "%s/%s-%s" (include "hawser.namespace" $) (include "hawser.fullname" $) $key) }}{{ end }}
+{{- end }}
 {{- range $key, $value := $c.config }}{{ $_ := set $settings $key $value }}{{ end -}}
 apiVersion: v1
 kind: ConfigMap
@@ -11,4 +15,13 @@ apiVersion: v1
 kind: ConfigMap
 {{ include "hawser.metadata" (dict "root" $ "suffix" "-tcp" "annotations" (dig "tcp" "annotations" nil $c)) }}
 data: {{- include "hawser.strings" . | nindent 2 }}
+{{- end }}
+{{- range $key, $data := $headers }}
+{{- with $data }}
+---
+apiVersion: v1
+kind: ConfigMap
+{{ include "hawser.metadata" (dict "root" $ "suffix" (print "-" $key)) }}
+data: {{- include "hawser.strings" . | nindent 2 }}
+{{- end }}
 {{- end }}

@@ -27,17 +27,21 @@ async fn render_as(release: &str, values: &str) -> Rendered {
     let mut both = Vec::new();
     for program in ["helm", "helm3"] {
         let text = helm(&format!("{program} template {release}"), values).await.unwrap();
-        both.push(serde_saphyr::from_multiple::<Value>(&text).unwrap());
+        let mut objects = serde_saphyr::from_multiple::<Value>(&text).unwrap();
+        // The two put some kinds in different places.
+        objects.sort_by_key(|object| object["kind"].to_string());
+        both.push(objects);
     }
     assert_eq!(both[0], both[1]);
     Rendered(both.remove(0))
 }
 
-/// Also has the API server validate it. That server knows no ServiceMonitor.
+/// Also has the API server validate it. That server knows no custom resource.
 async fn render(values: &str) -> Rendered {
     let rendered = render_as("rendered-hawser", values).await;
     let mut items = rendered.0.clone();
-    items.retain(|object| object["kind"] != "ServiceMonitor");
+    let custom = ["ServiceMonitor", "PrometheusRule", "Certificate", "Issuer"];
+    items.retain(|object| custom.iter().all(|kind| object["kind"] != *kind));
     for object in &mut items {
         object["metadata"]["namespace"] = json!("default");
         if object["kind"] == "IngressClass" {
@@ -101,8 +105,10 @@ async fn the_defaults_and_every_example_are_valid() {
         [
             "* create events",
             "* patch ingresses/status",
+            "* update validatingwebhookconfigurations/rendered-hawser-admission.default",
             "default create leases",
-            "default update leases/hawser-hawser-leader"
+            "default update leases/hawser-hawser-leader",
+            "default update secrets/rendered-hawser-admission.default",
         ]
     );
     for example in fs::read_dir(format!("{ROOT}/{CHART}/examples")).unwrap() {
@@ -157,10 +163,12 @@ async fn a_values_file_from_ingress_nginx_carries_over() {
     });
     assert_eq!(scraped, [chart.one("Service", "-metrics")]);
 
+    let rules = chart.one("PrometheusRule", "")["spec"]["groups"][0]["rules"].as_array().unwrap();
+    assert_eq!(rules.last().unwrap()["alert"], "Mine");
+
     let said = helm("helm install notes --dry-run=client", values).await.unwrap();
     let (_, warnings) = said.split_once("WARNING").unwrap();
-    for word in ["defaultBackend.enabled", "controller.admissionWebhooks.enabled", "/wait-shutdown"]
-    {
+    for word in ["defaultBackend.enabled", "controller.admissionWebhooks.patch", "/wait-shutdown"] {
         assert!(warnings.contains(word), "{warnings}");
     }
 }
@@ -175,12 +183,53 @@ async fn every_type_of_service_is_valid() {
 }
 
 #[tokio::test]
+async fn the_webhook_fails_open_and_leaves_its_certificate_to_hawser() {
+    let values = "controller: {scope: {enabled: true, namespace: 'a,b'}, \
+        admissionWebhooks: {namespaceSelector: {matchLabels: {team: shop}}}}";
+    let chart = render_as("rendered-hawser", values).await;
+    let webhook = &chart.one("ValidatingWebhookConfiguration", "-admission.default")["webhooks"][0];
+    assert_eq!(webhook["failurePolicy"], "Ignore");
+    assert_eq!(webhook["clientConfig"].get("caBundle"), None);
+    assert_eq!(chart.one("Secret", "-admission.default").get("data"), None);
+    let watched =
+        json!({"key": "kubernetes.io/metadata.name", "operator": "In", "values": ["a", "b"]});
+    assert_eq!(
+        webhook["namespaceSelector"],
+        json!({"matchLabels": {"team": "shop"}, "matchExpressions": [watched]})
+    );
+}
+
+#[tokio::test]
+async fn cert_manager_can_supply_the_webhooks_certificate() {
+    let chart = render("controller: {admissionWebhooks: {certManager: {enabled: true}}}").await;
+    let configuration = chart.one("ValidatingWebhookConfiguration", "-admission.default");
+    assert_eq!(
+        configuration["metadata"]["annotations"]["cert-manager.io/inject-ca-from"],
+        "default/rendered-hawser-webhook"
+    );
+    let certificate = &chart.one("Certificate", "-webhook")["spec"];
+    assert_eq!(certificate["dnsNames"], json!(["rendered-hawser-webhook.default.svc"]));
+    let issuer = chart.one("Issuer", "-webhook-root");
+    assert_eq!(certificate["issuerRef"]["name"], issuer["metadata"]["name"]);
+    let root = &chart.one("Certificate", "-webhook-root")["spec"];
+    assert_eq!(issuer["spec"]["ca"]["secretName"], root["secretName"]);
+
+    assert_eq!(chart.pod()["volumes"][1]["secret"]["secretName"], certificate["secretName"]);
+    let folder = chart.pod()["containers"][0]["volumeMounts"][1]["mountPath"].as_str().unwrap();
+    assert!(chart.has_flag(&format!("--validating-webhook-certificate={folder}/tls.crt")));
+    assert!(chart.has_flag(&format!("--validating-webhook-key={folder}/tls.key")));
+    assert!(chart.all("Secret").is_empty());
+    assert!(!chart.rights().iter().any(|right| right.contains("admission")));
+}
+
+#[tokio::test]
 async fn rights_follow_the_flags() {
     let scoped = "rbac: {scope: true}\ncontroller: {scope: {enabled: true, namespace: 'a,b'}, \
         publishService: {pathOverride: c/edge}, extraArgs: {default-ssl-certificate: d/wild, election-id: mine}}";
     let chart = render_as("rendered-hawser", scoped).await;
     let rights = chart.rights();
     assert!(chart.has_flag("--election-id=mine"));
+    assert!(!chart.has_flag("--validating-webhook=:8443"));
     for right in [
         "default update leases/mine",
         "default watch configmaps",
@@ -226,6 +275,7 @@ async fn values_that_cannot_work_are_refused_with_the_reason() {
             ("udp: {53: kube-system/dns:53}", "does not forward UDP"),
             ("tcp: {443: a/b:1}", "listens on port 443"),
             ("tcp: {22: shell}", "22"),
+            ("controller: {containerPort: {https: 8443}}", "admissionWebhooks.port"),
             ("rbac: {scope: true}", "needs controller.scope.enabled"),
             ("controller: {replicas: 3}", "replicas"),
             ("controller: {kind: StatefulSet}", "DaemonSet"),

@@ -6,7 +6,7 @@ controller:
   ingressClass: nginx
   ingressClassResource: {name: nginx, default: true, controllerValue: k8s.io/ingress-nginx}
   allowSnippetAnnotations: false
-  admissionWebhooks: {enabled: true}
+  admissionWebhooks: {enabled: true, patch: {enabled: true}}
   config:
     proxy-body-size: 10485760
     use-forwarded-headers: true
@@ -43,3 +43,6 @@ controller:
       enabled: true
       honorLabels: true
       relabelings: [{action: labeldrop, regex: pod}]
+    prometheusRule:
+      enabled: true
+      rules: [{alert: Mine, expr: nginx_ingress_controller_errors > 0}]

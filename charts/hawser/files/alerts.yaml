@@ -1,0 +1,44 @@
+# templates/_queries.tpl fills in the words that start with an at sign.
+rules:
+  - alert: HawserRouteClosed
+    expr: max by (job, namespace) (hawser_problems{@own, reason="RouteClosed"}) > 0
+    for: 2m
+    labels: {severity: critical}
+    annotations:
+      summary: Routes answer 503, because their protection cannot be applied.
+      description: To see which and why, run `kubectl get events -A --field-selector reason=RouteClosed` or `hawser check`.
+
+  # cert-manager renews a 90-day certificate with 30 days left.
+  - alert: HawserCertificateExpiring
+    expr: min by (job, @namespace, secret) (hawser_certificate_expiry_timestamp_seconds{@release}) - time() < 14 * 86400
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: A certificate that is being served has less than 14 days left.
+      description: >-
+        Renew {{ if $labels.secret }}the Secret {{ $labels.@namespace }}/{{ $labels.secret }}{{ else }}the default
+        certificate{{ end }}. Time left: {{ $value | humanizeDuration }}.
+
+  - alert: HawserNoLeader
+    expr: max by (job, namespace) (hawser_leader{@own}) == 0
+    for: 5m
+    labels: {severity: warning}
+    annotations:
+      summary: No replica leads, so new Ingresses get no address.
+      description: Traffic is not affected. The log says why the Lease cannot be taken.
+
+  - alert: HawserWatchStale
+    expr: max by (job, namespace, pod) (hawser_watch_age_seconds{@own}) > 120
+    for: 3m
+    labels: {severity: critical}
+    annotations:
+      summary: A replica does not hear from the API server.
+      description: Pod {{ $labels.pod }} serves what it knew {{ $value | humanizeDuration }} ago, and may send requests to pods that are gone.
+
+  - alert: HawserReloadFailed
+    expr: min by (job, namespace, pod) (hawser_last_reload_successful{@own}) == 0
+    for: 2m
+    labels: {severity: critical}
+    annotations:
+      summary: HAProxy cannot load its configuration.
+      description: Changes do not reach pod {{ $labels.pod }}. Its log has HAProxy's reason.
