@@ -15,8 +15,10 @@ help: ## List these targets
 build:
 	cargo build --workspace --locked
 
+# The demo does without these.
+test: MORE_TOOLS := helm prometheus promtool
 tools:
-	@$(SCRIPTS)/fetch-tools curl openssl ip haproxy etcd kube-apiserver kubectl
+	@$(SCRIPTS)/fetch-tools curl openssl ip haproxy etcd kube-apiserver kubectl $(MORE_TOOLS)
 
 demo: tools build ## Show a route being added, served and moved
 	@$(SCRIPTS)/sandbox $(SCRIPTS)/demo $(TARGET)/debug

@@ -19,6 +19,7 @@ mod bad_objects;
 mod changes;
 mod client_certificates;
 mod commands;
+mod dashboard;
 mod endpoints;
 mod faults;
 mod forwarding;
