@@ -54,6 +54,40 @@ async fn the_container_has_no_privilege_and_hawser_is_a_good_pid_1() {
     site.remove().await;
 }
 
+#[tokio::test]
+async fn a_tcp_port_a_setting_and_headers_from_the_values_take_effect() {
+    let site = Site::new().await;
+    let mut release = Release::new(&site, "helm3", "hawser")
+        .values(json!({"tcp": {"2222": format!("{}/shop:80", site.world.name)}}))
+        .controller(json!({
+            "replicaCount": 1, "shutdownGracePeriod": 0,
+            "config": {"proxy-body-size": 1024},
+            "addHeaders": {"X-Frame-Options": "DENY"}, "proxySetHeaders": {"X-Team": 7},
+        }))
+        .install()
+        .await;
+    let pods = release.pods.settle(1, &[]).await;
+    let [plain, _] = site.served_by("hawser").await;
+
+    let reply = plain.send().await;
+    assert_eq!(reply.header("x-frame-options"), Some("DENY"));
+    assert_eq!(reply.echo().header("x-team").unwrap(), "7");
+    let upload = plain.post(2000);
+    assert_eq!(upload.outcome().await, "413");
+
+    let port = (site.cluster_ip(&site.world.name, "hawser").await, 2222).into();
+    let reply = Request::new(port, 0, "http://unrouted.test/").until("v1").await;
+    assert!(reply.header("server").unwrap().starts_with("nginx"), "the bytes pass untouched");
+
+    release.change(json!({"config": {"proxy-body-size": 4096}})).await;
+    upload.until("v1").await;
+    assert_eq!(release.pods.list().await[0].metadata.uid, pods[0].metadata.uid);
+
+    release.pods.assert_untroubled().await;
+    release.uninstall(0).await;
+    site.remove().await;
+}
+
 /// Serves at the ports of a node, publishes the nodes, and survives an upgrade that needs those ports.
 async fn on_the_nodes(values: serde_json::Value, http_port: u16, https_port: u16) {
     let site = Site::new().await;
@@ -88,8 +122,8 @@ async fn a_daemon_set_binds_port_80_on_the_hosts_network() {
 
 #[tokio::test]
 async fn a_deployment_serves_at_host_ports() {
-    let ports = json!({"enabled": true, "ports": {"http": 8080, "https": 8443}});
-    on_the_nodes(json!({"replicaCount": 1, "hostPort": ports}), 8080, 8443).await
+    let ports = json!({"enabled": true, "ports": {"http": 9080, "https": 9443}});
+    on_the_nodes(json!({"replicaCount": 1, "hostPort": ports}), 9080, 9443).await
 }
 
 #[tokio::test]

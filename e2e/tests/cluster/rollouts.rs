@@ -23,6 +23,7 @@ async fn upgrade_and_roll_back(helm: &'static str) {
     let release = Release::new(&site, helm, "hawser").without_access_log().install().await;
     let first = release.pods.settle(2, &[]).await;
     let load = Load::start(site.served_by("hawser").await).await;
+    let certificate = release.webhook_certificate().await;
 
     release.upgrade().await;
     let second = release.pods.settle(2, &first).await;
@@ -32,6 +33,7 @@ async fn upgrade_and_roll_back(helm: &'static str) {
     release.rollback().await;
     let third = release.pods.settle(2, &second).await;
     assert_eq!(third[0].labels().get("track"), None);
+    assert_eq!(release.webhook_certificate().await, certificate, "Helm has set it back");
 
     expect_no_failure(load, &["v1"]).await;
     site.assert_address_never_changed().await;

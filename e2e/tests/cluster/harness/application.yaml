@@ -12,7 +12,12 @@ data:
       include /tmp/version.conf;
       server {
         listen 8080;
-        return 200 '{"pod": "$version", "method": "$request_method", "target": "$uri", "headers": {}, "body_bytes": 0}';
+        return 200 '{"pod": "$version", "method": "$request_method", "target": "$uri", "headers": {"x-team": ["$http_x_team"]}, "body_bytes": 0}';
+      }
+      # Plays cert-manager's solver.
+      server {
+        listen 8089;
+        return 200 '{"pod": "solver", "method": "$request_method", "target": "$uri", "headers": {}, "body_bytes": 0}';
       }
     }
 ---

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use hawser_e2e::eventually;
 use hawser_e2e::wait::patience;
 use serde_json::{Value, json};
 
@@ -75,6 +76,27 @@ impl<'a> Release<'a> {
         run(&format!("{} package {CHART} {versions} --destination {folder}", self.helm)).await;
         let chart = format!("{folder}/hawser-99.0.0.tgz");
         self.apply("upgrade", &chart, "--set controller.podLabels.track=next").await;
+    }
+
+    /// Upgrades with these values on top of the earlier ones.
+    pub async fn change(&mut self, controller: Value) {
+        self.values.push(self.site.file(&json!({"controller": controller}).to_string()));
+        self.apply("upgrade", CHART, "").await;
+    }
+
+    /// Waits until the API server trusts the webhook's certificate, and gives that certificate.
+    pub async fn webhook_certificate(&self) -> String {
+        let name = format!("{}-admission.{}", self.name, self.site.world.name);
+        let read = async |kind: &str, path: &str| {
+            self.site.kubectl(&format!("get {kind} {name} -o jsonpath={{{path}}}")).await
+        };
+        eventually("the caBundle is the Secret's", async || {
+            let held = read("secret", r".data.ca\.crt").await;
+            let bundle = ".webhooks[0].clientConfig.caBundle";
+            let trusted = read("validatingwebhookconfiguration", bundle).await;
+            (!held.is_empty() && held == trusted).then_some(held).ok_or(trusted)
+        })
+        .await
     }
 
     pub async fn rollback(&self) {

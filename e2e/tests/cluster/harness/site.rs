@@ -1,7 +1,7 @@
 //! A namespace with a real application, its Ingress, and a watch on that Ingress's status.
 
 use std::fs;
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::atomic::{AtomicU8, Ordering};
 
 use hawser_e2e::certificates::Pair;
@@ -88,11 +88,14 @@ impl Site {
         .await;
     }
 
+    pub async fn cluster_ip(&self, namespace: &str, service: &str) -> IpAddr {
+        let services = Api::<Service>::namespaced(self.world.client.clone(), namespace);
+        services.get(service).await.unwrap().spec.unwrap().cluster_ip.unwrap().parse().unwrap()
+    }
+
     /// Visits by way of a Service's cluster IP, and so of kube-proxy.
     pub async fn through(&self, namespace: &str, service: &str) -> [Request; 2] {
-        let services = Api::<Service>::namespaced(self.world.client.clone(), namespace);
-        let ip = services.get(service).await.unwrap().spec.unwrap().cluster_ip.unwrap();
-        visits(SocketAddr::new(ip.parse().unwrap(), 80), 443)
+        visits(SocketAddr::new(self.cluster_ip(namespace, service).await, 80), 443)
     }
 
     /// Waits for traffic through a Service of this namespace, and for the published address.
