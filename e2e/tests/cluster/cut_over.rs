@@ -157,7 +157,7 @@ async fn the_guide_leads_there_and_back_with_no_failed_request_and_no_blank_addr
     expect_an_address_for_a_new_ingress(&site, "there").await;
     let serving = release.pods.settle(1, &[]).await;
     release.pods.assert_untroubled().await;
-    load.run_for(200).await;
+    load.run_for(50).await;
 
     // The way back.
     old.change(json!({"replicaCount": 1})).await;

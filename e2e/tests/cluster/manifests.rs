@@ -49,7 +49,8 @@ async fn the_cloud_and_bare_metal_manifests_serve_and_publish() {
     let pods = Pods::follow(&site.world.client, "hawser", "hawser");
 
     let class = json!([{"op": "add", "path": "/spec/loadBalancerClass", "value": BALANCER_CLASS}]);
-    let patches = json!([{"target": {"kind": "Service"}, "patch": class.to_string()}]);
+    let patches =
+        json!([{"target": {"kind": "Service", "name": "hawser"}, "patch": class.to_string()}]);
     let cloud = kustomized(&site, "cloud", &format!("patches: {patches}\n"));
     apply_anew(&cloud).await;
     site.play_cloud("hawser", "hawser").await;

@@ -25,7 +25,9 @@ async fn until_refusing(world: &World) {
     let api = world.api("networking.k8s.io/v1", "Ingress");
     let (params, edit) = (PatchParams::apply("test").force().dry_run(), mistyped(world).0);
     eventually("the webhook refuses a bad source range", async || {
-        api.patch("shop", &params, &Patch::Apply(&edit)).await.err().ok_or("admitted".to_owned())
+        let outcome = api.patch("shop", &params, &Patch::Apply(&edit)).await;
+        let said = outcome.map_or_else(|error| error.to_string(), |_| "admitted".to_owned());
+        said.contains("denied the request").then_some(()).ok_or(said)
     })
     .await;
 }
@@ -61,8 +63,13 @@ async fn a_typo_is_refused_a_solver_is_admitted_and_writes_outlive_hawser() {
     let site = Site::new().await;
     let world = &site.world;
     let release = Release::new(&site, "helm", "hawser").without_access_log();
-    let lone = json!({"replicaCount": 1, "shutdownGracePeriod": 0});
-    let release = release.controller(lone).install().await;
+    let release = release.controller(json!({
+        "replicaCount": 1, "shutdownGracePeriod": 0,
+        // On a busy node, a review that is late would let the typo through.
+        "admissionWebhooks": {"timeoutSeconds": 30},
+        "resources": {"requests": {"cpu": "300m"}},
+    }));
+    let release = release.install().await;
     release.pods.settle(1, &[]).await;
     let load = Load::start(site.served_by("hawser").await).await;
     until_refusing(world).await;

@@ -10,9 +10,15 @@ data:
       access_log off;
       client_body_temp_path /tmp; proxy_temp_path /tmp; fastcgi_temp_path /tmp; uwsgi_temp_path /tmp; scgi_temp_path /tmp;
       include /tmp/version.conf;
+      # Makes requests queue. So some are always open when a pod stops, and load leaves the node its processors.
+      limit_req_zone $server_port zone=pace:1m rate=30r/s;
       server {
         listen 8080;
-        return 200 '{"pod": "$version", "method": "$request_method", "target": "$uri", "headers": {"x-team": ["$http_x_team"]}, "body_bytes": 0}';
+        # A `return` here would come before the limit.
+        location / { limit_req zone=pace burst=1000; try_files /none @answer; }
+        location @answer {
+          return 200 '{"pod": "$version", "method": "$request_method", "target": "$uri", "headers": {"x-team": ["$http_x_team"]}, "body_bytes": 0}';
+        }
       }
       # Plays cert-manager's solver.
       server {

@@ -33,6 +33,8 @@ impl<'a> Release<'a> {
             "image": {"repository": repository, "tag": tag},
             "ingressClassResource": {"name": site.world.name},
             "service": {"loadBalancerClass": BALANCER_CLASS},
+            // Otherwise each write would wait for every scenario's webhook.
+            "admissionWebhooks": {"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": site.world.name}}},
             // All the scenarios must fit on one small node.
             "resources": {"requests": {"cpu": "10m"}},
         }))
