@@ -4,7 +4,7 @@ use std::error::Error;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use hawser_model::policy::ExternalAuth;
+use hawser_model::policy::{ExternalAuth, PassedOn};
 use hawser_model::script::{Effects, Scope, Status};
 use hawser_model::{Digest, HeaderName, Request};
 use http::{HeaderMap, HeaderValue, Uri, header};
@@ -181,8 +181,16 @@ fn judge(auth: &ExternalAuth, scope: &Scope, status: u16, headers: &HeaderMap) -
         _ => Effects::answering(Status::FORBIDDEN),
     };
     if effects.answer.is_none() {
-        for (from, to) in &auth.passed_on {
-            effects.request.put(to, all(from.as_str()).join(&b", "[..]));
+        for PassedOn { from, to, prefix } in &auth.passed_on {
+            let value = all(from.as_str()).join(&b", "[..]);
+            effects.request.put(
+                to,
+                if value.is_empty() {
+                    value
+                } else {
+                    [prefix.as_str().as_bytes(), &value].concat()
+                },
+            );
         }
     }
     let each = |name: &'static str| {

@@ -20,12 +20,13 @@ pub struct Request {
     /// The path and query as they were sent.
     pub target: Vec<u8>,
     pub client: IpAddr,
-    /// As the backend would get them. Names are in lower case.
+    /// As the backend would get them, but with `Host` as it was sent. Names are in lower case.
     pub headers: Vec<(String, Vec<u8>)>,
     /// What the client put in `X-Forwarded-Proto`.
     pub claimed_scheme: Vec<u8>,
-    /// The subject of its certificate.
+    /// Its certificate's subject, and whether that is trusted, where the host asks for one.
     pub subject: Vec<u8>,
+    pub verdict: Vec<u8>,
     pub time: SystemTime,
 }
 
@@ -39,6 +40,7 @@ impl Request {
             headers: Vec::new(),
             claimed_scheme: Vec::new(),
             subject: Vec::new(),
+            verdict: Vec::new(),
             time: SystemTime::UNIX_EPOCH,
         }
     }

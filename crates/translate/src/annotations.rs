@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use crate::problem::quoted;
 use crate::table::annotations::{self, ALLOWLIST_SOURCE_RANGE, CANARY};
 use crate::table::{Entry, Support, Trait, Values, nearest};
+use crate::values::items;
 use crate::values::scalars::boolean;
 use crate::{Problem, Reason, Subject};
 
@@ -44,7 +45,7 @@ impl Annotations {
             let complaint = match annotations::entries().find(|entry| entry.name == name) {
                 Some(entry) => {
                     parsed.ours.extend(is_ours.then_some(entry.name));
-                    parsed.take(entry, value)
+                    parsed.take(entry, value, is_in_effect(entry, all))
                 }
                 None => Some((Reason::UnsupportedAnnotation, unknown(name))),
             };
@@ -55,7 +56,12 @@ impl Annotations {
         parsed
     }
 
-    fn take(&mut self, entry: &'static Entry, value: &str) -> Option<(Reason, String)> {
+    fn take(
+        &mut self,
+        entry: &'static Entry,
+        value: &str,
+        is_in_effect: bool,
+    ) -> Option<(Reason, String)> {
         // Templates leave empty annotations behind. An empty allowlist, though, allows nobody.
         if value.trim().is_empty() && entry.name != ALLOWLIST_SOURCE_RANGE.0.name {
             return None;
@@ -68,7 +74,14 @@ impl Annotations {
                 (!asks_nothing).then_some((Reason::UnsupportedAnnotation, message))
             }
             Ok(()) => self.values.0.insert(entry.name, value.into()).and(None),
-            Err(remedy) if entry.has(Trait::Protects) => {
+            Err(remedy) if let Some(rest) = usable_items(entry, value) => {
+                self.values.0.insert(entry.name, rest.into());
+                Some((
+                    Reason::InvalidAnnotation,
+                    format!("a part of the list is left out: {remedy}"),
+                ))
+            }
+            Err(remedy) if entry.has(Trait::Protects) && is_in_effect => {
                 self.broken.push(entry.name);
                 Some((
                     Reason::RouteClosed,
@@ -113,6 +126,35 @@ impl Annotations {
             })
             .map(|entry| (self.field(entry), entry))
     }
+}
+
+/// Some annotations do nothing without another, and so protect nothing either.
+fn is_in_effect(entry: &Entry, all: &BTreeMap<String, String>) -> bool {
+    const NEEDS: [(&str, &str); 7] = [
+        ("cors-", "enable-cors"),
+        ("proxy-ssl-", "proxy-ssl-secret"),
+        ("auth-response-headers", "auth-url"),
+        ("auth-proxy-set-headers", "auth-url"),
+        ("auth-snippet", "auth-url"),
+        ("auth-secret", "auth-type"),
+        ("auth-tls-match-cn", "auth-tls-secret"),
+    ];
+    NEEDS.iter().find(|(start, _)| entry.name.starts_with(start)).is_none_or(|(_, needed)| {
+        let value = PREFIXES.iter().find_map(|prefix| all.get(&format!("{prefix}{needed}")));
+        value.is_some_and(|value| {
+            !value.trim().is_empty()
+                && (*needed != "enable-cors" || boolean(value.trim()) == Ok(true))
+        })
+    })
+}
+
+/// Leaving an item out of one of these lists exposes nothing.
+fn usable_items(entry: &Entry, value: &str) -> Option<String> {
+    let may_shrink = ["origins", "hosts", "statuses"].contains(&entry.kind);
+    let usable =
+        Vec::from_iter(items(value).filter(|item| may_shrink && (entry.check)(item).is_ok()))
+            .join(",");
+    (!usable.is_empty() && (entry.check)(&usable).is_ok()).then_some(usable)
 }
 
 pub(crate) fn closes_host(entry: &Entry) -> bool {

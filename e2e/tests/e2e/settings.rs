@@ -19,6 +19,7 @@ const ROWS: &[Row] = &[
         &[
             "GET http://a.test/ | from 10.0.0.9 | X-Forwarded-For: 203.0.113.1, 192.0.2.7, 10.5.5.5 | X-Forwarded-Proto: https | X-Forwarded-Port: 8443 | X-Forwarded-Host: public.test -> web | > X-Real-IP: 192.0.2.7 | > X-Forwarded-For: 203.0.113.1, 192.0.2.7, 10.5.5.5, 10.0.0.9 | > X-Forwarded-Proto: https | > X-Forwarded-Port: 8443 | > Host: public.test",
             "GET http://a.test/ | X-Forwarded-Proto: https -> 308",
+            "GET https://named.test/ | from 10.0.0.9 | X-Forwarded-Host: other.test -> 403",
             "GET https://office.test/ | from 10.0.0.9 | X-Forwarded-For: ::ffff:192.0.2.77 -> web",
             "GET https://office.test/ | X-Forwarded-For: 192.0.2.77 -> 403",
         ],
@@ -141,6 +142,14 @@ const ROWS: &[Row] = &[
             "GET http://snippet.test/ -> 503",
         ],
     ),
+    (
+        &[("server-snippet", "deny 10.7.7.7;")],
+        &[
+            "GET http://inner.test/ -> 403",
+            "GET http://inner.test/ | from 10.7.7.7 -> 403",
+            "GET http://inner.test/ | from 10.7.0.1 -> web",
+        ],
+    ),
     (&[], &["GET http://snippet.test/ -> web", "GET http://a.test/x/.git/config -> web"]),
 ];
 
@@ -165,6 +174,8 @@ async fn each_setting_applies_live() {
                 .into(),
             site("office", "whitelist-source-range", "192.0.2.77"),
             site("limited", "limit-rpm", "1"),
+            site("named", "configuration-snippet", "if ($host = named.test) { return 403; }"),
+            site("inner", "server-snippet", "allow 10.7.0.0/16; deny all;"),
             site("open", "enable-global-auth", "false"),
             site("snippet", "configuration-snippet", "add_header A 1;"),
             config_map("added", &[("X-Frame-Options", "DENY")]),

@@ -52,6 +52,10 @@ impl Message {
         while let (name @ [_, ..], value) = (block.bytes()?, block.bytes()?) {
             headers.push((String::from_utf8_lossy(name).to_ascii_lowercase(), value.to_vec()));
         }
+        if let sent @ [_, ..] = self.argument("sent_host") {
+            headers.retain(|(name, _)| name != "host");
+            headers.push(("host".to_owned(), sent.to_vec()));
+        }
         Some(Request {
             method: self.text("method"),
             tls: self.argument("tls") == b"1",
@@ -60,6 +64,7 @@ impl Message {
             headers,
             claimed_scheme: self.argument("claimed_scheme").to_vec(),
             subject: self.argument("subject").to_vec(),
+            verdict: self.argument("verdict").to_vec(),
             time: SystemTime::now(),
         })
     }

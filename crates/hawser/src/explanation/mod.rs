@@ -100,6 +100,10 @@ impl Question {
             ],
         );
         request.headers.push(("host".to_owned(), authority.into()));
+        request.headers.insert(
+            0,
+            ("x-forwarded-host".to_owned(), request.header("host").unwrap_or_default().to_vec()),
+        );
         Ok(Request {
             method: self.method.clone(),
             tls,

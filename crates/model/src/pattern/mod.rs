@@ -51,7 +51,13 @@ impl Pattern {
     /// Matches anywhere in the text.
     pub fn search(source: &str, case: Case) -> Result<Self, InvalidPattern> {
         let has_alternatives = Self::check(source)?;
-        match source.strip_prefix('^').filter(|_| !has_alternatives) {
+        // Skipping ahead to a leading `.*` would only square the work.
+        let from_start = Some(source).filter(|it| {
+            [".*", "(.*)"].iter().any(|any| {
+                it.strip_prefix(any).is_some_and(|rest| !rest.starts_with(['?', '+', '*', '{']))
+            })
+        });
+        match source.strip_prefix('^').or(from_start).filter(|_| !has_alternatives) {
             Some(rest) => Self::at_start(rest, case),
             None => Self::unchecked(source, case, false).compiles(),
         }
@@ -206,6 +212,7 @@ mod tests {
             ("^/a|^/b", "/b", Some(vec![])),
             (r"\.(?<kind>js|css)$", "/a.css", Some(vec!["css"])),
             ("^/[^]^ ]+ [[:digit:]](x)?", "/ab 1", Some(vec![""])),
+            (".*/actuator.*", &"/a".repeat(1000), None),
             ("^/a.*z", "/a\nz", Some(vec![])),
         ] {
             let found = Pattern::search(source, Case::Sensitive).unwrap().captures(text.as_bytes());

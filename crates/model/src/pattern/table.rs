@@ -28,8 +28,9 @@ impl PatternTable {
     pub const OFFSET: usize = Digest::DIGITS + 1;
 
     /// `None` when the patterns that are not simple are too large to be guarded.
-    pub fn new(host: HostName, routes: Vec<PatternRoute>) -> Option<Self> {
-        let guard = guard(&routes)?;
+    /// `spare_simple` makes the guard larger, and keeps it from failing requests that a simple one wins.
+    pub fn new(host: HostName, routes: Vec<PatternRoute>, spare_simple: bool) -> Option<Self> {
+        let guard = guard(&routes, spare_simple)?;
         Some(Self { host, routes, guard: Some(guard).filter(|guard| !guard.is_empty()) })
     }
 
@@ -50,10 +51,10 @@ impl PatternTable {
     }
 }
 
-fn guard(routes: &[PatternRoute]) -> Option<String> {
+fn guard(routes: &[PatternRoute], spare_simple: bool) -> Option<String> {
     let (mut risky_starts, mut expressions, mut bytes) = (Vec::new(), Vec::new(), 0);
     for pattern in routes.iter().rev().map(|entry| &entry.pattern) {
-        if pattern.is_simple() && risky_starts.is_empty() {
+        if pattern.is_simple() && (risky_starts.is_empty() || !spare_simple) {
             continue;
         }
         // A simple pattern that wins must spare its requests the risky ones behind it.

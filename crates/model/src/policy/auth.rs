@@ -34,11 +34,19 @@ pub struct ExternalAuth {
     pub headers: Vec<(HeaderName, Text)>,
     /// Where a 401 is redirected.
     pub sign_in: Option<Text>,
-    /// From the service's answer to the backend's request, as `(from, to)`.
-    pub passed_on: Vec<(HeaderName, HeaderName)>,
+    pub passed_on: Vec<PassedOn>,
     /// Relay the service's cookies on errors too.
     pub always_set_cookie: bool,
     pub cache: Option<AuthCache>,
+}
+
+/// A header of the service's answer that goes into the backend's request.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct PassedOn {
+    pub from: HeaderName,
+    pub to: HeaderName,
+    /// Such as `Bearer `.
+    pub prefix: HeaderValue,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -9,7 +9,9 @@ use std::time::Duration;
 use crate::script::{Script, Status, Text};
 use crate::{BackendId, HeaderValue, Shared};
 pub use access::{Access, Verdict};
-pub use auth::{Auth, AuthCache, BasicAuth, Credentials, ExternalAuth, InvalidHash, PasswordHash};
+pub use auth::{
+    Auth, AuthCache, BasicAuth, Credentials, ExternalAuth, InvalidHash, PassedOn, PasswordHash,
+};
 pub use cors::{Cors, Origin};
 
 /// The fields are in the order that the proxy applies them. What is unset follows the settings.

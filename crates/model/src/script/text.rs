@@ -39,6 +39,10 @@ pub enum Variable {
     /// What the client sent as `X-Forwarded-For`, and then the client.
     ForwardedChain,
     ClientSubject,
+    /// `SUCCESS`, `NONE` or `FAILED:` and the reason.
+    ClientVerdict,
+    /// `on` over TLS.
+    Tls,
     User,
     Header(Box<str>),
     Cookie(Box<str>),
@@ -87,6 +91,9 @@ impl<'a> Scope<'a> {
                 [sent.unwrap_or_default(), request.client.to_string().into()].concat()
             }
             Variable::ClientSubject => request.subject.clone(),
+            Variable::ClientVerdict if request.verdict.is_empty() => "NONE".into(),
+            Variable::ClientVerdict => request.verdict.clone(),
+            Variable::Tls => if request.tls { "on" } else { "" }.into(),
             Variable::User => request.credentials().map(|(user, _)| user).unwrap_or_default(),
             Variable::Header(name) => or_empty(request.header(name)),
             Variable::Cookie(name) => or_empty(request.cookie(name)),

@@ -1,6 +1,6 @@
 //! Basic auth, external auth and mirrors: all that the agent asks somebody about.
 
-use hawser_model::policy::{Auth, AuthCache, BasicAuth, ExternalAuth, Mirror};
+use hawser_model::policy::{Auth, AuthCache, BasicAuth, ExternalAuth, Mirror, PassedOn};
 use hawser_model::script::{Text, Variable};
 use hawser_model::{HeaderName, HeaderValue, Shared};
 
@@ -165,7 +165,10 @@ fn external(values: &Values, keys: Keys, may_be_local: bool) -> Option<ExternalA
             .map(|(name, value)| (HeaderName::known(name), value))
             .collect(),
         sign_in: values.get(keys.sign_in).map(|url| with_way_back(url, &parameter)),
-        passed_on: passed_on.into_iter().map(|name| (name.clone(), name)).collect(),
+        passed_on: passed_on
+            .into_iter()
+            .map(|to| PassedOn { from: to.clone(), to, prefix: HeaderValue::default() })
+            .collect(),
         always_set_cookie: values.is(keys.always_set_cookie),
         cache: values.get(keys.cache_key).map(|key| AuthCache { key, lifetimes }),
     })

@@ -38,7 +38,7 @@ pub struct Server {
     pub steps: Part,
     pub access: Option<Shared<Access>>,
     pub locations: Vec<Answering>,
-    /// Only its limits are left.
+    /// Only its limits and ranges are left.
     pub limits: Snippet,
 }
 
@@ -90,7 +90,7 @@ impl Builder<'_, '_> {
             protects,
             locations: locations.collect(),
             steps: self.located(std::mem::take(&mut snippet.steps)),
-            access: access::share(std::mem::take(&mut snippet.access)),
+            access: access::share(snippet.access.clone()),
             limits: snippet,
         }
     }

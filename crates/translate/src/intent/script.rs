@@ -21,7 +21,7 @@ impl Builder<'_, '_> {
                 .external
                 .iter()
                 .flat_map(|external| &external.passed_on)
-                .map(|(_, to)| to.clone());
+                .map(|header| header.to.clone());
             steps.extend(
                 password.into_iter().chain(identity).map(|name| set_request(name, Text::default())),
             );

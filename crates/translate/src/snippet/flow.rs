@@ -155,10 +155,10 @@ impl Translator {
             test: Test::Matches(pattern),
             negated: false,
         });
-        out.steps.push(Step {
-            when,
-            actions: inner.steps.into_iter().flat_map(|step| step.actions).chain(denial).collect(),
-        });
+        let actions = inner.steps.into_iter().flat_map(|step| step.actions).chain(denial).collect();
+        // nginx chooses it before it runs any directive around it.
+        out.steps.insert(self.nested.min(out.steps.len()), Step { when, actions });
+        self.nested += 1;
         Ok(())
     }
 

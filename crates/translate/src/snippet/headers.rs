@@ -1,7 +1,8 @@
 //! The directives that edit headers.
 
-use hawser_model::HeaderName;
+use hawser_model::policy::PassedOn;
 use hawser_model::script::{Edit, Text};
+use hawser_model::{HeaderName, HeaderValue};
 
 use super::{Context, Snippet, Translator};
 use crate::values::scalars::{duration, header_name};
@@ -24,7 +25,7 @@ impl Translator {
         }
         let name = header_name(name)?;
         match self.header_of_auth(value) {
-            Some(from) => out.passed_on.push((from, name)),
+            Some((prefix, from)) => out.passed_on.push(PassedOn { from, to: name, prefix }),
             None if context == Context::Auth => out.auth_headers.push((name, self.value(value)?)),
             None => out.push(Edit::SetRequestHeader(name, self.value(value)?)),
         }
@@ -65,7 +66,9 @@ impl Translator {
             }
             // The auth service's cookies are relayed anyway.
             ("add_header", [_, value, ..])
-                if self.header_of_auth(value).is_some_and(|it| it.as_str() == "set-cookie") => {}
+                if self
+                    .header_of_auth(value)
+                    .is_some_and(|(_, it)| it.as_str() == "set-cookie") => {}
             // nginx users add these to an answer of their own, where they are right by themselves.
             ("add_header", [name, "0", ..]) if name.eq_ignore_ascii_case("content-length") => {}
             // A second one would only confuse.
@@ -107,14 +110,28 @@ impl Translator {
         Ok(true)
     }
 
-    fn header_of_auth(&self, value: &str) -> Option<HeaderName> {
-        self.from_auth
-            .iter()
-            .find(|(variable, _)| variable == value)
-            .map(|(_, header)| header.clone())
+    /// With the plain text that stands before its variable.
+    fn header_of_auth(&self, value: &str) -> Option<(HeaderValue, HeaderName)> {
+        self.from_auth.iter().find_map(|(variable, header)| {
+            Some((
+                value
+                    .strip_suffix(variable)
+                    .filter(|prefix| !prefix.contains('$'))?
+                    .parse()
+                    .ok()?,
+                header.clone(),
+            ))
+        })
     }
 
     fn value(&self, raw: &str) -> Result<Text, String> {
+        if self
+            .from_auth
+            .iter()
+            .any(|(variable, _)| raw.ends_with(variable) || raw.contains(&format!("{variable} ")))
+        {
+            return Err("a variable of auth_request_set can only end the value of a proxy_set_header; use it there".to_owned());
+        }
         // Long policies are often written over several lines.
         let line = Vec::from_iter(raw.lines().map(str::trim)).join(" ");
         variables::line(&line, &Vec::from_iter(self.own.iter().map(String::as_str)))

@@ -9,7 +9,7 @@ mod tests;
 
 use std::time::Duration;
 
-use hawser_model::policy::{Access, Verdict};
+use hawser_model::policy::{Access, PassedOn, Verdict};
 use hawser_model::script::{Action, Step, Text};
 use hawser_model::{HeaderName, IpNet, PathMatch, Pattern, UrlPath};
 
@@ -56,14 +56,22 @@ const HARMLESS: [&str; 33] = [
     "port_in_redirect",
 ];
 /// Dropping these shows, but exposes nothing.
-const DROPPED: [&str; 6] =
-    ["sub_filter*", "proxy_cache*", "proxy_no_cache", "gzip*", "brotli*", "underscores_in_headers"];
+const DROPPED: [&str; 7] = [
+    "sub_filter*",
+    "proxy_cache*",
+    "proxy_no_cache",
+    "gzip*",
+    "brotli*",
+    "underscores_in_headers",
+    "ignore_invalid_headers",
+];
 /// With `off` they ask for what happens anyway.
-const OFF_ANYWAY: [&str; 5] = [
+const OFF_ANYWAY: [&str; 6] = [
     "proxy_ssl_verify",
     "proxy_ssl_server_name",
     "proxy_redirect",
     "proxy_intercept_errors",
+    "proxy_next_upstream",
     "modsecurity",
 ];
 
@@ -86,7 +94,7 @@ pub struct Snippet {
     pub locations: Vec<Location>,
     /// For the question to an auth service, and from its answer.
     pub auth_headers: Vec<(HeaderName, Text)>,
-    pub passed_on: Vec<(HeaderName, HeaderName)>,
+    pub passed_on: Vec<PassedOn>,
     pub header_limit: Option<u32>,
     pub header_room: Option<u32>,
     pub body_limit: Option<u64>,
@@ -124,6 +132,7 @@ pub fn translate(source: &str, context: Context, inherited: &[String]) -> Result
         own: inherited.to_vec(),
         from_auth: Vec::new(),
         patterns: 0,
+        nested: 0,
         top: context,
         dropped: Vec::new(),
     };
@@ -140,6 +149,8 @@ struct Translator {
     /// The variables of `auth_request_set`, with the header of the answer that each stands for.
     from_auth: Vec<(String, HeaderName)>,
     patterns: usize,
+    /// How many locations within a route have become its first steps.
+    nested: usize,
     dropped: Vec<String>,
 }
 
@@ -206,6 +217,7 @@ impl Translator {
                 self.location(&arguments, block, out)?
             }
             (_, _, Some(_), _) => return Err(instead(name).into()),
+            ("proxy_hide_header", [header], _, _) if header.eq_ignore_ascii_case("upgrade") => {}
             ("access_log", ["off"], _, Server | Route) => out.unlogged = true,
             _ if among(&HARMLESS) || (among(&OFF_ANYWAY) && arguments == ["off"]) => {}
             _ if among(&DROPPED) => {

@@ -45,6 +45,11 @@ fn directives_do_what_they_do_in_nginx() {
         (cached, "/a.JS", "cache-control=max-age=2592000, b=2"),
         (cached, "/a.html", "a=1"),
         ("more_set_headers \"A: 1\" 'B: it\\'s $uri';", "/%0d%0aC:1", "a=1, b=it's /%0D%0AC:1"),
+        (
+            "rewrite ^/api/(.*) /$1 break; location ~ ^/api/admin { deny all; }",
+            "/api/admin",
+            "403 ",
+        ),
         ("location ~ /\\.git { deny all; }", "/a/.git/config", "403 "),
         ("server_tokens off; proxy_set_header Upgrade $http_upgrade; sub_filter a b;", "/", ""),
     ] {

@@ -110,3 +110,51 @@ fn slices_of_names_are_skipped_and_reported() {
     ]);
     assert!(harness.problems()[0].contains("type FQDN"));
 }
+
+fn target_of(harness: &Harness, path: &str) -> (Target, bool) {
+    let host = &harness.model().hosts[&"a.test".parse().unwrap()];
+    let route = host.candidates(path.as_bytes()).unwrap()[0].route;
+    (route.target.clone(), route.policy.is_some())
+}
+
+fn guarded_pattern(path: &str) -> Value {
+    let annotations =
+        json!({"hawser.dev/use-regex": "true", "hawser.dev/whitelist-source-range": "10.0.0.0/8"});
+    json!({"rules": [rule(&format!("a.test{path}"), "web")], "annotations": annotations})
+}
+
+#[test]
+fn what_a_refused_pattern_might_have_protected_is_closed() {
+    let open = json!({"rules": [rule("a.test/", "web"), rule("a.test/api", "web")]});
+    let harness = Harness::new([
+        ingress("a/open", 1, open),
+        ingress("a/admin", 2, guarded_pattern(r"/(api|app)/admin\h*")),
+    ]);
+    assert_eq!(target_of(&harness, "/api/admin").0, Target::Closed);
+}
+
+#[test]
+fn a_guests_long_paths_cost_the_owner_none_of_its_patterns() {
+    let long = Vec::from_iter(
+        (0..6).map(|n| rule(&format!("a.test/api/v1/{n}{}", "a".repeat(3900)), "web")),
+    );
+    let harness = Harness::new([
+        ingress("a/open", 1, json!({"rules": [rule("a.test/api/v1", "web")]})),
+        ingress("a/admin", 1, guarded_pattern("/api/v[0-9]+/admin")),
+        ingress("guest/long", 2, json!({"rules": long})),
+    ]);
+    assert!(matches!(target_of(&harness, "/api/v1/admin"), (Target::Backend(_), true)));
+}
+
+#[test]
+fn aliases_that_would_copy_too_many_paths_are_refused() {
+    let rules = Vec::from_iter((0..1000).map(|n| rule(&format!("a.test/{n}"), "web")));
+    let aliases = String::from_iter((0..11).map(|n| format!("n{n}.test,")));
+    let harness = Harness::new([ingress(
+        "a/x",
+        1,
+        json!({"rules": rules, "annotations": {"hawser.dev/server-alias": aliases}}),
+    )]);
+    assert_eq!(harness.model().hosts.len(), 2);
+    assert!(harness.problems()[0].contains("over the limit of 10000"));
+}

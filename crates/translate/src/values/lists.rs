@@ -37,7 +37,7 @@ pub fn host_names(raw: &str) -> Result<Vec<HostName>, String> {
     let name = |item: &str| {
         item.to_ascii_lowercase()
             .parse()
-            .map_err(|error| format!("{error}; correct {}", quoted(item)))
+            .map_err(|error| format!("{error}, and no pattern; correct {}", quoted(item)))
     };
     let all = items(raw).map(name).collect::<Result<Vec<_>, _>>()?;
     if all.len() <= MAX_ALIASES {

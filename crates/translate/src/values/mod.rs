@@ -17,7 +17,7 @@ use hawser_model::{
 };
 
 use crate::snippet::{self, Context, Snippet};
-pub use lists::{Retries, network};
+pub use lists::{Retries, items, network};
 use scalars::{choice, only};
 
 pub trait Type {

@@ -36,7 +36,9 @@ pub fn built_in(name: &str) -> Option<Variable> {
     let lower = name.to_ascii_lowercase();
     Some(match lower.as_str() {
         "host" | "server_name" => Variable::Host,
-        "best_http_host" => header("host"),
+        "best_http_host" => header("x-forwarded-host"),
+        "https" => Variable::Tls,
+        "ssl_client_verify" => Variable::ClientVerdict,
         "scheme" => Variable::Scheme,
         "pass_access_scheme" => header("x-forwarded-proto"),
         "server_port" | "pass_port" | "pass_server_port" => header("x-forwarded-port"),

@@ -188,7 +188,7 @@
   expect: ['GET http://HOST/ | times 60 -> 2 pods']
 - test: {canary-by-header: X-Canary}
   with: {canary: "true"}
-  main: {}
+  main: {rewrite-target: "/?a=b"}
   service: next
   expect:
     - 'GET http://HOST/ | X-Canary: always -> next'
@@ -301,7 +301,7 @@
   expect:
     - 'OPTIONS http://HOST/ -> 204 | < Access-Control-Allow-Origin: * | < Access-Control-Allow-Credentials: true | < Access-Control-Max-Age: 1728000'
     - 'GET http://HOST/ -> 403 | < Access-Control-Allow-Origin: *'
-- test: {cors-allow-origin: "https://a.test, https://*.b.test:8443"}
+- test: {cors-allow-origin: "https://a.test, localhost:3000, https://*.b.test:8443"}
   with: {enable-cors: "true"}
   expect:
     - 'GET http://HOST/ | Origin: https://A.test -> web | < Access-Control-Allow-Origin: https://A.test'
@@ -485,9 +485,9 @@
     - 'GET http://HOST/ | from 10.1.0.1 -> web'
     - 'GET http://HOST/ | from 10.9.0.1 -> 403'
     - 'GET http://HOST/ -> 403'
-- test: {configuration-snippet: 'auth_request_set $u $upstream_http_x_auth_user; proxy_set_header X-Name $u;'}
+- test: {configuration-snippet: 'auth_request_set $u $upstream_http_x_auth_user; proxy_set_header X-Name "Bearer $u";'}
   with: {auth-url: "http://auth.cases.test:8080/check"}
-  expect: ['GET http://HOST/ | x-auth-status: 200 | x-auth-reply: X-Auth-User: u1 -> web | > X-Name: u1']
+  expect: ['GET http://HOST/ | x-auth-status: 200 | x-auth-reply: X-Auth-User: u1 -> web | > X-Name: Bearer u1']
 - test: {configuration-snippet: 'return 444;'}
   expect: ['GET http://HOST/ -> error']
 - test: {configuration-snippet: 'content_by_lua_block { x(); }'}
@@ -498,6 +498,9 @@
     - 'GET http://HOST/x/../metrics2 -> 403'
     - 'GET http://HOST/a/b.BAK -> 404'
     - 'GET http://HOST/a -> web'
+- test: {configuration-snippet: 'if ($ssl_client_verify != SUCCESS) { return 403; }'}
+  with: {auth-tls-secret: ca, auth-tls-verify-client: optional, proxy-ssl-name: $host}
+  expect: ['GET https://HOST/ | cert good -> web', 'GET https://HOST/ | ssl-client-verify: SUCCESS -> 403']
 - test: {server-snippet: 'large_client_header_buffers 2 16k;'}
   expect: ['GET http://HOST/ | pad Cookie 12000 -> web']
 - test: {auth-snippet: 'proxy_set_header X-Forwarded-Method $request_method;'}

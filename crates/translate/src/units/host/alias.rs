@@ -9,6 +9,20 @@ use crate::cluster::{Reader, Waiting};
 use crate::objects::Claim;
 use crate::table::annotations::{FROM_TO_WWW_REDIRECT, SERVER_ALIAS};
 
+/// Each further name is a copy of all the host's routes, made again at every change to the host.
+const MAX_COPIES: usize = 10_000;
+
+fn copies(site: &Site) -> usize {
+    let claims = site
+        .members
+        .iter()
+        .filter(|member| !member.is_guest)
+        .flat_map(|member| &member.ingress.claims);
+    let paths: usize =
+        site.members.iter().map(|member| member.ingress.paths(site.name).len()).sum();
+    paths * claims.filter(|claim| claim.source == *site.name).count()
+}
+
 pub fn translate(reader: &mut Reader, name: &HostName) -> Result<Option<Translated>, Waiting> {
     for ingress in reader.claimants(name) {
         let Some(Claim { source, redirects, .. }) =
@@ -19,20 +33,31 @@ pub fn translate(reader: &mut Reader, name: &HostName) -> Result<Option<Translat
         reader.follow_members(source);
         // The host itself reports its problems.
         let reported = reader.problems.len();
-        let site = Site::gather(reader, source)?;
-        let Some(member) = site.members.iter().find(|member| member.ingress.key == ingress.key)
+        let mut site = Site::gather(reader, source)?;
+        let Some(member) = site.members.iter().copied().find(|it| it.ingress.key == ingress.key)
         else {
             continue;
         };
-        let built = if member.is_guest { None } else { Some(build(reader, &site, name)?) };
+        if copies(&site) > MAX_COPIES {
+            site.members.retain(|member| !member.is_guest);
+        }
+        let built = match (member.is_guest, copies(&site) > MAX_COPIES) {
+            (true, _) => Err("belongs to another namespace".to_owned()),
+            (_, true) => {
+                Err(format!("is over the limit of {MAX_COPIES} for further names times paths"))
+            }
+            _ => Ok(build(reader, &site, name)?),
+        };
         reader.problems.truncate(reported);
-        let Some(built) = built else {
-            let entry = if *redirects { FROM_TO_WWW_REDIRECT.0 } else { SERVER_ALIAS.0 };
-            let message = format!(
-                "{name} is not served, as host {source} belongs to another namespace; add a rule for it"
-            );
-            reader.problems.push(member.problem(Reason::Conflict, entry, message));
-            continue;
+        let built = match built {
+            Ok(built) => built,
+            Err(cause) => {
+                let entry = if *redirects { FROM_TO_WWW_REDIRECT.0 } else { SERVER_ALIAS.0 };
+                let message =
+                    format!("{name} is not served, as host {source} {cause}; add a rule for it");
+                reader.problems.push(member.problem(Reason::InvalidRule, entry, message));
+                continue;
+            }
         };
         if !redirects {
             return Ok(Some(built));

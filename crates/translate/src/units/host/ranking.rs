@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use hawser_model::{
-    Case, HostName, PathMatch, Pattern, PatternRoute, PatternTable, Route, Shared, Target,
+    Case, HostName, PathMatch, Pattern, PatternRoute, PatternTable, Policy, Route, Shared, Target,
 };
 
 use super::route::Draft;
@@ -100,7 +100,17 @@ impl<'a> Ranking<'a> {
             if ordered.is_empty() {
                 return None;
             }
-            if let Some(table) = PatternTable::new(host.clone(), ordered) {
+            // A guest's own risky patterns give way before anything of the owner's does.
+            let is_risky_guest = |it: &Ranked| {
+                it.member.is_some_and(|member| member.is_guest) && !it.entry.pattern.is_simple()
+            };
+            let lean = || {
+                PatternTable::new(host.clone(), ordered.clone(), false)
+                    .filter(|_| !self.entries.iter().any(is_risky_guest))
+            };
+            if let Some(table) =
+                PatternTable::new(host.clone(), ordered.clone(), true).or_else(lean)
+            {
                 return Some(Shared::new(table));
             }
             self.close_newest(reader, host);
@@ -113,6 +123,8 @@ impl<'a> Ranking<'a> {
                 start if start.is_empty() && it.text == "/" => it.text.clone(),
                 start => start.to_ascii_lowercase(),
             }));
+        let mut by_start = Vec::from_iter(starts.iter().zip(&self.entries));
+        by_start.sort_by_key(|(start, _)| *start);
         let mut ranked = Vec::from_iter(self.entries.iter().zip(&starts).map(|(entry, start)| {
             // However long a guest makes its pattern, it takes nothing from a path that was there
             // before it and that starts at least as precisely.
@@ -123,12 +135,13 @@ impl<'a> Ranking<'a> {
                             && (!it.is_guest || it.ingress.created < guest.ingress.created)
                     })
                 };
-                self.entries
-                    .iter()
-                    .zip(&starts)
-                    .filter(move |(other, its)| its.starts_with(start) && yields_to(other))
+                let from_here =
+                    by_start.iter().skip(by_start.partition_point(|(its, _)| *its < start));
+                from_here
+                    .take_while(move |(its, _)| its.starts_with(start))
+                    .filter(move |(_, other)| yields_to(other))
             });
-            let cap = elders.map(|(other, _)| 2 * other.text.len() - 1).min();
+            let cap = elders.map(|(_, other)| 2 * other.text.len() - 1).min();
             (
                 Reverse((cap.unwrap_or(usize::MAX).min(2 * entry.text.len()), &entry.text)),
                 &entry.entry,
@@ -178,18 +191,20 @@ impl<'a> Ranking<'a> {
 impl<'a> Ranked<'a> {
     /// Whatever the pattern might have matched must not fall through to a less protected route.
     fn closed(member: Option<Member<'a>>, source: &str, route: Route) -> Self {
-        let text = Some(Pattern::literal_start_of(source))
+        let start = Some(Pattern::literal_start_of(source))
             .filter(|start| !start.is_empty())
             .unwrap_or("/".to_owned());
+        let guards = |policy: &Shared<Policy>| {
+            policy.access.is_some() || policy.auth.is_some() || policy.script.is_some()
+        };
+        // One that protects keeps its rank, and so closes the shorter paths that it might have outranked.
+        let protects = route.target == Target::Closed || route.policy.as_ref().is_some_and(guards);
         let route = Route { target: Target::Closed, https_only: false, policy: None, ..route };
-        Self {
-            member,
-            entry: PatternRoute {
-                pattern: Pattern::starting_with(&text, Case::Ignored),
-                route,
-                rewrite: None,
-            },
-            text,
-        }
+        let entry = PatternRoute {
+            pattern: Pattern::starting_with(&start, Case::Ignored),
+            route,
+            rewrite: None,
+        };
+        Self { member, entry, text: if protects { source.to_owned() } else { start } }
     }
 }

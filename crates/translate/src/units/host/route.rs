@@ -82,7 +82,8 @@ impl Draft<'_> {
             Target::Backend(id) if Some(id) != reader.options.default_backend_id().as_ref() => {
                 policy.tls_backend =
                     intent.tls_mode.as_ref().map(|mode| Box::new(reached(id, mode)));
-                steps.extend(self.split(intent, &mut policy));
+                // First, since no condition is looked at after a rewrite.
+                steps.splice(..0, self.split(intent, &mut policy));
                 Target::Backend(reached(id, &intent.mode))
             }
             other => other.clone(),
@@ -190,9 +191,9 @@ fn host_wide(site: &Site, policy: &mut Policy) -> Vec<Part> {
     for (_, server) in site.servers() {
         steps.push(server.steps.clone());
         inherit(policy, &server.limits);
-        // As in nginx, a route's own ranges replace the host's.
-        policy.access = policy.access.take().or_else(|| server.access.clone());
     }
+    // As in nginx, a route's own ranges replace the host's.
+    policy.access = policy.access.take().or_else(|| site.access.clone());
     steps
 }
 

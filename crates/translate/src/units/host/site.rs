@@ -1,8 +1,9 @@
 //! Who is on a host, and whose host-wide wishes count. A host belongs to the namespace of its oldest
 //! Ingress. Other namespaces are guests, which only add paths.
 
+use hawser_model::policy::Access;
 use hawser_model::script::Part;
-use hawser_model::{Ciphers, HostName, Name, QualifiedName, Target};
+use hawser_model::{Ciphers, HostName, Name, QualifiedName, Shared, Target};
 
 use super::Member;
 use crate::Reason;
@@ -21,6 +22,8 @@ pub struct Site<'a> {
     pub use_regex: bool,
     pub clients: Option<&'a Clients>,
     pub server: Option<(Member<'a>, &'a Server)>,
+    /// The ranges of the operator's server snippet, and then of the host's.
+    pub access: Option<Shared<Access>>,
     pub ciphers: Option<&'a Ciphers>,
     pub passthrough: Option<Member<'a>>,
     pub app_root: Option<(Member<'a>, &'a Part)>,
@@ -53,6 +56,7 @@ impl<'a> Site<'a> {
             plain: reader.plain_intent()?,
             clients: None,
             server: None,
+            access: None,
             ciphers: None,
             passthrough: None,
             app_root: None,
@@ -68,6 +72,15 @@ impl<'a> Site<'a> {
             .map(|(_, it)| it);
         self.server =
             self.choose(reader, keys::SERVER_SNIPPET.0, |it| it.server.as_ref(), |it| it.protects);
+        self.access = match *Vec::from_iter(
+            self.servers().filter(|(_, it)| it.access.is_some()).map(|(_, it)| it),
+        ) {
+            [first, second] => Some(Shared::new(Access::first_match(
+                [&first.limits.access[..], &second.limits.access].concat(),
+            ))),
+            [only] => only.access.clone(),
+            _ => None,
+        };
         self.ciphers = self
             .choose(reader, keys::SSL_CIPHERS.0, |it| it.ciphers.as_ref(), |_| false)
             .map(|(_, it)| it);
