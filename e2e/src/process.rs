@@ -30,3 +30,13 @@ fn status(pid: u32, field: &str) -> Option<String> {
     text.lines()
         .find_map(|line| Some(line.strip_prefix(field)?.strip_prefix(':')?.trim().to_owned()))
 }
+
+/// The inodes of the IPv4 sockets that listen on a port. A socket that is opened again gets another.
+pub fn listening_sockets(port: u16) -> Vec<String> {
+    let (table, suffix) = (fs::read_to_string("/proc/net/tcp").unwrap(), format!(":{port:04X}"));
+    let rows = table.lines().map(|row| Vec::from_iter(row.split_whitespace()));
+    let listening = rows.filter(|row| row[1].ends_with(&suffix) && row[3] == "0A");
+    let inodes = std::collections::BTreeSet::from_iter(listening.map(|row| row[9].to_owned()));
+    assert!(!inodes.is_empty(), "nothing listens on port {port}");
+    inodes.into_iter().collect()
+}

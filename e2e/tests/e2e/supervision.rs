@@ -98,3 +98,22 @@ async fn old_workers_are_bounded_and_the_oldest_ends_first() {
     }
     hawser.logs(&["loaded HAProxy", "reason=dynamic_updates_off"]).await;
 }
+
+#[tokio::test]
+async fn after_a_failed_reload_the_next_keeps_the_listeners_and_the_drain_waits_for_old_workers() {
+    let (world, mut hawser, _) = plain_site(&["--dynamic-updates=false"]).await;
+    let (listeners, first) = (process::listening_sockets(hawser.http_port), hawser.master_pid());
+    let mut websocket = hawser.get("ws://a.test/").websocket().await;
+    assert!(hawser.master_socket().ask("reload").await.starts_with("Success=0"));
+    world.apply(world.ingress("b").prefix("b.test/", "web")).await;
+    hawser.get("http://b.test/").until("web").await;
+    assert_eq!(process::listening_sockets(hawser.http_port), listeners);
+
+    let second = hawser.worker_pid().await;
+    hawser.signal(Signal::TERM);
+    until_equal("whether the new worker runs", false, async || process::is_running(second)).await;
+    assert!(websocket.echoes().await);
+    drop(websocket);
+    assert_eq!(hawser.exit().await.code(), Some(0));
+    assert!(!process::is_running(first));
+}

@@ -1,4 +1,4 @@
-use std::io;
+use std::{fs, io};
 use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
@@ -23,7 +23,10 @@ pub struct Master {
     child: Child,
     group: Option<Pid>,
     folder: PathBuf,
+    socket: PathBuf,
     alerts: JoinHandle<String>,
+    /// The master that this one replaced, while its workers finish their connections.
+    predecessor: Option<Box<Master>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -37,11 +40,35 @@ pub enum MasterError {
 impl Master {
     /// Call it on a thread that lives as long as the process: the master dies with that thread.
     pub fn spawn(binary: &Path, folder: &Path, stdout: Stdio) -> io::Result<Self> {
+        Self::run(Command::new(binary), folder, stdout)
+    }
+
+    /// Starts a master that takes over this one's listeners, and then stops it gracefully.
+    pub fn spawn_successor(&mut self, binary: &Path, stdout: Stdio) -> io::Result<Self> {
+        let pid = self.child.id().ok_or(io::ErrorKind::NotFound)?;
+        let aside = self.folder.join(format!("master-{pid}.sock"));
+        fs::rename(&self.socket, &aside)?;
+        self.socket = aside;
+        let mut command = Command::new(binary);
+        command.arg("-x").arg(self.folder.join(layout::RUNTIME_SOCKET));
+        command.args(["-sf", &pid.to_string()]);
+        Self::run(command, &self.folder, stdout)
+    }
+
+    /// Keeps the master that it replaced until that ends. The one before that ends now.
+    pub async fn follow(&mut self, mut predecessor: Self) {
+        if let Some(earlier) = predecessor.predecessor.take() {
+            earlier.kill().await;
+        }
+        self.predecessor = Some(Box::new(predecessor));
+    }
+
+    fn run(mut command: Command, folder: &Path, stdout: Stdio) -> io::Result<Self> {
         // Workers that outlive their master become our children, so we can wait for them.
         os::set_child_subreaper(Some(os::getpid()))?;
-        let mut command = Command::new(binary);
+        let socket = folder.join(layout::MASTER_SOCKET);
         command.args(["-W", "-db", "-f", layout::CONFIG, "-S"]);
-        command.arg(format!("{},mode,600", folder.join(layout::MASTER_SOCKET).display()));
+        command.arg(format!("{},mode,600", socket.display()));
         // In a group of its own, it does not hear a terminal's Ctrl-C before we have drained it.
         command
             .current_dir(folder)
@@ -62,7 +89,7 @@ impl Master {
         let mut child = command.spawn()?;
         let group = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
         let alerts = tokio::spawn(relay(child.stderr.take()));
-        Ok(Self { child, group, folder: folder.to_owned(), alerts })
+        Ok(Self { child, group, folder: folder.to_owned(), socket, alerts, predecessor: None })
     }
 
     /// Waits for a worker that is serving and is not `former`.
@@ -89,9 +116,14 @@ impl Master {
         }
     }
 
+    /// After a failed reload it counts every worker as old, and would close their listeners at the next.
+    pub async fn can_reload(&self) -> io::Result<bool> {
+        let table = self.ask("show proc", ANSWER_PATIENCE).await?;
+        Ok(worker_pids(table.split("# old workers").next().unwrap_or_default()).next().is_some())
+    }
+
     /// The listeners stay open, and the old worker finishes its requests.
     pub async fn reload(&self) -> Result<(), MasterError> {
-        self.ask("show version", ANSWER_PATIENCE).await?;
         let reply = self.ask("reload", LOAD_PATIENCE).await?;
         match reply.lines().next() {
             Some("Success=1") => Ok(()),
@@ -106,11 +138,11 @@ impl Master {
     /// Every worker's figures, old ones included.
     pub async fn workers(&self) -> io::Result<Vec<Info>> {
         let mut all = Vec::new();
-        for row in self.ask("show proc", ANSWER_PATIENCE).await?.lines() {
-            if let [pid, "worker", ..] = row.split_whitespace().collect::<Vec<_>>().as_slice() {
-                all.push(Info::parse(
-                    self.ask(&format!("@!{pid} show info"), ANSWER_PATIENCE).await?,
-                ));
+        let masters = std::iter::once(self).chain(self.predecessor.as_deref());
+        for master in masters.filter(|master| master.child.id().is_some()) {
+            for pid in worker_pids(&master.ask("show proc", ANSWER_PATIENCE).await?) {
+                let info = master.ask(&format!("@!{pid} show info"), ANSWER_PATIENCE).await?;
+                all.push(Info::parse(info));
             }
         }
         Ok(all)
@@ -124,6 +156,7 @@ impl Master {
     }
 
     pub fn exit_status(&mut self) -> Option<ExitStatus> {
+        self.predecessor.take_if(|predecessor| predecessor.exit_status().is_some());
         self.child.try_wait().ok().flatten()
     }
 
@@ -131,8 +164,19 @@ impl Master {
         self.child.wait().await
     }
 
+    /// Resolves once its predecessor has exited too.
+    pub async fn all_exited(&mut self) {
+        let _ = self.child.wait().await;
+        if let Some(predecessor) = &mut self.predecessor {
+            let _ = predecessor.child.wait().await;
+        }
+    }
+
     /// Returns once the ports are free.
     pub async fn kill(mut self) {
+        if let Some(predecessor) = self.predecessor.take() {
+            Box::pin(predecessor.kill()).await;
+        }
         let Some(group) = self.group.take() else { return };
         let _ = os::kill_process_group(group, Signal::KILL);
         let reaped = async {
@@ -146,7 +190,7 @@ impl Master {
 
     async fn ask(&self, question: &str, patience: Duration) -> io::Result<String> {
         let exchange = async {
-            let mut stream = UnixStream::connect(self.folder.join(layout::MASTER_SOCKET)).await?;
+            let mut stream = UnixStream::connect(&self.socket).await?;
             stream.write_all(format!("{question}\n").as_bytes()).await?;
             stream.shutdown().await?;
             let mut reply = Vec::new();
@@ -162,7 +206,16 @@ impl Drop for Master {
         if let Some(group) = self.group {
             let _ = os::kill_process_group(group, Signal::KILL);
         }
+        let _ = fs::remove_file(&self.socket);
     }
+}
+
+/// From the answer to `show proc`.
+fn worker_pids(table: &str) -> impl Iterator<Item = &str> {
+    table.lines().filter_map(|row| {
+        let mut columns = row.split_whitespace();
+        columns.next().filter(|_| columns.next() == Some("worker"))
+    })
 }
 
 /// Passes HAProxy's messages to the debug log, and returns its first alerts when it ends.

@@ -15,7 +15,7 @@ pub async fn drain(master: &mut Master, limit: Duration) {
         let (mut quiet_since, mut streams_before) = (Instant::now(), 0);
         while quiet_since.elapsed() < QUIET {
             tokio::select! {
-                _ = master.exited() => return,
+                () = master.all_exited() => return,
                 () = sleep(QUIET / 10) => {}
             }
             let Ok(workers) = master.workers().await else {

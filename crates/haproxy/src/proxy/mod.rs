@@ -17,7 +17,7 @@ use crate::layout::{self, certificates};
 use crate::plan::Running;
 use crate::process::{self, Folder, Master, MasterError};
 use crate::render::{Moment, Template, header_room};
-use crate::runtime::{Command, RuntimeError};
+use crate::runtime::{Client, Command, RuntimeError};
 use crate::{Options, StartupError};
 pub use outcome::{Applied, ApplyError, LoadReason, WorkerStats};
 use worker::{UpdateError, Worker};
@@ -236,37 +236,49 @@ impl Proxy {
     }
 
     async fn start_or_reload(&mut self, model: &Model) -> Result<(), MasterError> {
-        if let Some(master) = &self.master {
-            match master.reload().await {
-                Ok(()) => {}
-                Err(refused @ MasterError::Refused(_)) => return Err(refused),
-                Err(error) => {
-                    warn!("{error}; starting HAProxy again");
-                    self.kill().await;
-                }
-            }
-        }
-        let former = self.worker.take().map(|worker| worker.pid);
-        let mut master = match self.master.take() {
-            Some(master) => master,
-            None => Master::spawn(
-                &self.options.binary,
-                self.folder.path(),
-                self.records.try_clone()?.into(),
-            )?,
-        };
-        match master.worker(former).await {
-            Ok((client, pid)) => {
-                self.master = Some(master);
-                self.worker = Some(Worker { client, pid, running: Running::loaded(model) });
-                (self.load_needed, self.dropped_records) = (None, 0);
-                Ok(())
-            }
+        let former = self.worker.as_ref().map(|worker| worker.pid);
+        let (client, pid) = match self.reload(former).await {
+            Ok(Some(worker)) => worker,
+            Err(refused @ MasterError::Refused(_)) => return Err(refused),
+            Ok(None) => self.start(former).await?,
             Err(error) => {
-                master.kill().await;
-                Err(error)
+                warn!("{error}; starting HAProxy again");
+                self.kill().await;
+                self.start(None).await?
             }
+        };
+        self.worker = Some(Worker { client, pid, running: Running::loaded(model) });
+        (self.load_needed, self.dropped_records) = (None, 0);
+        Ok(())
+    }
+
+    /// `None` if that takes a new master.
+    async fn reload(&mut self, former: Option<u64>) -> Result<Option<(Client, u64)>, MasterError> {
+        let Some(master) = &mut self.master else { return Ok(None) };
+        if !master.can_reload().await? {
+            return Ok(None);
         }
+        master.reload().await?;
+        master.worker(former).await.map(Some)
+    }
+
+    /// If it fails, a master that was there goes on serving.
+    async fn start(&mut self, former: Option<u64>) -> Result<(Client, u64), MasterError> {
+        let (binary, records) = (&self.options.binary, self.records.try_clone()?.into());
+        let mut master = match &mut self.master {
+            Some(master) => master.spawn_successor(binary, records)?,
+            None => Master::spawn(binary, self.folder.path(), records)?,
+        };
+        let worker = master.worker(former).await;
+        if worker.is_err() {
+            master.kill().await;
+            return worker;
+        }
+        if let Some(predecessor) = self.master.take() {
+            master.follow(predecessor).await;
+        }
+        self.master = Some(master);
+        worker
     }
 
     /// What no runtime command can do.

@@ -170,7 +170,10 @@ async fn at_most_ten_writes_are_open_at_once_and_routes_do_not_wait_for_them() {
         .await;
     let api = ApiProxy::start(world).await;
     api.inject(&["PATCH"], Fault::Hold);
+    // The address comes last, so that every Ingress is due at the same moment.
+    world.set_status(balancer(), entries(&[])).await;
     let hawser = site.outsider(&[&api.flag()]).ready().await;
+    world.set_status(balancer(), entries(&[ADDRESS])).await;
     until_equal("the number of writes begun", 10, async || api.calls(&["PATCH"]).len()).await;
     site.changes_flow(&hawser).await;
     assert_eq!(api.calls(&["PATCH"]).len(), 10);
