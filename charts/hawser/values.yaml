@@ -85,7 +85,8 @@ controller:
     # NAMESPACE/NAME. Default: our own Service.
     pathOverride: ""
   reportNodeInternalIp: false
-  # The Lease. Default: hawser-<class>-leader, so that releases which share a class share a leader.
+  # The Lease. Default: hawser-<class>-leader, so that releases which share a class share a leader. Those that watch
+  # different namespaces for one class each need their own.
   electionID: ""
   electionTTL: ""
 

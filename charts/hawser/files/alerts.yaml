@@ -27,8 +27,9 @@ rules:
       summary: No replica leads, so new Ingresses get no address.
       description: Traffic is not affected. The log says why the Lease cannot be taken.
 
+  # Under rbac.scope, IngressClasses are never heard of.
   - alert: HawserWatchStale
-    expr: max by (job, namespace, pod) (hawser_watch_age_seconds{@own}) > 120
+    expr: max by (job, namespace, pod) (hawser_watch_age_seconds{@own, resource!="ingressclasses"}) > 120
     for: 3m
     labels: {severity: critical}
     annotations:
@@ -41,4 +42,4 @@ rules:
     labels: {severity: critical}
     annotations:
       summary: HAProxy cannot load its configuration.
-      description: Changes do not reach pod {{ $labels.pod }}. Its log has HAProxy's reason.
+      description: Some changes, such as settings, do not reach pod {{ $labels.pod }}. Its log has HAProxy's reason.

@@ -86,7 +86,7 @@ rows:
           failed: sum(increase(hawser_reload_failures_total{@own}[$__rate_interval]))
       - title: Since the API server was heard
         unit: s
-        query: max by (pod) (hawser_watch_age_seconds{@own})
+        query: max by (pod) (hawser_watch_age_seconds{@own, resource!="ingressclasses"})
       - title: Request records dropped
         unit: cps
         query: sum by (pod) (rate(hawser_dropped_records_total{@own}[$__rate_interval]))

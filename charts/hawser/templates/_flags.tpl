@@ -4,11 +4,14 @@
 {{- $own := printf "%s/%s" (include "hawser.namespace" .) (include "hawser.fullname" .) }}
 {{- $class := $c.ingressClassResource }}
 {{- $classes := concat (list $class.name $c.ingressClass) ($class.aliases | default list) | compact | uniq }}
+{{- $extra := $c.extraArgs | default dict }}
+{{- $leads := list $class.name $c.ingressClass | compact | uniq | join "-" }}
+{{- with get $extra "ingress-class" | default (get $extra "--ingress-class") }}{{ $leads = splitList "," . | first }}{{ end }}
 {{- $flags := dict
   "ingress-class" (join "," $classes)
   "controller-class" ($class.controllerValue | default (printf "hawser.dev/%s" $class.name))
   "configmap" $own
-  "election-id" ($c.electionID | default (printf "hawser-%s-leader" $class.name))
+  "election-id" ($c.electionID | default (printf "hawser-%s-leader" $leads))
   "http-port" $c.containerPort.http
   "https-port" $c.containerPort.https
   "healthz-port" $c.metrics.port
@@ -34,7 +37,7 @@
   {{- end }}
 {{- end }}
 
-{{- if and $c.publishService.enabled (not (hasKey ($c.extraArgs | default dict) "publish-status-address")) }}
+{{- if and $c.publishService.enabled (not (hasKey $extra "publish-status-address")) }}
   {{- if $c.publishService.pathOverride }}
     {{- $_ := set $flags "publish-service" $c.publishService.pathOverride }}
   {{- else if and $c.service.enabled $c.service.external.enabled }}

@@ -104,6 +104,10 @@ ports:
     hostPort: {{ $port }}
     {{- end }}
   {{- end }}
+{{- /* ingress-nginx's values ask /healthz, which here answers before the routes are loaded. */}}
+{{- if eq (dig "httpGet" "path" "" ($c.readinessProbe | default dict)) "/healthz" }}
+  {{- $_ := set $c.readinessProbe.httpGet "path" "/readyz" }}
+{{- end }}
 {{- with include "hawser.fields" (list $c "startupProbe" "livenessProbe" "readinessProbe" "lifecycle" "resources" "resizePolicy") }}
 {{ . }}
 {{- end }}

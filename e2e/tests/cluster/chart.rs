@@ -174,6 +174,25 @@ async fn a_values_file_from_ingress_nginx_carries_over() {
 }
 
 #[tokio::test]
+async fn the_lease_holds_the_class_however_that_is_set() {
+    for (values, lease) in [
+        ("ingressClassResource: {name: shop}, ingressClass: shop", "shop"),
+        ("ingressClass: shop", "hawser-shop"),
+        ("extraArgs: {ingress-class: 'shop,blog'}", "shop"),
+    ] {
+        let chart = render_as("rendered-hawser", &format!("controller: {{{values}}}")).await;
+        assert!(chart.has_flag(&format!("--election-id=hawser-{lease}-leader")), "{values}");
+    }
+}
+
+#[tokio::test]
+async fn ingress_nginxs_readiness_probe_waits_for_the_routes() {
+    let values = "controller: {readinessProbe: {httpGet: {path: /healthz, port: 10254}}}";
+    let chart = render_as("rendered-hawser", values).await;
+    assert_eq!(chart.pod()["containers"][0]["readinessProbe"]["httpGet"]["path"], "/readyz");
+}
+
+#[tokio::test]
 async fn every_type_of_service_is_valid() {
     for kind in ["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"] {
         let fields = "externalName: edge.test, externalTrafficPolicy: Local, loadBalancerSourceRanges: [192.0.2.0/24]";

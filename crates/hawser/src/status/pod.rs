@@ -30,15 +30,18 @@ pub struct Lineage {
     pub uid: Option<String>,
     pub ips: Vec<IpAddr>,
     pub labels: BTreeMap<String, String>,
+    /// Of the highest owner that has one.
+    pub selector: Option<kube::core::Selector>,
     /// At the top of the pod's owners.
     pub workload: Option<Workload>,
+    /// `workload` has an owner that cannot be read.
+    pub is_partial: bool,
 }
 
 #[derive(Clone, Debug)]
 pub struct Workload {
     namespace: Name,
     reference: OwnerReference,
-    pub selector: Option<kube::core::Selector>,
 }
 
 impl OwnPod {
@@ -58,7 +61,7 @@ impl OwnPod {
     }
 
     /// Reads the lineage now, since the pod may be gone by the time it is needed. The result is
-    /// `None` until that has succeeded.
+    /// `None` until the pod and its own owner have been read.
     pub fn trace(&self, client: &Client, needed: bool) -> watch::Receiver<Option<Lineage>> {
         let Some(key) = self.key().filter(|_| needed) else {
             return watch::channel(Some(Lineage::default())).1;
@@ -67,9 +70,13 @@ impl OwnPod {
         tokio::spawn(async move {
             let (mut backoff, mut complaint) = (Backoff::default(), Complaint::default());
             loop {
-                match lineage(&client, &key).await {
-                    Ok(lineage) => return sender.send(Some(lineage)),
-                    Err((call, failure)) => complaint.log(&call, &failure),
+                let mut lineage = Lineage::default();
+                let Err((call, failure)) = lineage.read(&client, &key).await else {
+                    return sender.send(Some(lineage));
+                };
+                complaint.log(&call, &failure);
+                if lineage.workload.is_some() && failure.is(403) {
+                    sender.send(Some(Lineage { is_partial: true, ..lineage }))?;
                 }
                 backoff.pause().await;
             }
@@ -78,32 +85,32 @@ impl OwnPod {
     }
 }
 
-async fn lineage(client: &Client, key: &QualifiedName) -> Result<Lineage, (Call, Failure)> {
-    let pods = Api::<Pod>::namespaced(client.clone(), key.namespace.as_str());
-    let call = || Call::to::<Pod>("get", Some(key.namespace.as_str()), None);
-    let Some(pod) = api::within_deadline(pods.get_opt(key.name.as_str()))
-        .await
-        .map_err(|failure| (call(), failure))?
-    else {
-        return Ok(Lineage::default());
-    };
-    let (mut workload, mut next) = (None, controller_of(&pod.metadata));
-    for _ in 0..MAX_OWNERS {
-        let Some(reference) = next.take() else { break };
-        let mut owner = Workload { namespace: key.namespace.clone(), reference, selector: None };
-        if let Some(object) = owner.read(client).await.map_err(|failure| (owner.call(), failure))? {
-            next = controller_of(&object.metadata);
-            owner.selector = selector_of(&object);
+impl Lineage {
+    async fn read(&mut self, client: &Client, key: &QualifiedName) -> Result<(), (Call, Failure)> {
+        let pods = Api::<Pod>::namespaced(client.clone(), key.namespace.as_str());
+        let call = || Call::to::<Pod>("get", Some(key.namespace.as_str()), None);
+        let found = api::within_deadline(pods.get_opt(key.name.as_str())).await;
+        let Some(pod) = found.map_err(|failure| (call(), failure))? else { return Ok(()) };
+        let mut next = controller_of(&pod.metadata);
+        let ips = pod.status.and_then(|status| status.pod_ips).unwrap_or_default();
+        self.ips = ips.iter().filter_map(|ip| ip.ip.parse().ok()).collect();
+        (self.uid, self.labels) = (pod.metadata.uid, pod.metadata.labels.unwrap_or_default());
+        for _ in 0..MAX_OWNERS {
+            let Some(reference) = next.take() else { break };
+            let owner = Workload { namespace: key.namespace.clone(), reference };
+            match owner.read(client).await.map_err(|failure| (owner.call(), failure))? {
+                Some(object) => {
+                    next = controller_of(&object.metadata);
+                    self.selector = selector_of(&object).or(self.selector.take());
+                }
+                // It may be cluster-wide, or have an unusual plural, so its absence proves nothing.
+                None if self.workload.is_some() => break,
+                None => {}
+            }
+            self.workload = Some(owner);
         }
-        workload = Some(owner);
+        Ok(())
     }
-    let ips = pod.status.and_then(|status| status.pod_ips).unwrap_or_default();
-    Ok(Lineage {
-        uid: pod.metadata.uid,
-        ips: ips.iter().filter_map(|ip| ip.ip.parse().ok()).collect(),
-        labels: pod.metadata.labels.unwrap_or_default(),
-        workload,
-    })
 }
 
 fn controller_of(meta: &ObjectMeta) -> Option<OwnerReference> {

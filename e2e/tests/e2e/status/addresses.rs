@@ -131,7 +131,31 @@ async fn an_ingress_that_changes_class_is_left_to_its_new_controller_or_loses_on
     world.set_status(world.ingress("b"), entries(&[ADDRESS, "192.0.2.99"])).await;
     hawser.signal(hawser_e2e::process::Signal::CONT);
     orphan.until("192.0.2.99").await;
+
+    // Changing a class's controller takes deleting it.
+    world.delete(ingress_class(&theirs, "")).await;
+    world.apply(world.ingress("b").prefix("b.test/", "web")).await;
+    orphan.until(ADDRESS).await;
+    site.changes_flow(&hawser).await;
     site.was_never_blank().await;
+}
+
+#[tokio::test]
+async fn ingresses_that_cannot_be_written_hold_up_no_others() {
+    let site = Site::new().await;
+    let world = &site.world;
+    world
+        .apply_all(
+            (0..120).map(|n| world.ingress(&format!("0-{n}")).prefix("a.test/", "web").into()),
+        )
+        .await;
+    let api = ApiProxy::start(world).await;
+    api.inject(&["PATCH", "/ingresses/0-"], Fault::Status(422));
+    let _hawser = site.outsider(&[&api.flag()]).ready().await;
+    site.status.until(ADDRESS).await;
+    api.wait_for_more(&["PATCH", "/ingresses/0-99/"], 1).await;
+    world.set_status(balancer(), entries(&["192.0.2.81"])).await;
+    site.status.until("192.0.2.81").await;
 }
 
 #[tokio::test]

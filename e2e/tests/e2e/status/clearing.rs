@@ -114,6 +114,22 @@ async fn a_lone_replica_deleted_by_force_keeps_status_while_its_workload_wants_r
 }
 
 #[tokio::test]
+async fn an_owner_that_cannot_be_found_or_read_does_not_overrule_the_deployment() {
+    let run = async |code, reason| {
+        let site = Site::new().await;
+        let (_, deployment) = site.deploy().await;
+        let owner =
+            json!({"apiVersion": "operator.test/v1", "kind": "Edge", "name": "edge", "uid": "1"});
+        site.world.patch(deployment, json!({"metadata": {"ownerReferences": [owner]}})).await;
+        let api = ApiProxy::start(&site.world).await;
+        api.inject(&["/edges/"], Fault::Status(code));
+        let hawser = site.lone_leader(&[&api.flag()]).await;
+        site.stops_and_keeps(hawser, reason).await;
+    };
+    tokio::join!(run(404, "still wants replicas"), run(403, "workload cannot be read"));
+}
+
+#[tokio::test]
 async fn a_workload_that_is_scaled_to_zero_or_gone_has_no_objection() {
     let run = async |gone: bool| {
         let site = Site::new().await;

@@ -68,7 +68,7 @@ pub async fn follow(
 fn siblings(own: &QualifiedName, lineage: Lineage) -> Scope {
     let stable =
         lineage.labels.iter().filter(|(name, _)| !REVISION_LABELS.contains(&name.as_str()));
-    let selector = match lineage.workload.and_then(|workload| workload.selector) {
+    let selector = match lineage.selector {
         Some(selector) => selector.to_string(),
         None => stable.map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(","),
     };

@@ -85,7 +85,9 @@ impl Shutdown {
     }
 
     async fn workload(&self) -> Workload {
-        let Some(lineage) = self.lineage.borrow().clone() else { return Workload::Unreadable };
+        let Some(lineage) = self.lineage.borrow().clone().filter(|it| !it.is_partial) else {
+            return Workload::Unreadable;
+        };
         let Some(workload) = lineage.workload else { return Workload::NoObjection };
         match workload.wants_replicas(&self.client).await {
             Ok(true) => Workload::WantsReplicas,

@@ -89,7 +89,11 @@ impl Writer {
                 .await;
             if let Some((call, failure)) = results.into_iter().find_map(Result::err) {
                 complaint.log(&call, &failure);
-                backoff.pause().await;
+                // A refusal may concern only those Ingresses, while an overloaded server needs rest.
+                tokio::select! {
+                    _ = backoff.pause() => {}
+                    _ = news.wait_for(Book::has_work), if !failure.is_passing() => {}
+                }
             } else if wrote {
                 complaint.resolve();
                 backoff.reset();

@@ -66,6 +66,7 @@ impl Register {
     pub fn set_class(&self, name: String, class: Option<IngressClass>) {
         self.0.send_modify(|book| {
             if book.classes.set(name, class) {
+                book.entries.values_mut().for_each(|entry| entry.note_arrival(&book.classes));
                 book.dirty.extend(book.entries.keys().cloned());
             }
         });
@@ -86,6 +87,7 @@ impl Register {
                     book.classes.ownership(entry.class.as_deref()) == Ownership::Ours;
             }
             entry.class = class;
+            entry.note_arrival(&book.classes);
             entry.version = ingress.metadata.resource_version.clone().unwrap_or_default();
             entry.live = ingress
                 .status
@@ -128,15 +130,18 @@ impl Book {
         ours: &Addresses,
         now: Instant,
     ) -> (Vec<Write>, Option<QualifiedName>) {
-        self.dirty.extend(self.delayed.extract_if(.., |_, due| *due <= now).map(|(key, _)| key));
+        // News comes first and retries take turns, so some that always fail hold up no others.
+        let mut keys =
+            BTreeSet::from_iter(std::iter::from_fn(|| self.dirty.pop_first()).take(count));
+        let mut due = Vec::from_iter(self.delayed.iter().filter(|(_, due)| **due <= now));
+        due.sort_by_key(|(_, due)| **due);
+        keys.extend(due.into_iter().take(count - keys.len()).map(|(key, _)| key.clone()));
         let (mut writes, mut contested) = (Vec::new(), None);
-        for key in std::iter::from_fn(|| self.dirty.pop_first()).take(count) {
+        for key in keys {
+            self.delayed.remove(&key);
             let Some(entry) = self.entries.get_mut(&key) else { continue };
             let ownership = self.classes.ownership(entry.class.as_deref());
-            let Some(entries) = entry.wanted(ownership, goal, ours) else {
-                self.delayed.remove(&key);
-                continue;
-            };
+            let Some(entries) = entry.wanted(ownership, goal, ours) else { continue };
             if let Some(due) = entry.truce_until().filter(|due| now < *due) {
                 self.delayed.insert(key.clone(), due);
                 contested = Some(key);
@@ -164,6 +169,11 @@ impl Book {
 }
 
 impl Entry {
+    /// Once another controller has it, whatever becomes of that one's class is not our affair.
+    fn note_arrival(&mut self, classes: &Classes) {
+        self.moved_away &= classes.ownership(self.class.as_deref()) != Ownership::Theirs;
+    }
+
     /// `None` if nothing should be written.
     fn wanted(
         &mut self,
