@@ -6,8 +6,9 @@ use std::time::{Duration, Instant};
 
 use hawser_model::{Digest, HostName, Model, Policy, Shared, Touched};
 
-/// A replaced worker answers one more request on each idle connection, by its old routes.
-const RETIREMENT: Duration = Duration::from_secs(90);
+/// A replaced worker answers one more request on each idle connection, by its old routes. So
+/// a policy is kept for this much longer than such a connection.
+const MARGIN: Duration = Duration::from_secs(15);
 const MAX_RETIRED: usize = 20_000;
 
 #[derive(Clone, Default)]
@@ -21,12 +22,14 @@ struct Registry {
     /// Out of the model, though HAProxy may still run them.
     replaced: BTreeMap<HostName, Vec<Digest>>,
     retired: VecDeque<(Instant, Digest)>,
+    keep_alive: Duration,
 }
 
 impl Policies {
     /// Call it before HAProxy gets the model.
     pub fn expect(&self, model: &Model, touched: &Touched) {
         let registry = &mut *self.0.write().unwrap_or_else(PoisonError::into_inner);
+        registry.keep_alive = model.settings.timeouts.keep_alive;
         for name in &touched.hosts {
             let routes = model.hosts.get(name).into_iter().flat_map(|host| host.all_routes());
             let asks = |it: &&Shared<Policy>| {
@@ -78,7 +81,7 @@ impl Registry {
         let now = Instant::now();
         self.retired.extend(digests.into_iter().map(|digest| (now, digest)));
         while let Some(&(since, digest)) = self.retired.front()
-            && (self.retired.len() > MAX_RETIRED || now - since > RETIREMENT)
+            && (self.retired.len() > MAX_RETIRED || now - since > self.keep_alive + MARGIN)
         {
             self.retired.pop_front();
             if let Some((_, holders)) = self.all.get_mut(&digest) {

@@ -15,8 +15,8 @@ use crate::problems::Reporter;
 use crate::status::Status;
 use crate::sync::SyncLoop;
 use crate::telemetry::metrics::Metrics;
-use crate::telemetry::{ports, probes, requests};
-use crate::{api, queries, watch, webhook};
+use crate::telemetry::{probes, requests};
+use crate::{api, ports, queries, watch, webhook};
 
 pub async fn run(flags: Flags) -> Result<()> {
     let lifecycle = Lifecycle::listen_for_signals()?;

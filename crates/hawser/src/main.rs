@@ -7,6 +7,7 @@ mod explanation;
 mod flags;
 mod input;
 mod lifecycle;
+mod ports;
 mod problems;
 mod queries;
 mod self_signed;

@@ -14,12 +14,13 @@ use tokio::sync::{mpsc, watch};
 use tokio::time::{Instant, sleep};
 use tracing::warn;
 
-use crate::api::{self, Call, Complaint};
+use crate::api::{self, Backoff, Call, Complaint};
 use crate::telemetry::metrics::Metrics;
 
 /// Objects applied together arrive in any order, and a reference that dangles for a moment is no news.
 const SETTLE: Duration = Duration::from_secs(1);
 const MAX_QUEUED_EVENTS: usize = 4096;
+const MAX_TRIES: u32 = 8;
 const MAX_NOTE_BYTES: usize = 1024;
 
 pub struct Reporter {
@@ -77,10 +78,18 @@ async fn publish_events(client: Client, mut queue: mpsc::Receiver<Problem>) {
         let Some(event) = event(&problem) else { continue };
         let namespace = event.metadata.namespace.as_deref().unwrap_or_default();
         let events = Api::<Event>::namespaced(client.clone(), namespace);
-        if let Err(failure) =
+        let mut backoff = Backoff::default();
+        while let Err(failure) =
             api::within_deadline(events.create(&PostParams::default(), &event)).await
         {
+            // An earlier try arrived after all.
+            if failure.is(409) {
+                break;
+            }
             complaint.log(&Call::to::<Event>("create", Some(namespace), None), &failure);
+            if !failure.is_passing() || backoff.pause().await == MAX_TRIES {
+                break;
+            }
         }
     }
 }

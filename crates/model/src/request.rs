@@ -9,7 +9,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode, percent_encod
 
 pub(crate) const RESERVED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
-/// `templates/parts/rewrites.tera` spares the same characters.
+/// `templates/parts/policy/edits.tera` spares the same characters.
 const SPARED_IN_PATHS: &[u8] = b"/:@!$&'()*+,;=";
 
 #[derive(Clone, Debug)]

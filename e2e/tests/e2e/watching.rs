@@ -41,6 +41,16 @@ async fn rights_in_one_namespace_are_enough_to_watch_it() {
 }
 
 #[tokio::test]
+async fn a_namespace_that_is_lost_does_not_keep_the_others_from_starting() {
+    let (world, _, _) = plain_site(&[]).await;
+    world.grant("Role", read_rules()).await;
+    let both = format!("--watch-namespace=deleted,{}", world.name);
+    let hawser = world.hawser(&[&world.as_user(), &both]).await;
+    assert_eq!(hawser.get("http://a.test/").outcome().await, "web");
+    hawser.logs(&["403", "cannot list ingresses", "namespace deleted"]).await;
+}
+
+#[tokio::test]
 async fn a_missing_right_is_named_and_granting_it_mends_things() {
     let (world, _, _) = plain_site(&[]).await;
     world

@@ -78,6 +78,9 @@ async fn an_edit_that_would_close_or_take_a_route_is_refused_and_all_else_is_adm
             .await
             .contains("line 2")
     );
+    world.apply(secret("empty", &[])).await;
+    let unusable = site().annotated_with(&[("auth-type", "basic"), ("auth-secret", "empty")]);
+    assert!(refusal(&world, unusable).await.contains("auth-secret"));
     for name in ["a", "z"] {
         let message = refusal(&other, world.ingress(name).prefix("a.test/", "web")).await;
         assert!(

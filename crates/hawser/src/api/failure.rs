@@ -23,6 +23,11 @@ impl Failure {
     pub fn is(&self, code: u16) -> bool {
         self.code == Some(code)
     }
+
+    /// Whether the same call may succeed later, with nobody's help.
+    pub fn is_passing(&self) -> bool {
+        matches!(self.code, None | Some(429 | 500..))
+    }
 }
 
 impl From<&Status> for Failure {

@@ -64,8 +64,7 @@ pub async fn run(flags: Flags) -> Result<Outcome> {
         })?
     } else {
         let mut snapshot = Snapshot::read(&flags.input.files, &flags.input.cluster).await?;
-        let translator = snapshot.translate(snapshot.options(&flags.input)?, true).await;
-        snapshot.notes.iter().for_each(|note| eprintln!("warning: {note}"));
+        let translator = snapshot.translate_as_one(&flags.input).await?;
         let knows_endpoints =
             |service: &_| snapshot.client.is_some() || snapshot.with_slices.contains(service);
         let mut explanation =

@@ -44,16 +44,16 @@ pub struct Flags {
 pub async fn run(flags: Flags) -> Result<Outcome> {
     let template = template(flags.template.as_deref())?;
     let mut snapshot = Snapshot::read(&flags.input.files, &flags.input.cluster).await?;
-    let translator = snapshot.translate(snapshot.options(&flags.input)?, true).await;
-    snapshot.notes.iter().for_each(|note| eprintln!("warning: {note}"));
+    let translator = snapshot.translate_as_one(&flags.input).await?;
     translator.problems().iter().for_each(|problem| eprintln!("warning: {problem}"));
     let options = Options {
         binary: PathBuf::new(),
         state_dir: None,
         http_port: flags.http_port,
         https_port: flags.https_port,
-        ipv6: crate::telemetry::ports::has_ipv6(),
-        passthrough: flags.input.routing.enable_ssl_passthrough,
+        ipv6: crate::ports::has_ipv6(),
+        passthrough: flags.input.routing.enable_ssl_passthrough
+            || translator.model().hosts.values().any(|host| host.passthrough.is_some()),
         capacity: Capacity::detect(),
         drain_timeout: Duration::from_secs(240),
         dynamic_updates: true,

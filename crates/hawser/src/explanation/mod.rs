@@ -118,9 +118,12 @@ pub fn explain(
     model: &Model,
     translator: &Translator,
     question: &Question,
-    request: Request,
+    mut request: Request,
     knows_endpoints: &dyn Fn(&QualifiedName) -> bool,
 ) -> Explanation {
+    if model.settings.forwarding.believe_origin {
+        believe_scheme(&mut request);
+    }
     let out = Explanation { url: question.url.clone(), ..Explanation::default() };
     let mut walk =
         Walk { model, request, has_client: question.client.is_some(), knows_endpoints, out };
@@ -150,6 +153,15 @@ pub fn explain(
         }
     }
     out
+}
+
+/// The question's `X-Forwarded-Proto` is taken to come from a trusted proxy.
+fn believe_scheme(request: &mut Request) {
+    let claimed = request.claimed_scheme.to_ascii_lowercase();
+    let ours = request.headers.iter_mut().find(|(name, _)| name == "x-forwarded-proto");
+    if let (Some((_, scheme)), b"http" | b"https") = (ours, claimed.as_slice()) {
+        *scheme = claimed;
+    }
 }
 
 fn certificate(model: &Model, name: &HostName, host: &Host) -> Option<ServedCertificate> {

@@ -44,7 +44,7 @@ impl<'a> Walk<'a> {
         )?;
         self.cors(policy)?;
         let effects = self.script(policy)?;
-        if route.https_only && !self.request.tls {
+        if route.https_only && self.request.header("x-forwarded-proto") != Some(b"https") {
             self.out.location = Some(format!(
                 "https://{}{}",
                 self.request.host(),

@@ -5,7 +5,8 @@ use std::ffi::OsString;
 use clap::error::ErrorKind;
 use clap::{Arg, ArgMatches, Command};
 
-const UNNEEDED_SWITCHES: [&str; 13] = [
+const UNNEEDED_SWITCHES: [&str; 14] = [
+    "alsologtostderr",
     "disable-full-test",
     "disable-leader-election",
     "disable-sync-events",
@@ -20,21 +21,30 @@ const UNNEEDED_SWITCHES: [&str; 13] = [
     "report-status-classes",
     "deep-inspect",
 ];
-const UNNEEDED_VALUES: [&str; 19] = [
+const UNNEEDED_VALUES: [&str; 28] = [
+    "bucket-factor",
     "default-server-port",
+    "dynamic-configuration-retries",
+    "exclude-socket-metrics",
     "health-check-path",
     "health-check-timeout",
     "healthz-host",
     "internal-logger-address",
     "length-buckets",
+    "max-buckets",
     "maxmind-edition-ids",
     "maxmind-license-key",
+    "maxmind-mirror",
+    "maxmind-retries-count",
+    "maxmind-retries-timeout",
     "monitor-max-batch-size",
     "post-shutdown-grace-period",
+    "profiler-port",
     "size-buckets",
     "ssl-passthrough-proxy-port",
     "status-port",
     "status-update-interval",
+    "stderrthreshold",
     "stream-port",
     "sync-period",
     "sync-rate-limit",
@@ -43,7 +53,8 @@ const UNNEEDED_VALUES: [&str; 19] = [
 ];
 /// Each with the value that asks for nothing, and the remedy. Ignoring one would serve what its
 /// user meant to keep out.
-const UNSAFE_TO_IGNORE: [(&str, &str, &str); 3] = [
+const UNSAFE_TO_IGNORE: [(&str, &str, &str); 4] = [
+    ("apiserver-host", "", "name the API server in a --kubeconfig"),
     (
         "annotations-prefix",
         "nginx.ingress.kubernetes.io",
@@ -52,7 +63,7 @@ const UNSAFE_TO_IGNORE: [(&str, &str, &str); 3] = [
     ("disable-catch-all", "false", "refuse rules without a host by an admission policy"),
     ("watch-namespace-selector", "", "list the namespaces in --watch-namespace"),
 ];
-const UDP: &str = "udp-services-configmap";
+pub const UDP: &str = "udp-services-configmap";
 
 pub enum Fate {
     Ignored(String),
@@ -74,7 +85,7 @@ pub fn fate(name: &str, value: &str) -> Option<Fate> {
     }
 }
 
-fn names() -> impl Iterator<Item = &'static str> {
+pub fn names() -> impl Iterator<Item = &'static str> {
     UNNEEDED_SWITCHES
         .into_iter()
         .chain(UNNEEDED_VALUES)

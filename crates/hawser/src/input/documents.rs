@@ -10,6 +10,7 @@ use serde_saphyr::Spanned;
 
 const MAX_BYTES: u64 = 64 << 20;
 const MAX_DEPTH: usize = 64;
+const MAX_ALIASED_NODES: usize = 100_000;
 
 pub struct Document {
     /// As `FILE:LINE`.
@@ -66,12 +67,17 @@ fn json(text: &str) -> Option<Vec<(usize, Value)>> {
 }
 
 fn yaml(text: &str) -> Result<Vec<(usize, Value)>, (usize, String)> {
-    // The bytes bound the nodes. Aliases keep the parser's own limits, since they multiply.
+    if let Some(line) = second_kind(text) {
+        return Err((line, "a second object starts here; put a line `---` before it".to_owned()));
+    }
+    // The bytes bound the nodes. Aliases have a limit of their own, since they multiply.
     let room = text.len().max(1 << 20);
     let options = serde_saphyr::options! {
         // `on` and `010` mean that text in an annotation.
         strict_booleans: true,
         leading_zero_numbers_as_strings: true,
+        underscored_numbers_as_strings: true,
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: MAX_ALIASED_NODES },
         duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins,
         with_snippet: false,
         budget: serde_saphyr::budget! {
@@ -87,10 +93,26 @@ fn yaml(text: &str) -> Result<Vec<(usize, Value)>, (usize, String)> {
     };
     let documents: Vec<Spanned<Value>> =
         serde_saphyr::from_str_multiple_with_options(text, options).map_err(|error| {
-            (error.location().map_or(1, |at| at.line() as usize), error.to_string())
+            let cause = match error.to_string() {
+                text if text.contains("budget") || text.contains("limit") => format!(
+                    "it has more than {MAX_DEPTH} levels, or its aliases stand for more than {MAX_ALIASED_NODES} values; simplify it"
+                ),
+                text => text,
+            };
+            (error.location().map_or(1, |at| at.line() as usize), cause)
         })?;
     Ok(documents
         .into_iter()
         .map(|document| (document.referenced.line() as usize, document.value))
         .collect())
+}
+
+/// Charts do repeat keys, so the last one wins. But a repeated `kind` would lose a whole object.
+fn second_kind(text: &str) -> Option<usize> {
+    let mut has_kind = false;
+    let is_second = |line: &str| {
+        has_kind &= !line.starts_with("---") && !line.starts_with("...");
+        line.starts_with("kind:") && std::mem::replace(&mut has_kind, true)
+    };
+    text.lines().position(is_second).map(|at| at + 1)
 }

@@ -1,5 +1,6 @@
 //! Manifests as Kubernetes objects.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -25,23 +26,32 @@ const REMOVED: [(&str, &str); 3] = [
     ("discovery.k8s.io/v1beta1", "1.25"),
 ];
 
+#[derive(Default)]
 struct Loader<'a> {
     snapshot: Snapshot,
     /// Empty means all.
     namespaces: &'a [Name],
     /// Stands in for the creation times that manifests lack: they count as applied in order.
     clock: jiff::Timestamp,
+    /// Of the document being read.
+    place: String,
+    /// Where each Ingress stood.
+    places: BTreeMap<QualifiedName, String>,
+    has_objects: bool,
 }
 
 pub fn read(paths: &[PathBuf], namespaces: &[Name]) -> Result<Snapshot> {
     let mut files = Vec::new();
     paths.iter().try_for_each(|path| gather(path, 0, &mut files))?;
-    let mut loader =
-        Loader { snapshot: Snapshot::default(), namespaces, clock: jiff::Timestamp::now() };
+    let mut loader = Loader { namespaces, clock: jiff::Timestamp::now(), ..Loader::default() };
     for file in files {
         for document in documents::read(&file)? {
+            loader.place.clone_from(&document.place);
             loader.take(document.value, None).context(document.place)?;
         }
+    }
+    if !loader.has_objects {
+        bail!("the input holds no Kubernetes object; give manifests, or kubectl's -o yaml");
     }
     Ok(loader.snapshot)
 }
@@ -79,6 +89,7 @@ impl Loader<'_> {
         let version = text("apiVersion")
             .or(of_list.map(|(_, version)| version.to_owned()))
             .unwrap_or_default();
+        self.has_objects |= !kind.is_empty();
         let items =
             if kind.ends_with("List") { object.get_mut("items") } else { Some(&mut object) };
         if let Some(Value::Array(items)) = items {
@@ -87,8 +98,13 @@ impl Loader<'_> {
             });
         }
         let Some((_, current)) = KINDS.iter().find(|(it, _)| *it == kind) else {
-            if kind.is_empty() && object.pointer("/spec/rules").is_some() {
-                bail!("an object has rules and no kind; add kind: Ingress");
+            let is_ours = kind.is_empty() || version.starts_with("networking.k8s.io/");
+            if is_ours && object.pointer("/spec/rules").is_some() {
+                bail!("an object has rules and the kind {kind:?}; write kind: Ingress");
+            }
+            if let Some((meant, _)) = KINDS.iter().find(|it| it.0.eq_ignore_ascii_case(kind.trim()))
+            {
+                bail!("there is no kind {kind:?}; write {meant}");
             }
             return Ok(());
         };
@@ -112,6 +128,15 @@ impl Loader<'_> {
         let key = QualifiedName::new(namespace.as_deref().unwrap_or("default"), &name).map_err(
             |error| anyhow!("{kind} {name:?} has no usable metadata.name and namespace: {error}"),
         )?;
+        if kind == "Ingress" {
+            check_ingress(&object).with_context(|| format!("Ingress {name:?} cannot be read"))?;
+            if let Some(earlier) = self.places.insert(key.clone(), self.place.clone()) {
+                self.snapshot.notes.insert(format!(
+                    "Ingress {key} at {} replaces the one at {earlier}, which is not looked at",
+                    self.place
+                ));
+            }
+        }
         self.complete(&mut object, &key, &kind, current);
         self.add(&kind, key, object).with_context(|| format!("{kind} {name:?} cannot be read"))
     }
@@ -158,6 +183,23 @@ impl Loader<'_> {
                 .extend(serde_json::from_value(object).ok().map(|secret| (key, secret))),
         }
         Ok(())
+    }
+}
+
+/// What would otherwise be misread in silence.
+fn check_ingress(ingress: &Value) -> Result<()> {
+    if ingress.get("spec").is_some_and(|spec| spec.to_string().contains("\"serviceName\":")) {
+        bail!("serviceName and servicePort went with v1beta1; write service.name and service.port");
+    }
+    // The parser keeps no digits, so `1.10` would become `1.1`.
+    let annotations = ingress.pointer("/metadata/annotations").and_then(Value::as_object);
+    let is_read =
+        |name: &str| name.starts_with("nginx.ingress.") || name.starts_with("hawser.dev/");
+    match annotations.into_iter().flatten().find(|(name, value)| value.is_f64() && is_read(name)) {
+        Some((name, _)) => {
+            bail!("{name} is a number that may not keep its digits; put it in quotes")
+        }
+        None => Ok(()),
     }
 }
 

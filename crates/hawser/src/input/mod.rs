@@ -2,6 +2,7 @@
 
 pub mod documents;
 mod files;
+mod settings;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
@@ -13,7 +14,7 @@ use clap::Args;
 use futures::{StreamExt, stream};
 use hawser_model::QualifiedName;
 use hawser_translate::objects::{self, Slice, class_of, key_of};
-use hawser_translate::{Change, ClassRules, Lookup, Options, Translator};
+use hawser_translate::{Change, Lookup, Options, Translator};
 use k8s_openapi::api::core::v1::{ConfigMap, Secret, Service};
 use k8s_openapi::api::discovery::v1::EndpointSlice;
 use k8s_openapi::api::networking::v1::{Ingress, IngressClass};
@@ -24,7 +25,7 @@ use serde::de::DeserializeOwned;
 use crate::api::{self, Decoded};
 use crate::flags::{ClusterFlags, RoutingFlags};
 use crate::watch::addresses::Addresses;
-use crate::watch::on_demand::Kind;
+use crate::watch::on_demand::{Kind, read_one};
 
 const PAGE_SIZE: u32 = 500;
 const READS_AT_ONCE: usize = 8;
@@ -47,7 +48,7 @@ pub struct Snapshot {
     /// Classes, Services and slices.
     others: Vec<Change>,
     secrets: BTreeMap<QualifiedName, Secret>,
-    pub config_maps: BTreeMap<QualifiedName, ConfigMap>,
+    config_maps: BTreeMap<QualifiedName, ConfigMap>,
     /// Files need not list endpoints, and for these Services they do.
     pub with_slices: BTreeSet<QualifiedName>,
     /// `None` for files, where whatever is left out is taken on trust.
@@ -113,20 +114,30 @@ impl Snapshot {
         self.others.push(Change::Slice(key.clone(), Slice::new(&key, slice)));
     }
 
-    /// With files, every class unless the flags name some.
+    /// Files do not say how Hawser will be started. So unless flags do, every class counts, and so
+    /// do passthrough and what looks like ingress-nginx's ConfigMap.
     pub fn options(&self, flags: &InputFlags) -> Result<Options> {
-        let mut classes = flags.cluster.class_rules();
-        if self.client.is_none() && !flags.cluster.names_class {
-            classes = ClassRules {
-                names: self.classes().into_iter().flatten().collect(),
-                take_classless: true,
-                ..classes
-            };
+        let mut options = flags.routing.translator_options(flags.cluster.class_rules())?;
+        if self.client.is_some() {
+            return Ok(options);
         }
-        Ok(Options {
-            assume_references: self.client.is_none(),
-            ..flags.routing.translator_options(classes)?
-        })
+        if !flags.cluster.names_class {
+            options.classes.names = self.classes().into_iter().flatten().collect();
+            options.classes.take_classless = true;
+        }
+        let config_map = options.config_map.or_else(|| settings::among(&self.config_maps));
+        Ok(Options { assume_references: true, passthrough: true, config_map, ..options })
+    }
+
+    /// For a subcommand that takes all classes together, though no controller would.
+    pub async fn translate_as_one(&mut self, flags: &InputFlags) -> Result<Translator> {
+        if self.client.is_none() && !flags.cluster.names_class && self.classes().len() > 1 {
+            let note = "the files' classes are taken together; pick one with --ingress-class";
+            self.notes.insert(note.to_owned());
+        }
+        let translator = self.translate(self.options(flags)?, true).await;
+        self.notes.iter().for_each(|note| eprintln!("warning: {note}"));
+        Ok(translator)
     }
 
     pub fn classes(&self) -> BTreeSet<Option<String>> {
@@ -186,12 +197,8 @@ impl Snapshot {
         let Some(client) = &self.client else {
             return Ok(in_files.get(key).map(|object| K::change(key.clone(), Ok(Some(object)))));
         };
-        let api = Api::<Decoded<K>>::namespaced(client.clone(), key.namespace.as_str());
-        let only = ListParams::default().fields(&format!("metadata.name={}", key.name));
-        match api::within_deadline(api.list(&only)).await {
-            Ok(found) => {
-                Ok(Some(K::change(key.clone(), Ok(found.items.first().map(|object| &object.0)))))
-            }
+        match read_one::<K>(client, key).await {
+            Ok(found) => Ok(Some(K::change(key.clone(), Ok(found.as_ref())))),
             Err(failure) if failure.is(403) => Err(format!(
                 "there is no right to list {}, so they are taken to be in order",
                 K::plural(&())

@@ -5,7 +5,6 @@ mod exposition;
 mod ingress_nginx;
 pub mod logging;
 pub mod metrics;
-pub mod ports;
 pub mod probes;
 pub mod requests;
 mod served;

@@ -15,7 +15,7 @@ const DEADLINE: Duration = Duration::from_secs(5);
 const SHORTEST_LIFE: Duration = Duration::from_secs(1);
 const LONGEST_LIFE: Duration = Duration::from_secs(30);
 const RETRY: Duration = Duration::from_secs(2);
-const MAX_QUERIES_AT_ONCE: usize = 64;
+const MAX_QUERIES_AT_ONCE: usize = 256;
 
 #[derive(Clone)]
 pub struct Addresses(Arc<Shared>);

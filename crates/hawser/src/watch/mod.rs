@@ -2,6 +2,7 @@
 
 pub mod addresses;
 mod lookups;
+mod need;
 pub mod on_demand;
 
 use std::fmt::Debug;
@@ -26,6 +27,7 @@ use crate::lifecycle::Lifecycle;
 use crate::status::Register;
 use crate::telemetry::metrics::Metrics;
 use lookups::Lookups;
+use need::{Namespace, Need};
 use on_demand::OnDemand;
 
 const MAX_QUEUED_CHANGES: usize = 1024;
@@ -86,10 +88,11 @@ pub fn start(
     // An install that is confined to namespaces may lack this right, and goes by class names.
     let need = if namespaces.is_empty() { Need::Required } else { Need::Optional };
     watches.add(Scope::default(), need, ingress_class(register.clone()));
-    for scope in scopes(&namespaces) {
-        watches.add(scope.clone(), Need::Required, ingress(register.clone()));
-        watches.add(scope.clone(), Need::Required, service);
-        watches.add(scope.labels(Slice::SERVICE_LABEL), Need::Required, slice);
+    let scopes = scopes(&namespaces);
+    for (namespace, scope) in Namespace::all(scopes.len()).zip(scopes) {
+        watches.add(scope.clone(), Need::Deciding(namespace.clone()), ingress(register.clone()));
+        watches.add(scope.clone(), Need::UnlessLost(namespace.clone()), service);
+        watches.add(scope.labels(Slice::SERVICE_LABEL), Need::UnlessLost(namespace), slice);
     }
     let is_unwatched =
         |key: &&QualifiedName| !namespaces.is_empty() && !namespaces.contains(&key.namespace);
@@ -158,13 +161,6 @@ fn slice(meta: &ObjectMeta, slice: Option<&EndpointSlice>) -> Option<Change> {
     Some(Change::Slice(key, slice))
 }
 
-/// Whether start-up waits for a watch that is forbidden.
-#[derive(Clone, Copy, PartialEq)]
-enum Need {
-    Required,
-    Optional,
-}
-
 struct Watches<'a> {
     client: &'a Client,
     metrics: &'a Metrics,
@@ -185,7 +181,7 @@ impl Watches<'_> {
         let (mut events, sender) =
             (reflect::<K>(self.client, scope, self.metrics), self.sender.clone());
         tokio::spawn(async move {
-            let mut first_list = Some(Message::FirstListDone);
+            let (mut first_list, mut refusals) = (Some(Message::FirstListDone), 0_u32);
             while let Some(event) = events.next().await {
                 let message = match event {
                     Reflected::Present(object) => {
@@ -193,7 +189,10 @@ impl Watches<'_> {
                     }
                     Reflected::Gone(meta) => convert(&meta, None).map(Message::change),
                     Reflected::Listed => first_list.take(),
-                    Reflected::Forbidden => first_list.take_if(|_| need == Need::Optional),
+                    Reflected::Forbidden => {
+                        refusals = refusals.saturating_add(1);
+                        first_list.take_if(|_| need.is_waived(refusals))
+                    }
                 };
                 if let Some(message) = message {
                     let _ = sender.send(message).await;

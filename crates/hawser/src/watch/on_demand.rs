@@ -1,5 +1,5 @@
 //! Only the metadata of Secrets and ConfigMaps is watched, and only those in use are ever read. So a
-//! cluster's others cost no memory, and never enter this process.
+//! cluster's others cost no memory.
 
 use std::collections::HashMap;
 use std::fmt::Debug;
@@ -187,17 +187,21 @@ impl<K: Kind> OnDemand<K> {
         }
     }
 
-    /// A list of one needs no right beyond those for watching.
     async fn read(&self, key: &QualifiedName) -> Result<Option<K>, Failure> {
         let _turn = self.0.reads.acquire().await;
-        let api = Api::<Decoded<K>>::namespaced(self.0.client.clone(), key.namespace.as_str());
-        let only = ListParams::default().fields(&format!("metadata.name={}", key.name));
-        let found = api::within_deadline(api.list(&only)).await.inspect_err(|failure| {
+        read_one(&self.0.client, key).await.inspect_err(|failure| {
             let call = Call::to::<K>("list", Some(key.namespace.as_str()), None);
             self.0.complaint.lock().unwrap_or_else(PoisonError::into_inner).log(&call, failure);
-        })?;
-        Ok(found.items.into_iter().next().map(|object| object.0))
+        })
     }
+}
+
+/// A list of one needs no right beyond those for watching.
+pub async fn read_one<K: Kind>(client: &Client, key: &QualifiedName) -> Result<Option<K>, Failure> {
+    let api = Api::<Decoded<K>>::namespaced(client.clone(), key.namespace.as_str());
+    let only = ListParams::default().fields(&format!("metadata.name={}", key.name));
+    let found = api::within_deadline(api.list(&only)).await?;
+    Ok(found.items.into_iter().next().map(|object| object.0))
 }
 
 struct Follower<K> {

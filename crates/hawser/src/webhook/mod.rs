@@ -17,13 +17,15 @@ use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use kube::Client;
 use tokio::net::TcpListener;
+use tokio::runtime::Handle;
 use tokio::sync::{Semaphore, watch};
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 
 use crate::flags::Flags;
+use crate::ports;
 use crate::queries::Asker;
-use crate::telemetry::ports;
+use review::Reviewer;
 
 const MAX_CONNECTIONS: usize = 256;
 const MAX_REVIEWS_AT_ONCE: usize = 4;
@@ -34,11 +36,16 @@ const DEADLINE: Duration = Duration::from_secs(5);
 pub fn start(client: &Client, flags: &Flags, asker: Asker) -> Result<()> {
     let Some(address) = flags.webhook.validating_webhook else { return Ok(()) };
     let listener = ports::listen("--validating-webhook", address)?;
-    tokio::spawn(serve(listener, certificate::start(client, flags), asker));
+    let reviewer = Reviewer { asker, client: client.clone(), runtime: Handle::current() };
+    tokio::spawn(serve(listener, certificate::start(client, flags), reviewer));
     Ok(())
 }
 
-async fn serve(listener: TcpListener, tls: watch::Receiver<Option<TlsAcceptor>>, asker: Asker) {
+async fn serve(
+    listener: TcpListener,
+    tls: watch::Receiver<Option<TlsAcceptor>>,
+    reviewer: Reviewer,
+) {
     let (slots, reviews) =
         (Arc::new(Semaphore::new(MAX_CONNECTIONS)), Arc::new(Semaphore::new(MAX_REVIEWS_AT_ONCE)));
     while let Ok(slot) = slots.clone().acquire_owned().await {
@@ -47,12 +54,12 @@ async fn serve(listener: TcpListener, tls: watch::Receiver<Option<TlsAcceptor>>,
             sleep(Duration::from_millis(100)).await;
             continue;
         };
-        let (tls, asker, reviews) = (tls.borrow().clone(), asker.clone(), reviews.clone());
+        let (tls, reviewer, reviews) = (tls.borrow().clone(), reviewer.clone(), reviews.clone());
         tokio::spawn(async move {
             let (_slot, _) = (slot, stream.set_nodelay(true));
             let stream = timeout(DEADLINE, tls?.accept(stream)).await.ok()?.ok()?;
             let service = service_fn(async |request| {
-                let answer = timeout(DEADLINE, answer(request, &asker, &reviews)).await;
+                let answer = timeout(DEADLINE, answer(request, reviewer.clone(), &reviews)).await;
                 Ok::<_, Infallible>(answer.unwrap_or_else(|_| {
                     plain(StatusCode::REQUEST_TIMEOUT, "the review took too long")
                 }))
@@ -70,7 +77,7 @@ async fn serve(listener: TcpListener, tls: watch::Receiver<Option<TlsAcceptor>>,
 
 async fn answer(
     request: Request<Incoming>,
-    asker: &Asker,
+    reviewer: Reviewer,
     reviews: &Arc<Semaphore>,
 ) -> Response<String> {
     if request.method() != Method::POST || request.uri().path() != "/validate" {
@@ -85,11 +92,8 @@ async fn answer(
             "the body is cut short, or over the limit of 7 MiB",
         );
     };
-    let (asker, runtime) = (asker.clone(), tokio::runtime::Handle::current());
     // A large Ingress takes a while, and the watches share these threads.
-    let review = tokio::task::spawn_blocking(move || {
-        (runtime.block_on(review::answer(&body.to_bytes(), &asker)), turn).0
-    });
+    let review = tokio::task::spawn_blocking(move || (reviewer.answer(&body.to_bytes()), turn).0);
     let Ok(Some(review)) = review.await else {
         return plain(
             StatusCode::BAD_REQUEST,

@@ -5,7 +5,7 @@ use hawser_model::script::{Action, Condition, Flow, Status, Step, Test, Variable
 use hawser_model::{Case, PathMatch, Pattern, UrlPath};
 
 use super::syntax::Directive;
-use super::{Context, Failure, Location, Place, Snippet, Translator};
+use super::{Compiler, Context, Failure, Location, Place, Snippet};
 use crate::values::{scalars, variables};
 
 const MAX_PATTERNS: usize = 32;
@@ -13,7 +13,7 @@ const MAX_PATTERNS: usize = 32;
 const INTERNAL_VARIABLES: [&str; 6] =
     ["proxy_", "pass_", "service_", "location_", "balancer_", "limit_rate"];
 
-impl Translator {
+impl Compiler {
     /// Returns whether it was one of these directives.
     pub(super) fn flow(
         &mut self,

@@ -4,13 +4,13 @@ use hawser_model::policy::PassedOn;
 use hawser_model::script::{Edit, Text};
 use hawser_model::{HeaderName, HeaderValue};
 
-use super::{Context, Snippet, Translator};
+use super::{Compiler, Context, Snippet};
 use crate::values::scalars::{duration, header_name};
 use crate::values::variables;
 
 const TEN_YEARS: i64 = 315_360_000;
 
-impl Translator {
+impl Compiler {
     pub(super) fn request_header(
         &mut self,
         name: &str,

@@ -128,7 +128,7 @@ pub enum Place {
 /// `inherited` are variables that another snippet assigns. An `Err` names the line and the remedy.
 pub fn translate(source: &str, context: Context, inherited: &[String]) -> Result<Snippet, String> {
     let directives = syntax::parse(source)?;
-    let mut translator = Translator {
+    let mut compiler = Compiler {
         own: inherited.to_vec(),
         from_auth: Vec::new(),
         patterns: 0,
@@ -137,13 +137,13 @@ pub fn translate(source: &str, context: Context, inherited: &[String]) -> Result
         dropped: Vec::new(),
     };
     if context != Context::Auth {
-        translator.own.extend(variables::OF_ROUTE.map(str::to_owned));
+        compiler.own.extend(variables::OF_ROUTE.map(str::to_owned));
     }
-    let snippet = translator.block(&directives, context)?;
-    Ok(Snippet { variables: translator.own, dropped: translator.dropped, ..snippet })
+    let snippet = compiler.block(&directives, context)?;
+    Ok(Snippet { variables: compiler.own, dropped: compiler.dropped, ..snippet })
 }
 
-struct Translator {
+struct Compiler {
     top: Context,
     own: Vec<String>,
     /// The variables of `auth_request_set`, with the header of the answer that each stands for.
@@ -180,7 +180,7 @@ impl Snippet {
     }
 }
 
-impl Translator {
+impl Compiler {
     fn block(&mut self, directives: &[Directive], context: Context) -> Result<Snippet, String> {
         let mut snippet = Snippet::default();
         for directive in directives {

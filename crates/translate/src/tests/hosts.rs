@@ -158,3 +158,39 @@ fn aliases_that_would_copy_too_many_paths_are_refused() {
     assert_eq!(harness.model().hosts.len(), 2);
     assert!(harness.problems()[0].contains("over the limit of 10000"));
 }
+
+#[test]
+fn a_guest_cannot_displace_the_certificate_of_a_wildcard_above_the_host() {
+    let tls = |host| json!([{"hosts": [host], "secretName": "tls"}]);
+    let harness = Harness::new([
+        Change::Secret(key("a/tls"), tls_secret(&["*.a.test"])),
+        ingress("a/all", 1, json!({"rules": [rule("*.a.test/", "web")], "tls": tls("*.a.test")})),
+        ingress("a/x", 1, json!({"rules": [rule("x.a.test/", "web")]})),
+        ingress("b/x", 2, json!({"rules": [rule("x.a.test/b", "web")], "tls": tls("x.a.test")})),
+    ]);
+    assert_eq!(harness.model().hosts[&"x.a.test".parse().unwrap()].certificate, None);
+}
+
+#[test]
+fn only_the_owner_can_put_an_exact_path_above_its_prefix() {
+    let mut exact = rule("a.test/login", "web");
+    exact["http"]["paths"][0]["pathType"] = "Exact".into();
+    for (second, winner) in [("a/exact", "a/exact"), ("guest/exact", "a/prefix")] {
+        let harness = Harness::new([
+            ingress("a/prefix", 1, json!({"rules": [rule("a.test/login", "web")]})),
+            ingress(second, 2, json!({"rules": [exact]})),
+        ]);
+        let host = &harness.model().hosts[&"a.test".parse().unwrap()];
+        assert_eq!(host.candidates(b"/login").unwrap()[0].route.origin, Some(key(winner)));
+    }
+}
+
+#[test]
+fn of_too_many_patterns_only_the_newest_are_closed() {
+    let path = |n: u8| format!("/{n:02}/(a|b)+{}", "x".repeat(1000));
+    let harness =
+        Harness::new((0..40).map(|n| ingress(&format!("a/i{n}"), n, guarded_pattern(&path(n)))));
+    let is_closed =
+        |n: &u8| target_of(&harness, &format!("/{n:02}/a{}", "x".repeat(1000))).0 == Target::Closed;
+    assert_eq!(Vec::from_iter((0..40).filter(is_closed)), Vec::from_iter(12..40));
+}

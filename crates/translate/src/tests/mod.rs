@@ -2,6 +2,7 @@
 
 mod hosts;
 mod incremental;
+mod rehearsals;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};

@@ -20,9 +20,14 @@ impl Translator {
                 }
             }
             Change::IngressClass(name, class) => {
+                let before = self.classes.clone();
                 if self.classes.set(name, class) {
-                    for (key, ingress) in self.cluster.ingresses.clone() {
-                        self.set_ingress(&key, Some(ingress));
+                    let moved = self.cluster.ingresses.values().filter(|ingress| {
+                        let class = ingress.class.as_deref();
+                        before.ownership(class) != self.classes.ownership(class)
+                    });
+                    for ingress in Vec::from_iter(moved.cloned()) {
+                        self.set_ingress(&ingress.key, Some(ingress.clone()));
                     }
                 }
             }

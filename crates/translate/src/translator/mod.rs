@@ -12,10 +12,10 @@ use hawser_model::{Backend, BackendId, CertificateId, HostName, Model, Qualified
 
 use crate::cluster::{Cluster, Input, Reader, Waiting};
 use crate::index::Index;
-use crate::objects::Ingress;
+use crate::objects::{ConfigMap, Ingress, Secret};
 use crate::table::Entry;
 use crate::units::{self, Unit};
-use crate::{Classes, Lookup, Options, Problem, globals, intent};
+use crate::{Change, Classes, Lookup, Options, Problem, globals, intent};
 use ledger::Ledger;
 pub use rehearsal::{Rehearsal, Review};
 
@@ -40,7 +40,7 @@ pub struct Translation {
     pub touched: Touched,
     pub raised: Vec<Problem>,
     pub resolved: Vec<Problem>,
-    /// Answer each with a [`crate::Change`], and again whenever the answer changes.
+    /// Answer each with a [`Change`], and again whenever the answer changes.
     pub wanted: Vec<Lookup>,
     pub released: Vec<Lookup>,
 }
@@ -151,6 +151,30 @@ impl Translator {
             }
         }
         translation
+    }
+
+    /// Translates until nothing waits, with `answer` for each lookup.
+    pub fn settle(&mut self, mut answer: impl FnMut(Lookup) -> Change) {
+        loop {
+            let wanted = self.translate().wanted;
+            if wanted.is_empty() {
+                return;
+            }
+            wanted.into_iter().for_each(|lookup| self.apply(answer(lookup)));
+        }
+    }
+
+    /// For a lookup that nothing can answer, the answer that causes no problem.
+    pub fn assumption(options: &Options, lookup: Lookup) -> Change {
+        match lookup {
+            Lookup::Secret(key) => {
+                Change::Secret(key, Box::new(Secret::assumed(&options.self_signed)))
+            }
+            Lookup::ConfigMap(key) => {
+                Change::ConfigMap(key.clone(), Ok(ConfigMap::new(key, &Default::default())))
+            }
+            Lookup::Address(name) => Change::Address(name, Ok(Vec::new())),
+        }
     }
 
     fn run<T>(

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use hawser_model::QualifiedName;
+use hawser_model::{HostName, Model, QualifiedName, Route, Target};
 
 use super::Translator;
 use crate::cluster::Input;
 use crate::objects::{ConfigMap, Ingress, Secret};
 use crate::units::Unit;
-use crate::{Change, Lookup, Options, Problem};
+use crate::{Change, Lookup, Options, Problem, Reason};
 
 pub struct Rehearsal {
     translator: Translator,
@@ -76,66 +76,96 @@ impl Translator {
         }
         Some(Rehearsal { translator, edited, secrets, config_maps })
     }
-
-    /// Translates until nothing waits, with `answer` for each lookup.
-    pub fn settle(&mut self, mut answer: impl FnMut(Lookup) -> Change) {
-        loop {
-            let wanted = self.translate().wanted;
-            if wanted.is_empty() {
-                return;
-            }
-            wanted.into_iter().for_each(|lookup| self.apply(answer(lookup)));
-        }
-    }
-
-    /// For a lookup that nothing can answer, the answer that causes no problem.
-    pub fn assumption(options: &Options, lookup: Lookup) -> Change {
-        match lookup {
-            Lookup::Secret(key) => {
-                Change::Secret(key, Box::new(Secret::assumed(&options.self_signed)))
-            }
-            Lookup::ConfigMap(key) => {
-                Change::ConfigMap(key.clone(), Ok(ConfigMap::new(key, &Default::default())))
-            }
-            Lookup::Address(name) => Change::Address(name, Ok(Vec::new())),
-        }
-    }
 }
 
 impl Rehearsal {
-    pub fn review(mut self) -> Review {
+    /// `read` is asked for what the edit newly names in its own namespace. `None` is taken on trust.
+    pub fn review(mut self, mut read: impl FnMut(&Lookup) -> Option<Change>) -> Review {
         let key = self.edited.key.clone();
-        let before = self.problems();
+        let before = self.problems(|_| None);
+        let (served, owners) = (self.translator.model.clone(), self.owners());
         self.translator.apply(Change::Ingress(key.clone(), Some(self.edited.clone())));
-        let mut review = Review::default();
-        for mut problem in self.problems() {
-            let subject = problem.subject.object().map(|(_, key, _)| key.clone());
+        let after = self.problems(|lookup| match lookup {
+            Lookup::Secret(it) | Lookup::ConfigMap(it) if it.namespace == key.namespace => {
+                read(lookup)
+            }
+            _ => None,
+        });
+        let mut review = Review { refusals: self.takeovers(&owners), warnings: Vec::new() };
+        let is_closed = |it: &Problem| it.reason == Reason::RouteClosed;
+        let closes_more = after.iter().any(is_closed) && self.closes_what_served(&served);
+        for problem in after {
+            let subject = problem.subject.object().map(|(_, key, _)| key);
             // A rule that only moves within its Ingress keeps its message, and changes its field.
-            let same = |old: &Problem| {
-                old.subject.object().map(|it| it.1) == subject.as_ref()
-                    && old.message == problem.message
-            };
-            let is_new_refusal = problem.is_refusal() && !before.iter().any(same);
-            match (subject.as_ref() == Some(&key), is_new_refusal) {
-                (true, true) => review.refusals.push(problem),
-                (true, false) => review.warnings.push(problem),
-                (false, true) => {
+            let is_old = before.iter().any(|old| {
+                old.subject.object().map(|it| it.1) == subject && old.message == problem.message
+            });
+            let spreads = closes_more && is_closed(&problem);
+            match (subject == Some(&key), problem.is_refusal()) {
+                (true, true) if !is_old || spreads => review.refusals.push(problem),
+                (true, _) => review.warnings.push(problem),
+                (false, true) if !is_old => {
                     // The message is another's, and may describe its Secrets.
-                    problem.message = "another Ingress has one of these hosts and paths, or would stop being served by this edit; choose another host or path".to_owned();
-                    review.refusals.push(Problem {
-                        subject: self.edited.subject.clone(),
-                        field: "spec.rules".to_owned(),
-                        ..problem
-                    });
+                    let message = "another Ingress has one of these hosts and paths, or would stop being served by this edit; choose another host or path";
+                    review.refusals.push(self.edited.subject.problem(
+                        problem.reason,
+                        "spec.rules",
+                        message,
+                    ));
                 }
-                (false, false) => {}
+                (false, _) => {}
             }
         }
         review.refusals.dedup_by(|a, b| a.message == b.message);
         review
     }
 
-    fn problems(&mut self) -> Vec<Problem> {
+    /// The oldest Ingress of each host that the edited one names.
+    fn owners(&self) -> Vec<(HostName, Arc<Ingress>)> {
+        let cluster = &self.translator.cluster;
+        let owner = |host: &HostName| {
+            let members = cluster.members.get(host).filter_map(|key| cluster.ingresses.get(key));
+            let oldest =
+                members.filter(|it| !it.annotations.is_canary()).min_by_key(|it| it.seniority());
+            Some((host.clone(), oldest?.clone()))
+        };
+        self.edited.hosts().filter(|host| !host.is_catch_all()).filter_map(owner).collect()
+    }
+
+    /// Age decides who owns a host, so an old Ingress could take one by adding a rule for it.
+    fn takeovers(&self, owners: &[(HostName, Arc<Ingress>)]) -> Vec<Problem> {
+        let edited = &self.edited;
+        let is_taken = |(_, owner): &&(HostName, Arc<Ingress>)| {
+            owner.key.namespace != edited.key.namespace
+                && edited.created < owner.created
+                && !edited.annotations.is_canary()
+                && !self.translator.cluster.globals.guests_count
+        };
+        let refusal = |(host, _): &(HostName, _)| {
+            let message = format!(
+                "host {host} is taken, and this Ingress is old enough to displace its owner; add the rule in a new Ingress"
+            );
+            edited.subject.problem(Reason::Conflict, "spec.rules", message)
+        };
+        owners.iter().filter(is_taken).map(refusal).collect()
+    }
+
+    /// An Ingress that is closed already gains no problem by adding a path that was being served.
+    fn closes_what_served(&self, served: &Model) -> bool {
+        let winner = |model: &Model, host: &HostName, path: &str| -> Option<Route> {
+            let candidates = model.hosts.get(host)?.candidates(path.as_bytes()).ok()?;
+            Some(candidates.first()?.route.clone())
+        };
+        self.edited.hosts().any(|host| {
+            self.edited.paths(host).iter().map(|rule| rule.written.as_str()).any(|path| {
+                winner(served, host, path).is_some_and(|it| it.backend().is_some())
+                    && winner(&self.translator.model, host, path)
+                        .is_some_and(|it| it.target == Target::Closed)
+            })
+        })
+    }
+
+    fn problems(&mut self, mut read: impl FnMut(&Lookup) -> Option<Change>) -> Vec<Problem> {
         let options = self.translator.options.clone();
         self.translator.settle(|lookup| {
             let known = match &lookup {
@@ -147,7 +177,9 @@ impl Rehearsal {
                 }
                 Lookup::Address(_) => None,
             };
-            known.unwrap_or_else(|| Translator::assumption(&options, lookup))
+            known
+                .or_else(|| read(&lookup))
+                .unwrap_or_else(|| Translator::assumption(&options, lookup))
         });
         self.translator.problems().into_iter().cloned().collect()
     }

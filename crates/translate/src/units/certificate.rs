@@ -28,6 +28,11 @@ pub fn choose(
     let Some(decider) = decider.filter(|_| !host.is_catch_all()) else {
         return Ok(None);
     };
+    // A guest may fill a gap, and must not displace the certificate of a wildcard above the host.
+    let is_guest = Some(&decider.key.namespace) != owner && !reader.globals().guests_count;
+    if is_guest && is_beneath_tls(reader, host) {
+        return Ok(None);
+    }
     let listed = listing(decider, host);
     let chosen = listed.and_then(|(_, entry)| entry.secret.as_ref());
     for other in with_tls().filter(|other| other.key != decider.key) {
@@ -67,6 +72,11 @@ pub fn choose(
     }
     reader.problems.append(&mut failures);
     Ok(Some(Choice::Default))
+}
+
+pub fn is_beneath_tls(reader: &Reader, host: &HostName) -> bool {
+    let has_tls = |wildcard| reader.members(&wildcard).iter().any(|it| !it.tls.is_empty());
+    host.wildcard().is_some_and(has_tls)
 }
 
 pub fn default(reader: &mut Reader) -> Result<Arc<Certificate>, Waiting> {

@@ -100,15 +100,20 @@ async fn a_cluster_is_checked_with_read_only_rights_and_even_without_secrets() {
     }
 }
 
+/// Its ConfigMap has its name.
+fn ingress_nginx(name: &str, flags: &[&str]) -> Value {
+    let settings = format!("--configmap=$(POD_NAMESPACE)/{name}");
+    let arguments = [&["/nginx-ingress-controller", &settings], flags].concat();
+    let (labels, container) =
+        (json!({"app": name}), json!({"name": "c", "image": "i", "args": arguments}));
+    json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name},
+        "spec": {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": {"containers": [container]}}}})
+}
+
 #[tokio::test]
 async fn the_traps_of_retiring_ingress_nginx_are_named_until_they_are_disarmed() {
     let (_plane, world) = ControlPlane::new().await;
     let labels = json!({"app.kubernetes.io/name": "ingress-nginx"});
-    let deployment = |more: &str| {
-        let container = json!({"name": "c", "image": "i", "args": ["/nginx-ingress-controller", "--configmap=$(POD_NAMESPACE)/old", more]});
-        json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "controller"},
-            "spec": {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": {"containers": [container]}}}})
-    };
     let webhook = json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingWebhookConfiguration", "metadata": {"name": "admission"},
         "webhooks": [{"name": "validate.nginx.ingress.kubernetes.io", "admissionReviewVersions": ["v1"], "sideEffects": "None", "clientConfig": {"url": "https://127.0.0.1:1/"}}]});
     let mut balancer =
@@ -118,7 +123,7 @@ async fn the_traps_of_retiring_ingress_nginx_are_named_until_they_are_disarmed()
     world.apply(Ingress::new("a", "nginx").prefix("a.test/", "web")).await;
     world
         .apply_all([
-            deployment("--v=2"),
+            ingress_nginx("old", &[]),
             webhook.clone(),
             balancer.clone(),
             class.clone(),
@@ -136,7 +141,7 @@ async fn the_traps_of_retiring_ingress_nginx_are_named_until_they_are_disarmed()
     ];
     hawser(&["check", &kubeconfig], "").await.says(0, &words);
 
-    world.apply(deployment("--update-status-on-shutdown=false")).await;
+    world.apply(ingress_nginx("old", &["--update-status-on-shutdown=false"])).await;
     world.delete(webhook).await;
     for object in [balancer, class] {
         world
@@ -150,6 +155,31 @@ async fn the_traps_of_retiring_ingress_nginx_are_named_until_they_are_disarmed()
 }
 
 #[tokio::test]
+async fn each_ingress_nginx_is_checked_with_its_own_classes_and_config_map() {
+    let (_plane, world) = ControlPlane::new().await;
+    let inner =
+        ["--controller-class=old.test/inner", "--ingress-class=x", "--annotations-prefix=old.test"];
+    world
+        .apply_all([
+            ingress_nginx("first", &[]),
+            ingress_nginx("second", &inner),
+            config_map("first", &[]),
+            config_map("second", &[("block-cidrs", "all")]),
+            ingress_class("private", "old.test/inner"),
+        ])
+        .await;
+    for class in ["nginx", "private", "traefik"] {
+        world.apply(Ingress::new(class, class).prefix("a.test/", "web")).await;
+    }
+    let kubeconfig = format!("--kubeconfig={}", world.kubeconfig.display());
+    let words = ["2 work", "--ingress-class: traefik", "--annotations-prefix is not supported"];
+    hawser(&["check", &kubeconfig], "").await.says(1, &words);
+    for (class, code) in [("nginx", 0), ("private", 1)] {
+        hawser(&["check", &kubeconfig, "--ingress-class", class], "").await.says(code, &["1 work"]);
+    }
+}
+
+#[tokio::test]
 async fn the_values_that_do_not_carry_over_are_listed() {
     let values = "controller:
   replicaCount: 3
@@ -159,6 +189,7 @@ async fn the_values_that_do_not_carry_over_are_listed() {
   extraArgs: {default-ssl-certificate: a/b, profiling: false, frobnicate: 1}
   config: {use-gzip: true, use-geoip2: true}
   replicas: 3
+  electionID: shared
 udp: {53: a/b:53}
 ";
     let ran = hawser(&["check", "--values", "-", "-o", "json"], values).await;
@@ -177,6 +208,7 @@ udp: {53: a/b:53}
             1,
             vec![
                 "config.use-geoip2",
+                "electionID",
                 "extraArgs.frobnicate",
                 "extraArgs.profiling",
                 "image.tag",
@@ -186,7 +218,10 @@ udp: {53: a/b:53}
             ]
         )
     );
-    hawser(&["check", "--values", "-"], "controller: {replicaCount: 3}")
-        .await
-        .says(0, &["as they are: 0"]);
+    hawser(
+        &["check", "--values", "-"],
+        "controller: {image: {repository: r.test/hawser}, extraArgs: {--update-status: false}}",
+    )
+    .await
+    .says(0, &["as they are: 0"]);
 }

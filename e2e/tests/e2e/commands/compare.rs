@@ -62,3 +62,17 @@ async fn it_finds_what_was_planted_and_nothing_else() {
         .says(2, &["cannot connect to 127.0.0.1"]);
     compare("127.0.0.1:80", "text").await.says(2, &["HOST:HTTP_PORT:HTTPS_PORT"]);
 }
+
+#[tokio::test]
+async fn it_says_what_it_could_not_compare_and_fails_when_nothing_answers() {
+    let world = World::new().await;
+    let patterns =
+        world.ingress("a").specific("a.test/v[0-9]", "web").specific("a.test/(x|y)z", "web");
+    world.apply(patterns.annotated("use-regex", "true")).await;
+    let running = world.hawser_with(&[("use-proxy-protocol", "true")], &[]).await;
+    let both = address(&running);
+    let plain = ["compare", &both, &both, "--ingress-class", &world.name, "--rate=200"];
+    hawser(&plain, "").await.says(2, &["OLD answered no request", "--proxy-protocol"]);
+    let words = ["Not compared: pattern \"/(x|y)z\"", "Routes: 2. "];
+    hawser(&[&plain[..], &["--proxy-protocol"]].concat(), "").await.says(0, &words);
+}

@@ -1,7 +1,7 @@
 use fastrand::Rng;
 use hawser_e2e::World;
 use hawser_e2e::certificates::Pair;
-use hawser_e2e::objects::{service, slice, tls_secret};
+use hawser_e2e::objects::{Ingress, config_map, service, slice, tls_secret};
 
 use super::{MANIFESTS, hawser};
 use crate::forwarding::plain_site;
@@ -29,6 +29,17 @@ async fn it_names_the_winner_the_losers_the_policies_and_the_reason_for_an_error
         .says(0, &["external auth", "Secret oauth2-proxy/dash-tls, which is not in the input"]);
     explain(&["http://nobody.test/"]).await.says(0, &["404: no Ingress has this host"]);
     explain(&["ftp://a.test/"]).await.says(2, &["is no URL"]);
+}
+
+#[tokio::test]
+async fn it_heeds_the_config_map_among_the_files_and_a_balancer_that_ends_tls() {
+    let site = Ingress::new("a", "nginx").prefix("a.test/", "web").tls("a.test", "tls").0;
+    for (believed, outcome) in [("true", "goes to Service"), ("false", "308")] {
+        let settings =
+            config_map("ingress-nginx-controller", &[("use-forwarded-headers", believed)]);
+        let arguments = ["explain", "http://a.test/", "-H", "X-Forwarded-Proto: https", "-f", "-"];
+        hawser(&arguments, format!("{settings}{site}")).await.says(0, &[outcome]);
+    }
 }
 
 #[tokio::test]

@@ -83,7 +83,12 @@ async fn every_form_gives_the_same_result_as_the_clean_file() {
 async fn what_cannot_be_read_is_named_with_its_file_line_and_cause() {
     let laughs =
         String::from_iter((1..40).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1)));
-    let cases: [(String, &[&str]); 7] = [
+    let cases: [(String, &[&str]); 12] = [
+        (CLEAN.repeat(2), &["standard input:17", "`---`"]),
+        (CLEAN.replace("kind: Ingress", "kind: ingress"), &["standard input:1", "kind: Ingress"]),
+        (CLEAN.replace("\"90\"", "1.10"), &["proxy-read-timeout", "in quotes"]),
+        (CLEAN.replace("service:", "serviceName:"), &["write service.name"]),
+        ("NAME CLASS HOSTS\nshop nginx a.test\n".to_owned(), &["no Kubernetes object"]),
         (
             format!(
                 "kind: Pod\n---\n{}",
@@ -101,11 +106,18 @@ async fn what_cannot_be_read_is_named_with_its_file_line_and_cause() {
             &["standard input:9", "helm template"],
         ),
         ("[".repeat(1_000_000), &["standard input:1"]),
-        (format!("a0: &a0 [x]\n{laughs}"), &["standard input:"]),
+        (format!("a0: &a0 [x]\n{laughs}"), &["standard input:", "its aliases stand for more"]),
         ("#".repeat(65 << 20), &["over the limit of 64 MiB"]),
     ];
     for (input, words) in cases {
         hawser(&["check", "-f", "-"], input).await.says(2, words);
     }
     hawser(&["check", "-f", "/no/such.yaml"], "").await.says(2, &["cannot read /no/such.yaml"]);
+}
+
+#[tokio::test]
+async fn an_ingress_that_a_later_one_replaces_is_named() {
+    let twice = [CLEAN; 2].join("---\n");
+    let note = "default/shop at standard input:17 replaces the one at standard input:1";
+    hawser(&["check", "-f", "-"], twice).await.says(0, &[note]);
 }

@@ -1,17 +1,17 @@
 //! Answers "can I switch?" before anything is installed.
 
+mod predecessor;
 mod report;
 mod retirement;
 mod values;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
 use hawser_model::{Pattern, QualifiedName, Target};
-use hawser_translate::{ClassRules, Options, Subject, Translator, setting_keys};
-use k8s_openapi::api::core::v1::ConfigMap;
+use hawser_translate::{ClassRules, Options, Subject, Translator};
 
 use super::{Outcome, Output};
 use crate::input::{InputFlags, Snapshot};
@@ -19,7 +19,7 @@ use report::{Finding, Object, Report};
 
 pub const EXAMPLES: &str = "\
 Examples:
-  hawser check                                    the classes hawser and nginx, in the current cluster
+  hawser check                                    ingress-nginx's Ingresses and Hawser's, in the cluster
   helm template shop charts/shop | hawser check -f -
   hawser check -f manifests/ -o json
   hawser check --values ingress-nginx-values.yaml
@@ -53,72 +53,46 @@ pub async fn run(flags: Flags) -> Result<Outcome> {
 
 async fn check_objects(flags: &InputFlags, report: &mut Report) -> Result<()> {
     let mut snapshot = Snapshot::read(&flags.files, &flags.cluster).await?;
-    let mut options = snapshot.options(flags)?;
-    match &snapshot.client {
+    let (options, names_class) = (snapshot.options(flags)?, flags.cluster.names_class);
+    // Ingresses of different classes never meet in one controller.
+    let controllers = match &snapshot.client {
         Some(client) => {
             let survey = retirement::survey(client).await;
-            survey.lend_flags(&mut options);
+            let successors = survey.successors(options, names_class);
             (report.traps, report.notes) = (survey.traps, survey.notes);
-            options.classes.names.extend((!flags.cluster.names_class).then(|| "nginx".to_owned()));
+            successors
         }
-        None => {
-            options.config_map =
-                options.config_map.or_else(|| settings_among(&snapshot.config_maps));
-            // Files do not say how Hawser will be started.
-            options.passthrough = true;
-        }
-    }
-    // Ingresses of different classes never meet in one controller.
-    let mut each_class = vec![options.classes.clone()];
-    if snapshot.client.is_none() && !flags.cluster.names_class && !snapshot.ingresses.is_empty() {
-        let only = |class: Option<String>| ClassRules {
-            take_classless: class.is_none(),
-            names: Vec::from_iter(class),
-            controller: String::new(),
-        };
-        each_class = snapshot.classes().into_iter().map(only).collect();
-    }
-    let mut ingresses = BTreeMap::new();
-    for classes in each_class {
-        let translator = snapshot.translate(Options { classes, ..options.clone() }, false).await;
+        None if names_class || snapshot.ingresses.is_empty() => vec![options],
+        None => snapshot.classes().into_iter().map(|class| only(class, &options)).collect(),
+    };
+    let (mut ingresses, mut config_maps) = (BTreeMap::new(), BTreeMap::new());
+    for options in controllers {
+        let translator = snapshot.translate(options.clone(), false).await;
         ingresses.extend(judge_ingresses(&translator));
-        report.config_maps = judge_settings(&translator, &options);
+        config_maps.extend(judge_settings(&translator, &options));
     }
-    report.ingresses = ingresses.into_values().collect();
+    let skipped = snapshot.ingresses.iter().filter(|(key, _)| !ingresses.contains_key(key));
+    let skipped =
+        BTreeSet::from_iter(skipped.map(|(_, (class, _))| class.as_deref().unwrap_or("(none)")));
     report.notes.extend(snapshot.notes.clone());
-    if report.ingresses.is_empty() && !snapshot.ingresses.is_empty() {
-        let classes = Vec::from_iter(
-            snapshot.classes().into_iter().map(|class| class.unwrap_or("(none)".to_owned())),
-        );
+    if !skipped.is_empty() {
         report.notes.push(format!(
-            "no Ingress is of this class; name one of these with --ingress-class: {}",
-            classes.join(", ")
+            "Ingresses of these classes are not checked, unless you name one with --ingress-class: {}",
+            Vec::from_iter(skipped).join(", ")
         ));
     }
+    report.ingresses = ingresses.into_values().collect();
+    report.config_maps = config_maps.into_values().collect();
     Ok(())
 }
 
-/// The one that is named as ingress-nginx's are, or else one that mostly holds its keys.
-fn settings_among(all: &BTreeMap<QualifiedName, ConfigMap>) -> Option<QualifiedName> {
-    let is_named = |name: &str| {
-        ["nginx-controller", "ingress-controller", "nginx-configuration"]
-            .iter()
-            .any(|it| name.ends_with(it))
-    };
-    let known = |config_map: &ConfigMap| {
-        let keys = Vec::from_iter(
-            config_map
-                .data
-                .iter()
-                .flatten()
-                .map(|(key, _)| setting_keys().any(|entry| entry.name == key)),
-        );
-        2 * keys.iter().filter(|is_known| **is_known).count() >= keys.len().max(1)
-    };
-    let named = all.keys().find(|key| is_named(key.name.as_str()));
-    named
-        .or_else(|| all.iter().find(|(_, config_map)| known(config_map)).map(|(key, _)| key))
-        .cloned()
+fn only(class: Option<String>, options: &Options) -> Options {
+    let take_classless = class.is_none();
+    let names = Vec::from_iter(class);
+    Options {
+        classes: ClassRules { take_classless, names, controller: String::new() },
+        ..options.clone()
+    }
 }
 
 fn judge_ingresses(translator: &Translator) -> BTreeMap<QualifiedName, Object> {
@@ -171,7 +145,7 @@ fn surprises(translator: &Translator) -> Vec<(&QualifiedName, Finding)> {
     found
 }
 
-fn judge_settings(translator: &Translator, options: &Options) -> Vec<Object> {
+fn judge_settings(translator: &Translator, options: &Options) -> BTreeMap<QualifiedName, Object> {
     let named = [&options.config_map, &options.tcp_config_map].into_iter().flatten();
     let mut findings: BTreeMap<_, Vec<_>> = named.map(|key| (key, Vec::new())).collect();
     for problem in translator.problems() {
@@ -191,5 +165,5 @@ fn judge_settings(translator: &Translator, options: &Options) -> Vec<Object> {
     if let Some(key) = &options.config_map {
         findings.entry(key).or_default().extend(differing);
     }
-    findings.into_iter().map(|(key, findings)| Object::new(key, findings)).collect()
+    findings.into_iter().map(|(key, findings)| (key.clone(), Object::new(key, findings))).collect()
 }

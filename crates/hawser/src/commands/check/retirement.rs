@@ -1,8 +1,9 @@
 //! The traps of retiring ingress-nginx from a live cluster.
 
+use std::collections::BTreeMap;
 use std::fmt::Debug;
 
-use hawser_translate::Options;
+use hawser_translate::{ClassRules, Options};
 use k8s_openapi::api::admissionregistration::v1::ValidatingWebhookConfiguration;
 use k8s_openapi::api::apps::v1::{DaemonSet, Deployment};
 use k8s_openapi::api::core::v1::{PodTemplateSpec, Service};
@@ -11,6 +12,7 @@ use kube::api::ObjectMeta;
 use kube::{Client, Resource};
 use serde::de::DeserializeOwned;
 
+use super::predecessor::{CONTROLLER, Predecessor};
 use super::report::Trap;
 use crate::input::list;
 
@@ -20,8 +22,9 @@ const KEEP: &str = "add the annotation helm.sh/resource-policy: keep through the
 pub struct Survey {
     pub traps: Vec<Trap>,
     pub notes: Vec<String>,
-    /// Of the first controller found.
-    arguments: Vec<String>,
+    predecessors: Vec<Predecessor>,
+    /// Each IngressClass's controller.
+    controllers: BTreeMap<String, String>,
 }
 
 pub async fn survey(client: &Client) -> Survey {
@@ -55,15 +58,21 @@ pub async fn survey(client: &Client) -> Survey {
         }
     }
     for service in survey.all::<Service>(client).await {
-        let is_balancer =
-            service.spec.as_ref().and_then(|spec| spec.type_.as_deref()) == Some("LoadBalancer");
-        if is_balancer && is_ingress_nginx(&service.metadata) && !is_kept(&service.metadata) {
-            survey.trap("Service", &service.metadata, format!("uninstalling ingress-nginx deletes it, and with it the load balancer and its address; {KEEP}"));
+        let loss = match service.spec.as_ref().and_then(|spec| spec.type_.as_deref()) {
+            Some("LoadBalancer") => "the load balancer and its address",
+            Some("NodePort") => "its node ports",
+            _ => continue,
+        };
+        if is_ingress_nginx(&service.metadata) && !is_kept(&service.metadata) {
+            let message =
+                format!("uninstalling ingress-nginx deletes it, and with it {loss}; {KEEP}");
+            survey.trap("Service", &service.metadata, message);
         }
     }
     for class in survey.all::<IngressClass>(client).await {
         let controller = class.spec.as_ref().and_then(|spec| spec.controller.as_deref());
-        if (controller == Some("k8s.io/ingress-nginx") || is_ingress_nginx(&class.metadata))
+        survey.controllers.extend(class.metadata.name.clone().zip(controller.map(str::to_owned)));
+        if (controller == Some(CONTROLLER) || is_ingress_nginx(&class.metadata))
             && !is_kept(&class.metadata)
         {
             survey.trap(
@@ -88,21 +97,6 @@ fn is_kept(meta: &ObjectMeta) -> bool {
         |name| meta.annotations.as_ref().and_then(|all| all.get(name)).map_or("", String::as_str);
     annotation("helm.sh/resource-policy") == "keep"
         || annotation("argocd.argoproj.io/sync-options").contains("Prune=false")
-}
-
-/// As `--name=value` or `--name value`. A switch alone is `true`.
-fn flag<'a>(arguments: &'a [String], name: &str) -> Option<&'a str> {
-    arguments.iter().enumerate().rev().find_map(|(at, word)| {
-        match word.strip_prefix("--")?.strip_prefix(name)? {
-            "" => Some(
-                arguments
-                    .get(at + 1)
-                    .filter(|next| !next.starts_with('-'))
-                    .map_or("true", String::as_str),
-            ),
-            rest => rest.strip_prefix('='),
-        }
-    })
 }
 
 impl Survey {
@@ -145,31 +139,31 @@ impl Survey {
         }) else {
             return;
         };
-        if ["update-status", "update-status-on-shutdown"]
-            .iter()
-            .all(|name| flag(&arguments, name) != Some("false"))
-        {
+        let predecessor =
+            Predecessor::new(&arguments, meta.namespace.as_deref().unwrap_or_default());
+        if predecessor.clears_status() {
             let message = "its last pod blanks the address of every Ingress as it stops, and external-dns then deletes their records; add --update-status-on-shutdown=false to its arguments, and let that roll out first";
             self.trap(kind, meta, message.to_owned());
         }
-        if self.arguments.is_empty() {
-            self.arguments = arguments
-                .iter()
-                .map(|word| {
-                    word.replace("$(POD_NAMESPACE)", meta.namespace.as_deref().unwrap_or_default())
-                })
-                .collect();
-        }
+        predecessor.objections().for_each(|message| self.trap(kind, meta, message));
+        self.predecessors.push(predecessor);
     }
 
-    /// Hawser will take over ingress-nginx's settings, unless its own flags name others.
-    pub fn lend_flags(&self, options: &mut Options) {
-        let named = |name| flag(&self.arguments, name)?.parse().ok();
-        options.config_map = options.config_map.take().or_else(|| named("configmap"));
-        options.tcp_config_map =
-            options.tcp_config_map.take().or_else(|| named("tcp-services-configmap"));
-        options.passthrough |= flag(&self.arguments, "enable-ssl-passthrough") == Some("true");
-        options.classes.take_classless |=
-            flag(&self.arguments, "watch-ingress-without-class") == Some("true");
+    /// How Hawser would run in place of each ingress-nginx, or of the one whose class the flags name.
+    pub fn successors(&self, mut options: Options, names_class: bool) -> Vec<Options> {
+        if names_class {
+            let wanted = &options.classes;
+            let named = self.predecessors.iter().find(|predecessor| {
+                let ClassRules { names, controller, .. } = predecessor.classes();
+                let is_its =
+                    |name| names.contains(name) || self.controllers.get(name) == Some(&controller);
+                wanted.controller == controller || wanted.names.iter().any(is_its)
+            });
+            return vec![named.into_iter().fold(options, |options, it| it.lend_flags(options))];
+        }
+        options.classes.names.extend(self.predecessors.is_empty().then(|| "nginx".to_owned()));
+        let successor =
+            |it: &Predecessor| it.lend_flags(Options { classes: it.classes(), ..options.clone() });
+        [options.clone()].into_iter().chain(self.predecessors.iter().map(successor)).collect()
     }
 }

@@ -17,8 +17,14 @@ use crate::input::{InputFlags, documents};
 const SCHEMA: &str = include_str!("../../../values.schema.json");
 const NO_EFFECT: &str = "it has no effect; remove it";
 const OWN_IMAGE: &str = "it describes ingress-nginx's image; remove it, and set controller.image.repository to Hawser's";
+const SAME_NAME: &str =
+    "beside ingress-nginx, both releases would claim the same objects; remove it";
 /// What the schema cannot tell.
-const SPECIAL: [(&str, Verdict, &str); 11] = [
+const SPECIAL: [(&str, Verdict, &str); 15] = [
+    ("fullnameOverride", Verdict::Differs, SAME_NAME),
+    ("nameOverride", Verdict::Differs, SAME_NAME),
+    ("serviceAccount.name", Verdict::Differs, SAME_NAME),
+    ("controller.electionID", Verdict::Differs, SAME_NAME),
     (
         "udp",
         Verdict::Refused,
@@ -68,6 +74,11 @@ pub fn check(path: &Path, flags: &InputFlags) -> Result<Vec<Finding>> {
         values.retain(|key, _| !key.ends_with(" VALUES"));
         walk(&schema, &schema, "", &values, &mut findings);
         let of_controller = |name: &str| values.get("controller").and_then(|it| it.get(name));
+        let repository = of_controller("image").and_then(|image| image.get("repository"));
+        if repository.is_some_and(|it| text(it).contains("hawser")) {
+            let ours = ["repository", "tag", "digest"].map(|it| format!("controller.image.{it}"));
+            findings.retain(|finding| !ours.contains(&finding.field));
+        }
         if of_controller("lifecycle").is_some_and(|it| it.to_string().contains("/wait-shutdown")) {
             let message = "/wait-shutdown is not in Hawser's image; remove the hook, and set controller.shutdownGracePeriod";
             findings.push(finding(Verdict::Refused, "controller.lifecycle".to_owned(), message));
@@ -79,7 +90,10 @@ pub fn check(path: &Path, flags: &InputFlags) -> Result<Vec<Finding>> {
                 .flatten()
                 .map(|(key, value)| (key.clone(), text(value)))
         };
-        findings.extend(entries("extraArgs").filter_map(|(name, value)| argument(&name, &value)));
+        findings.extend(
+            entries("extraArgs")
+                .filter_map(|(name, value)| argument(name.trim_start_matches("--"), &value)),
+        );
         findings.extend(settings(entries("config").collect(), flags)?);
     }
     Ok(findings)
@@ -186,7 +200,7 @@ fn settings(
         other => Translator::assumption(&options, other),
     });
     let mut findings = Vec::from_iter(
-        judge_settings(&translator, &options).into_iter().flat_map(|object| object.findings),
+        judge_settings(&translator, &options).into_values().flat_map(|object| object.findings),
     );
     findings
         .iter_mut()

@@ -1,5 +1,6 @@
 //! Sends two controllers the same harmless requests, and lists where their answers differ.
 
+mod places;
 mod probe;
 
 use std::collections::BTreeSet;
@@ -9,7 +10,6 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use clap::Args;
 use futures::{StreamExt, stream};
-use hawser_model::{Model, encode_path};
 use indicatif::ProgressBar;
 use serde::Serialize;
 use tokio::sync::Mutex;
@@ -17,7 +17,7 @@ use tokio::time::{Interval, MissedTickBehavior, interval};
 
 use super::{Outcome, Output};
 use crate::input::{InputFlags, Snapshot};
-use probe::{Address, Answer, Probe};
+use probe::{Address, Answer, NO_ANSWER, Probe};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -26,8 +26,6 @@ Examples:
 
 Exits 0 when nothing differs, 1 when something does, and 2 when it cannot run.";
 const REQUESTS_AT_ONCE: usize = 16;
-/// Stands for any name where a rule has a wildcard, or no host.
-const ANY_LABEL: &str = "hawser-compare";
 
 #[derive(Debug, Args)]
 #[group(id = "compare")]
@@ -39,6 +37,9 @@ pub struct Flags {
     /// Requests a second to each
     #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u16).range(1..))]
     rate: u16,
+    /// Start each connection with a PROXY header, for controllers that have use-proxy-protocol
+    #[arg(long)]
+    proxy_protocol: bool,
     /// How to print it
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Output,
@@ -52,6 +53,13 @@ struct Report {
     routes: usize,
     /// To each controller.
     requests: usize,
+    differences: Vec<Difference>,
+    not_compared: Vec<String>,
+}
+
+struct Comparison {
+    /// By the old controller, and by the new one.
+    answered: [bool; 2],
     differences: Vec<Difference>,
 }
 
@@ -69,70 +77,46 @@ struct Difference {
 pub async fn run(flags: Flags) -> Result<Outcome> {
     let mut snapshot = Snapshot::read(&flags.input.files, &flags.input.cluster).await?;
     let translator = snapshot.translate(snapshot.options(&flags.input)?, false).await;
-    let places = places(translator.model());
-    if places.is_empty() {
+    let (places, mut not_compared) = places::of(translator.model());
+    if places.is_empty() && not_compared.is_empty() {
         bail!(
             "no Ingress is of this class, so there is nothing to compare; name theirs with --ingress-class"
         );
     }
     tokio::try_join!(flags.old.check(), flags.new.check())?;
-    let probes = places.iter().flat_map(|(host, path, ingress)| {
-        Probe::all(host, path).map(move |probe| (probe, ingress))
-    });
-    let probes = Vec::from_iter(probes);
+    let probes = Vec::from_iter(places.iter().flat_map(|it| Probe::all(it, flags.proxy_protocol)));
     let mut pace = interval(Duration::from_secs(1) / u32::from(flags.rate));
     pace.set_missed_tick_behavior(MissedTickBehavior::Delay);
     let (pace, progress) = (Mutex::new(pace), ProgressBar::new(probes.len() as u64));
-    let compared = stream::iter(&probes)
-        .map(|(probe, ingress)| compare(&flags, &pace, probe, ingress))
-        .buffered(REQUESTS_AT_ONCE);
-    let differences = compared.inspect(|_| progress.inc(1)).concat().await;
+    let compared =
+        stream::iter(&probes).map(|probe| compare(&flags, &pace, probe)).buffered(REQUESTS_AT_ONCE);
+    let compared: Vec<_> = compared.inspect(|_| progress.inc(1)).collect().await;
     progress.finish_and_clear();
-    let report = Report { routes: places.len(), requests: probes.len(), differences };
-    flags.output.of(&report, report.differences.is_empty())
-}
-
-/// A host, a path and the Ingress, for each route.
-fn places(model: &Model) -> BTreeSet<(String, String, String)> {
-    let mut all = BTreeSet::new();
-    for (name, host) in &model.hosts {
-        let name = if name.is_catch_all() {
-            format!("{ANY_LABEL}.invalid")
-        } else {
-            name.as_str().replace('*', ANY_LABEL)
-        };
-        let of_paths =
-            host.routes.iter().map(|(_, route)| (route.label.as_str().to_owned(), route));
-        let of_patterns = host
-            .patterns
-            .iter()
-            .flat_map(|table| table.routes())
-            .map(|it| (it.pattern.literal_start(), &it.route));
-        for (path, route) in of_paths.chain(of_patterns).filter(|(path, _)| path.starts_with('/')) {
-            all.extend(
-                route
-                    .origin
-                    .as_ref()
-                    .map(|origin| (name.clone(), encode_path(path.as_bytes()), origin.to_string())),
+    for (side, name) in ["OLD", "NEW"].into_iter().enumerate() {
+        if compared.iter().all(|it| it.answered.get(side) == Some(&false)) {
+            bail!(
+                "{name} answered no request; check the order of its ports, and pass --proxy-protocol if it has use-proxy-protocol"
             );
         }
     }
-    all
+    let unanswered = probes.iter().zip(&compared).filter(|(_, it)| it.answered == [false; 2]);
+    not_compared
+        .extend(unanswered.map(|(it, _)| format!("{} {}: neither answered", it.method, it.url())));
+    let differences = compared.into_iter().flat_map(|it| it.differences).collect();
+    let report = Report { routes: places.len(), requests: probes.len(), differences, not_compared };
+    flags.output.of(&report, report.differences.is_empty())
 }
 
-async fn compare(
-    flags: &Flags,
-    pace: &Mutex<Interval>,
-    probe: &Probe<'_>,
-    ingress: &str,
-) -> Vec<Difference> {
+async fn compare(flags: &Flags, pace: &Mutex<Interval>, probe: &Probe<'_>) -> Comparison {
     let ask_both = async || -> (Answer, Answer) {
         pace.lock().await.tick().await;
         tokio::join!(probe.send(&flags.old), probe.send(&flags.new))
     };
     let (old, new) = ask_both().await;
+    let answered =
+        [&old, &new].map(|answer| answer.get("status").is_some_and(|it| it != NO_ANSWER));
     if old == new {
-        return Vec::new();
+        return Comparison { answered, differences: Vec::new() };
     }
     // A nonce, or the state in a sign-in URL, differs between any two answers.
     let (old_again, new_again) = ask_both().await;
@@ -144,14 +128,14 @@ async fn compare(
             old != new && old_again != new_again && (old == old_again || new == new_again)
         });
     let difference = |what| Difference {
-        ingress: ingress.to_owned(),
+        ingress: probe.place.ingress.clone(),
         method: probe.method,
         url: probe.url(),
         what,
         old: value(&old, what),
         new: value(&new, what),
     };
-    differing.map(difference).collect()
+    Comparison { answered, differences: differing.map(difference).collect() }
 }
 
 impl fmt::Display for Report {
@@ -164,6 +148,7 @@ impl fmt::Display for Report {
                 writeln!(f, "  {}: old {:?}, new {:?}", it.what, it.old, it.new)
             })?;
         }
+        self.not_compared.iter().try_for_each(|it| writeln!(f, "Not compared: {it}"))?;
         writeln!(
             f,
             "Routes: {}. Requests to each: {}. Differences: {}.",

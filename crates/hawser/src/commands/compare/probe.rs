@@ -8,14 +8,16 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use hyper_util::rt::TokioIo;
 use rustls::pki_types::ServerName;
-use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 use tokio_rustls::TlsConnector;
 use x509_parser::prelude::{FromDer, GeneralName, X509Certificate};
 
+use super::places::Place;
 use crate::flags::port;
 
+pub const NO_ANSWER: &str = "no answer";
 const DEADLINE: Duration = Duration::from_secs(10);
 const COMPARED_HEADERS: [&str; 17] = [
     "location",
@@ -50,8 +52,8 @@ pub type Answer = BTreeMap<&'static str, String>;
 pub struct Probe<'a> {
     pub method: &'static str,
     tls: bool,
-    host: &'a str,
-    path: &'a str,
+    proxy_protocol: bool,
+    pub place: &'a Place,
 }
 
 impl FromStr for Address {
@@ -90,14 +92,19 @@ impl Address {
 }
 
 impl<'a> Probe<'a> {
-    pub fn all(host: &'a str, path: &'a str) -> impl Iterator<Item = Self> {
+    pub fn all(place: &'a Place, proxy_protocol: bool) -> impl Iterator<Item = Self> {
         [false, true].into_iter().flat_map(move |tls| {
-            ["GET", "HEAD", "OPTIONS"].map(|method| Self { method, tls, host, path })
+            ["GET", "HEAD", "OPTIONS"].map(|method| Self { method, tls, proxy_protocol, place })
         })
     }
 
     pub fn url(&self) -> String {
-        format!("{}://{}{}", if self.tls { "https" } else { "http" }, self.host, self.path)
+        format!(
+            "{}://{}{}",
+            if self.tls { "https" } else { "http" },
+            self.place.host,
+            self.place.path
+        )
     }
 
     pub async fn send(&self, to: &Address) -> Answer {
@@ -105,22 +112,30 @@ impl<'a> Probe<'a> {
         answer
             .ok()
             .and_then(Result::ok)
-            .unwrap_or_else(|| [("status", "no answer".to_owned())].into())
+            .unwrap_or_else(|| [("status", NO_ANSWER.to_owned())].into())
     }
 
     async fn try_send(&self, to: &Address) -> Result<Answer> {
-        let stream = to.connect(self.tls).await?;
+        let mut stream = to.connect(self.tls).await?;
+        if self.proxy_protocol {
+            let (from, to) = (stream.local_addr()?, stream.peer_addr()?.ip());
+            let (family, port) =
+                (if to.is_ipv4() { 4 } else { 6 }, if self.tls { 443 } else { 80 });
+            let line = format!("PROXY TCP{family} {} {to} {} {port}\r\n", from.ip(), from.port());
+            stream.write_all(line.as_bytes()).await?;
+        }
         if !self.tls {
             return self.exchange(stream).await;
         }
         let connector = TlsConnector::from(Arc::new(hawser_auth::unverified_tls()?));
-        let stream = connector.connect(ServerName::try_from(self.host.to_owned())?, stream).await?;
+        let stream =
+            connector.connect(ServerName::try_from(self.place.host.clone())?, stream).await?;
         let leaf = stream
             .get_ref()
             .1
             .peer_certificates()
             .and_then(<[_]>::first)
-            .and_then(|der| describe(der, self.host));
+            .and_then(|der| describe(der, &self.place.host));
         let mut answer = self.exchange(stream).await?;
         // Once for each path is enough.
         answer.extend(leaf.filter(|_| self.method == "GET").map(|leaf| ("certificate", leaf)));
@@ -136,12 +151,12 @@ impl<'a> Probe<'a> {
         tokio::spawn(connection);
         let mut request = http::Request::builder()
             .method(self.method)
-            .uri(self.path)
-            .header("host", self.host)
+            .uri(&self.place.path)
+            .header("host", &self.place.host)
             .header("user-agent", "hawser-compare");
         if self.method == "OPTIONS" {
             request = request
-                .header("origin", format!("https://{}", self.host))
+                .header("origin", &self.place.origin)
                 .header("access-control-request-method", "GET");
         }
         let response = sender.send_request(request.body(String::new())?).await?;
@@ -167,7 +182,7 @@ impl<'a> Probe<'a> {
     fn resolve(&self, location: &str) -> String {
         let scheme = if self.tls { "https" } else { "http" };
         let absolute = if location.starts_with('/') && !location.starts_with("//") {
-            format!("{scheme}://{}{location}", self.host)
+            format!("{scheme}://{}{location}", self.place.host)
         } else {
             location.to_owned()
         };

@@ -6,7 +6,6 @@ mod route;
 mod site;
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
 use hawser_model::{
@@ -121,7 +120,7 @@ type Routes<'a> = BTreeMap<PathMatch, (Option<Member<'a>>, Route)>;
 
 /// The oldest rule for each path. The others are told.
 fn winners<'a>(reader: &mut Reader, site: &Site<'a>) -> Vec<(Member<'a>, &'a PathRule)> {
-    let (mut taken, mut winners) = (BTreeMap::new(), Vec::new());
+    let (mut taken, mut winners) = (BTreeMap::<_, (&Ingress, &PathRule)>::new(), Vec::new());
     for (member, rule) in site
         .members
         .iter()
@@ -132,26 +131,29 @@ fn winners<'a>(reader: &mut Reader, site: &Site<'a>) -> Vec<(Member<'a>, &'a Pat
             true => (PathMatch::everything(), Some(&rule.written)),
             false => (rule.path.clone(), None),
         };
-        match taken.entry(place) {
-            Entry::Vacant(free) => {
-                free.insert((member.ingress, rule));
+        // An exact path would outrank the prefix that another namespace has there.
+        let as_prefix = || (PathMatch::prefix(rule.written.clone()), None);
+        let first = taken.get(&place).or_else(|| {
+            taken.get(&as_prefix()).filter(|(holder, _)| {
+                member.is_guest && holder.key.namespace != member.ingress.key.namespace
+            })
+        });
+        match first {
+            None => {
+                taken.insert(place, (member.ingress, rule));
                 winners.push((member, rule));
             }
             // Listing both `/a` and `/a/` is a common habit.
-            Entry::Occupied(first)
-                if first.get().0.key == member.ingress.key
-                    && first.get().1.target == rule.target => {}
-            Entry::Occupied(first) => {
-                let winner = reader.mention(first.get().0, member.ingress);
+            Some((holder, its))
+                if holder.key == member.ingress.key && its.target == rule.target => {}
+            Some((holder, _)) => {
+                let winner = reader.mention(holder, member.ingress);
                 let message = format!(
                     "{} of host {} is not served from here, as {winner} had it first; remove one of the two",
                     rule.path, site.name
                 );
-                reader.problems.push(member.ingress.subject.problem(
-                    Reason::Conflict,
-                    rule.position,
-                    message,
-                ));
+                let subject = &member.ingress.subject;
+                reader.problems.push(subject.problem(Reason::Conflict, rule.position, message));
             }
         }
     }

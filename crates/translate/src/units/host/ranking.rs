@@ -15,13 +15,14 @@ use crate::objects::PathRule;
 use crate::problem::quoted;
 use crate::snippet::Place;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Ranking<'a> {
     /// A snippet's patterns, in its own order and before all others.
     first: Vec<PatternRoute>,
     entries: Vec<Ranked<'a>>,
 }
 
+#[derive(Clone)]
 struct Ranked<'a> {
     member: Option<Member<'a>>,
     text: String,
@@ -95,26 +96,24 @@ impl<'a> Ranking<'a> {
                 self.entries.push(Ranked { member: *member, text: path.path().to_owned(), entry });
             }
         }
-        loop {
-            let ordered = self.ordered();
-            if ordered.is_empty() {
-                return None;
-            }
-            // A guest's own risky patterns give way before anything of the owner's does.
-            let is_risky_guest = |it: &Ranked| {
-                it.member.is_some_and(|member| member.is_guest) && !it.entry.pattern.is_simple()
-            };
-            let lean = || {
-                PatternTable::new(host.clone(), ordered.clone(), false)
-                    .filter(|_| !self.entries.iter().any(is_risky_guest))
-            };
-            if let Some(table) =
-                PatternTable::new(host.clone(), ordered.clone(), true).or_else(lean)
-            {
-                return Some(Shared::new(table));
-            }
-            self.close_newest(reader, host);
+        if self.first.is_empty() && self.entries.is_empty() {
+            return None;
         }
+        self.table(host).or_else(|| self.make_room(reader, host)).map(Shared::new)
+    }
+
+    /// `None` if the patterns that are not simple are too many.
+    fn table(&self, host: &HostName) -> Option<PatternTable> {
+        let ordered = self.ordered();
+        // A guest's own risky patterns give way before anything of the owner's does.
+        let has_risky_guest = || self.risky_members().any(|member| member.is_guest);
+        PatternTable::new(host.clone(), ordered.clone(), true).or_else(|| {
+            PatternTable::new(host.clone(), ordered, false).filter(|_| !has_risky_guest())
+        })
+    }
+
+    fn risky_members(&self) -> impl Iterator<Item = Member<'a>> {
+        self.entries.iter().filter(|it| !it.entry.pattern.is_simple()).filter_map(|it| it.member)
     }
 
     fn ordered(&self) -> Vec<PatternRoute> {
@@ -153,38 +152,40 @@ impl<'a> Ranking<'a> {
         all.filter(|entry| seen.insert(&entry.pattern)).cloned().collect()
     }
 
-    /// Makes room among the patterns that are not simple. Guests give way first.
-    fn close_newest(&mut self, reader: &mut Reader, host: &HostName) {
-        let risky = self
-            .entries
-            .iter()
-            .filter(|it| !it.entry.pattern.is_simple())
-            .filter_map(|it| it.member);
-        let newest = risky.max_by_key(|it| (it.is_guest, it.ingress.seniority()));
-        let Some(newest) = newest else {
-            // Only a snippet's are left, and those may have guarded any path.
-            let closed =
-                self.first.drain(..).next().map(|entry| Ranked::closed(None, "/", entry.route));
-            self.entries = Vec::from_iter(closed);
-            return;
-        };
-        for ranked in self
-            .entries
-            .iter_mut()
-            .filter(|it| it.member.is_some_and(|it| it.ingress.key == newest.ingress.key))
-        {
-            if !ranked.entry.pattern.is_simple() {
-                *ranked = Ranked::closed(ranked.member, &ranked.text, ranked.entry.route.clone());
-            }
+    /// Closes the patterns of as few Ingresses as it must: guests' first, and then the newest.
+    fn make_room(mut self, reader: &mut Reader, host: &HostName) -> Option<PatternTable> {
+        let mut suspects = Vec::from_iter(self.risky_members());
+        suspects.sort_by_cached_key(|it| Reverse((it.is_guest, it.ingress.seniority())));
+        suspects.dedup_by_key(|it| &it.ingress.key);
+        let choices =
+            Vec::from_iter((1..=suspects.len()).filter_map(|count| suspects.get(..count)));
+        let too_few = choices.partition_point(|closed| self.without(closed).table(host).is_none());
+        let closed = choices.get(too_few).copied().unwrap_or(&suspects);
+        for member in closed {
+            let message = format!(
+                "the patterns of host {host} are over the limit of 12 KiB, so paths that start like this Ingress's answer 503; use fewer or simpler ones"
+            );
+            let subject = &member.ingress.subject;
+            reader.problems.push(subject.problem(Reason::RouteClosed, "spec.rules", message));
         }
-        let message = format!(
-            "the patterns of host {host} are over the limit of 12 KiB, so paths that start like this Ingress's answer 503; use fewer or simpler ones"
-        );
-        reader.problems.push(newest.ingress.subject.problem(
-            Reason::RouteClosed,
-            "spec.rules",
-            message,
-        ));
+        self.without(closed).table(host).or_else(|| {
+            // Only a snippet's are left, and those may have guarded any path.
+            let route = self.first.drain(..).next()?.route;
+            self.entries = vec![Ranked::closed(None, "/", route)];
+            self.table(host)
+        })
+    }
+
+    fn without(&self, closed: &[Member]) -> Self {
+        let keys = HashSet::<_>::from_iter(closed.iter().map(|member| &member.ingress.key));
+        let mut rest = self.clone();
+        for ranked in rest.entries.iter_mut().filter(|it| {
+            !it.entry.pattern.is_simple()
+                && it.member.is_some_and(|it| keys.contains(&it.ingress.key))
+        }) {
+            *ranked = Ranked::closed(ranked.member, &ranked.text, ranked.entry.route.clone());
+        }
+        rest
     }
 }
 

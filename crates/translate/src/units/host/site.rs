@@ -11,6 +11,7 @@ use crate::cluster::{Reader, Waiting};
 use crate::intent::{Answering, Clients, HostIntent, Intent, Server};
 use crate::objects::{Ingress, PathRule, Position};
 use crate::table::{Entry, annotations as keys};
+use crate::units::certificate;
 
 pub struct Site<'a> {
     pub name: &'a HostName,
@@ -232,7 +233,5 @@ fn with_tls<'a>(reader: &Reader, name: &HostName, members: &[Member<'a>]) -> Opt
         Vec::from_iter(ingresses().filter(has_tls).map(|ingress| &ingress.key.namespace));
     let by_owner = !name.is_catch_all()
         && ingresses().next().is_some_and(|owner| namespaces.contains(&&owner.key.namespace));
-    let by_wildcard =
-        || name.wildcard().is_some_and(|wildcard| reader.members(&wildcard).iter().any(has_tls));
-    (!by_owner && !by_wildcard()).then_some(namespaces)
+    (!by_owner && !certificate::is_beneath_tls(reader, name)).then_some(namespaces)
 }

@@ -1,0 +1,60 @@
+//! A running ingress-nginx, as its arguments describe it.
+
+use hawser_translate::{ClassRules, Options};
+
+use crate::flags::inherited::{self, Fate, fate};
+
+pub const CONTROLLER: &str = "k8s.io/ingress-nginx";
+
+pub struct Predecessor(Vec<String>);
+
+impl Predecessor {
+    pub fn new(arguments: &[String], namespace: &str) -> Self {
+        Self(arguments.iter().map(|word| word.replace("$(POD_NAMESPACE)", namespace)).collect())
+    }
+
+    /// As `--name=value` or `--name value`. A switch alone is `true`.
+    fn flag(&self, name: &str) -> Option<&str> {
+        self.0.iter().enumerate().rev().find_map(|(at, word)| {
+            match word.strip_prefix("--")?.strip_prefix(name)? {
+                "" => {
+                    let value = self.0.get(at + 1).filter(|next| !next.starts_with('-'));
+                    Some(value.map_or("true", String::as_str))
+                }
+                rest => rest.strip_prefix('='),
+            }
+        })
+    }
+
+    pub fn clears_status(&self) -> bool {
+        ["update-status", "update-status-on-shutdown"]
+            .iter()
+            .all(|it| self.flag(it) != Some("false"))
+    }
+
+    /// About each flag without which Hawser would serve something else.
+    pub fn objections(&self) -> impl Iterator<Item = String> {
+        inherited::names().filter_map(|name| match fate(name, self.flag(name)?)? {
+            Fate::Refused(message) => Some(message),
+            Fate::Ignored(message) => (name == inherited::UDP).then_some(message),
+        })
+    }
+
+    pub fn classes(&self) -> ClassRules {
+        ClassRules {
+            names: vec![self.flag("ingress-class").unwrap_or("nginx").to_owned()],
+            controller: self.flag("controller-class").unwrap_or(CONTROLLER).to_owned(),
+            take_classless: self.flag("watch-ingress-without-class") == Some("true"),
+        }
+    }
+
+    /// Hawser will take over its settings, unless Hawser's own flags name others.
+    pub fn lend_flags(&self, mut options: Options) -> Options {
+        let named = |name| self.flag(name)?.parse().ok();
+        options.config_map = options.config_map.or_else(|| named("configmap"));
+        options.tcp_config_map = options.tcp_config_map.or_else(|| named("tcp-services-configmap"));
+        options.passthrough |= self.flag("enable-ssl-passthrough") == Some("true");
+        options.classes.take_classless |= self.classes().take_classless;
+        options
+    }
+}

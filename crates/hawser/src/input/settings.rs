@@ -1,0 +1,24 @@
+//! Which ConfigMap among a set of manifests holds ingress-nginx's settings.
+
+use std::collections::BTreeMap;
+
+use hawser_model::QualifiedName;
+use hawser_translate::setting_keys;
+use k8s_openapi::api::core::v1::ConfigMap;
+
+/// The one that is named as ingress-nginx's are, or else one that mostly holds its keys.
+pub fn among(all: &BTreeMap<QualifiedName, ConfigMap>) -> Option<QualifiedName> {
+    let is_named = |key: &&QualifiedName| {
+        ["nginx-controller", "nginx-ingress-controller", "nginx-configuration"]
+            .iter()
+            .any(|ending| key.name.as_str().ends_with(ending))
+    };
+    let by_keys = || all.iter().find(|(_, it)| holds_settings(it)).map(|(key, _)| key);
+    all.keys().find(is_named).or_else(by_keys).cloned()
+}
+
+fn holds_settings(config_map: &ConfigMap) -> bool {
+    let keys = || config_map.data.iter().flat_map(BTreeMap::keys);
+    let known = keys().filter(|key| setting_keys().any(|entry| entry.name == *key)).count();
+    2 * known >= keys().count().max(1)
+}
