@@ -133,3 +133,17 @@ async fn tcp_services_come_and_go_and_a_bad_entry_costs_only_itself() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn blocked_networks_cannot_be_passed_through() {
+    let world = World::new().await;
+    let _pods = (world.app("web").await, world.at_cluster_ip("web", 80).await);
+    world
+        .apply(world.ingress("a").prefix("a.test/", "web").annotated("ssl-passthrough", "true"))
+        .await;
+    let blocks = [("block-cidrs", "10.9.0.0/16")];
+    let hawser = world.hawser_with(&blocks, &["--enable-ssl-passthrough"]).await;
+    let from = |client| hawser.get("https://a.test/").from(client);
+    assert_eq!(from("10.8.0.1").outcome().await, "web-ip");
+    assert!(from("10.9.0.1").connect().await.is_err());
+}

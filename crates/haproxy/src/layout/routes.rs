@@ -67,7 +67,7 @@ pub fn tcp_entries(model: &Model) -> impl Iterator<Item = Entry> {
         .map(|(port, service)| Entry::new(TCP_MAP, port, backends::name(&service.backend)))
 }
 
-/// `request-checks.tera` encodes the same three characters in a request's path.
+/// `normalising.tera` encodes the same three characters in a request's path.
 fn key(host: &HostName, path: &PathMatch) -> String {
     let encoded = path.path().replace('%', "%25").replace(' ', "%20").replace('?', "%3F");
     match path {

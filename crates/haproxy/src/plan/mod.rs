@@ -38,7 +38,10 @@ pub fn plan(running: &Running, desired: &Model, touched: &Touched) -> Plan {
         }
     }
     // A wildcard's listing names the hosts beneath it, and theirs may use its certificate.
-    let mut related: BTreeSet<_> = touched.hosts.iter().filter_map(HostName::wildcard).collect();
+    let changes_handshake =
+        |name: &&HostName| handshake(&running.model, name) != handshake(desired, name);
+    let mut related: BTreeSet<_> =
+        touched.hosts.iter().filter(changes_handshake).filter_map(HostName::wildcard).collect();
     let beneath = touched.hosts.iter().flat_map(|name| desired.hosts_under(name));
     related.extend(beneath.map(|(name, _)| name.clone()));
     for name in touched.hosts.union(&related) {
@@ -89,6 +92,13 @@ impl Plan {
             }
         }
     }
+}
+
+/// All that a wildcard's listing reads of a host beneath it.
+fn handshake<'a>(model: &'a Model, name: &HostName) -> impl PartialEq + use<'a> {
+    let host = model.hosts.get(name);
+    host.map(|it| (it.certificate.as_ref(), it.client_trust.as_ref(), it.ciphers.as_ref()))
+        .unwrap_or_default()
 }
 
 fn entry_change(before: Option<Entry>, after: Option<Entry>) -> Option<Command> {

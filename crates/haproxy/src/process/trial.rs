@@ -67,7 +67,7 @@ async fn try_each(
                 client.store(stored, true).await?;
             }
             client.run(&[Command::add_listing(&listing)]).await?;
-            client.delete_listing(&listing).await
+            client.delete_listings(&[listing]).await
         };
         match trial.await {
             Ok(()) => {}

@@ -41,7 +41,7 @@ pub enum LoadReason {
     HeaderRoom,
     DynamicUpdatesOff,
     CommandFailed,
-    /// It died, or someone else reloaded HAProxy.
+    /// It died, or someone else stopped it.
     WorkerLost,
     WorkerFrozen,
 }

@@ -59,10 +59,11 @@ impl Worker {
                 Err(error) => return Err(error.into()),
             }
         }
+        // The new lines come first, so that no handshake falls between the two.
+        let mut replaced = Vec::new();
         for (name, listing) in plan.listings {
-            // The new line comes first, so that no handshake falls between the two.
             let added = Vec::from_iter(listing.as_ref().map(Command::add_listing));
-            let replaced = match (client.run(&added).await, listing) {
+            replaced.extend(match (client.run(&added).await, listing) {
                 (Ok(_), Some(listing)) => running.listings.insert(name, listing),
                 (Ok(_), None) => running.listings.remove(&name),
                 (Err(cause @ RuntimeError::Refused { .. }), Some(listing)) => {
@@ -70,11 +71,9 @@ impl Worker {
                     None
                 }
                 (Err(error), _) => return Err(error.into()),
-            };
-            if let Some(listing) = replaced {
-                client.delete_listing(&listing).await?;
-            }
+            });
         }
+        client.delete_listings(&replaced).await?;
         let mut suspects: Vec<_> =
             failures.iter().filter_map(|(id, _)| desired.certificates.get(id).cloned()).collect();
         suspects.dedup();

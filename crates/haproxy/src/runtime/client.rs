@@ -1,3 +1,4 @@
+use std::collections::HashMap;
 use std::io;
 use std::path::Path;
 use std::time::Duration;
@@ -110,18 +111,28 @@ impl Client {
     }
 
     /// Of two lines with the same filters, the older goes.
-    pub async fn delete_listing(&mut self, listing: &Listing) -> Result<(), RuntimeError> {
-        if self.attempt(&[Command::delete_listing(&listing.certificate, None)]).await? {
+    pub async fn delete_listings(&mut self, listings: &[Listing]) -> Result<(), RuntimeError> {
+        let mut shared = Vec::new();
+        for listing in listings {
+            let is_alone =
+                self.attempt(&[Command::delete_listing(&listing.certificate, None)]).await?;
+            shared.extend((!is_alone).then_some(listing));
+        }
+        if shared.is_empty() {
             return Ok(());
         }
         let lines = self.run(&[Command::show_listings()]).await?;
-        let file = certificates::file(&listing.certificate);
-        let number = lines.lines().find_map(|line| {
-            let (number, filters) = line.strip_prefix(&file)?.strip_prefix(':')?.split_once(' ')?;
-            let filters = filters.rsplit("] ").next()?.trim();
-            number.parse().ok().filter(|_| filters == listing.filters)
-        });
-        self.run(&[Command::delete_listing(&listing.certificate, number)]).await.map(drop)
+        let numbers = HashMap::<_, u32>::from_iter(lines.lines().rev().filter_map(|line| {
+            let (place, filters) = line.split_once(' ')?;
+            let (file, number) = place.split_once(':')?;
+            Some(((file, filters.rsplit("] ").next()?.trim()), number.parse().ok()?))
+        }));
+        let deletion = |Listing { certificate, filters, .. }: &Listing| {
+            let number =
+                numbers.get(&(certificates::file(certificate).as_str(), filters.as_str())).copied();
+            Command::delete_listing(certificate, number)
+        };
+        self.run(&Vec::from_iter(shared.into_iter().map(deletion))).await.map(drop)
     }
 }
 
