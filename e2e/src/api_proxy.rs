@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
+use futures::StreamExt;
 use http::{Request, Response};
 use http_body_util::combinators::UnsyncBoxBody;
-use http_body_util::{BodyExt, Full};
+use http_body_util::{BodyExt, BodyStream, Full, StreamBody};
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -41,6 +42,7 @@ struct State {
     rules: watch::Sender<Rules>,
     /// Reaches the open connections: true closes them, false leaves them open and mute for ever.
     interruptions: watch::Sender<bool>,
+    holding: watch::Sender<bool>,
 }
 
 impl ApiProxy {
@@ -61,6 +63,7 @@ impl ApiProxy {
             calls: Mutex::default(),
             rules,
             interruptions,
+            holding: watch::Sender::default(),
         });
         let shared = state.clone();
         tokio::spawn(async move {
@@ -105,6 +108,11 @@ impl ApiProxy {
 
     pub fn mute_connections(&self) {
         self.state.interruptions.send_replace(false);
+    }
+
+    /// While it is on, the bodies of answers pile up, those of watches included.
+    pub fn hold_answers(&self, on: bool) {
+        self.state.holding.send_replace(on);
     }
 
     /// The calls so far that hold all these words.
@@ -153,14 +161,25 @@ async fn forward(
                 let (mut head, body) = request.into_parts();
                 head.headers.remove("host");
                 let body = body.collect().await.map_err(kube::Error::HyperError)?.to_bytes();
-                return Ok(state
-                    .upstream
-                    .send(Request::from_parts(head, body.into()))
-                    .await?
-                    .map(BodyExt::boxed_unsync));
+                let answer = state.upstream.send(Request::from_parts(head, body.into())).await?;
+                return Ok(answer.map(|body| relay(body, state.holding.subscribe())));
             }
         }
     };
     let body = Full::from(format!("{body}\n")).map_err(|never| match never {});
     Ok(Response::builder().status(code).body(body.boxed_unsync()).unwrap())
+}
+
+/// It reads on while it holds, since the API server ends a watch that is not read.
+fn relay(
+    body: kube::client::Body,
+    holding: watch::Receiver<bool>,
+) -> UnsyncBoxBody<Bytes, kube::Error> {
+    let (sender, frames) = futures::channel::mpsc::unbounded();
+    tokio::spawn(BodyStream::new(body).map(Ok).forward(sender));
+    let released = frames.then(move |frame| {
+        let mut holding = holding.clone();
+        async move { (holding.wait_for(|holds| !holds).await.is_ok(), frame).1 }
+    });
+    StreamBody::new(released).boxed_unsync()
 }

@@ -22,6 +22,7 @@ pub struct Launch {
 pub struct Hawser {
     child: Child,
     folder: TempDir,
+    state_dir: PathBuf,
     pub http_port: u16,
     pub https_port: u16,
     pub healthz_port: u16,
@@ -55,13 +56,15 @@ impl Launch {
     pub fn spawn(self) -> Hawser {
         let (folder, port) = (TempDir::new().unwrap(), free_ports(3));
         let (http_port, https_port, healthz_port) = (port, port + 1, port + 2);
+        let named = self.flags.iter().find_map(|flag| flag.strip_prefix("--state-dir="));
+        let state_dir = named.map_or(folder.path().join("state"), PathBuf::from);
         let mut words = self.wrapper;
         words.extend([
             built("hawser").display().to_string(),
             format!("--http-port={http_port}"),
             format!("--https-port={https_port}"),
             format!("--healthz-port={healthz_port}"),
-            format!("--state-dir={}", folder.path().join("state").display()),
+            format!("--state-dir={}", state_dir.display()),
         ]);
         let file = |name| File::create(folder.path().join(name)).unwrap();
         let mut command = Command::new(&words[0]);
@@ -71,7 +74,14 @@ impl Launch {
             .envs(self.environment)
             .stdout(file("stdout"))
             .stderr(file("stderr"));
-        Hawser { child: command.spawn().unwrap(), folder, http_port, https_port, healthz_port }
+        Hawser {
+            child: command.spawn().unwrap(),
+            folder,
+            state_dir,
+            http_port,
+            https_port,
+            healthz_port,
+        }
     }
 
     pub async fn ready(self) -> Hawser {
@@ -149,7 +159,7 @@ impl Hawser {
     }
 
     pub fn state_dir(&self) -> PathBuf {
-        self.folder.path().join("state")
+        self.state_dir.clone()
     }
 
     pub fn runtime(&self) -> RuntimeSocket {

@@ -7,7 +7,7 @@ use hawser_e2e::api_proxy::{ApiProxy, Fault};
 use hawser_e2e::client::WebSocket;
 use hawser_e2e::control_plane::ControlPlane;
 use hawser_e2e::load::Load;
-use hawser_e2e::objects::{config_map, read_rules, rule, slice, slice_at};
+use hawser_e2e::objects::{Ingress, config_map, read_rules, rule, slice, slice_at};
 use hawser_e2e::pod::unused_address;
 use hawser_e2e::process::{self, Signal};
 use hawser_e2e::wait::until_equal;
@@ -26,19 +26,23 @@ struct Trial {
     changes: usize,
 }
 
+fn protected(world: &World, clients: &str) -> Ingress {
+    world.ingress("a").prefix("a.test/", "web").annotated("whitelist-source-range", clients)
+}
+
+async fn load(hawser: &Hawser) -> Load {
+    Load::start(["http://a.test/", "http://b.test/"].map(|url| hawser.get(url))).await
+}
+
 impl Trial {
     async fn start(world: World, flags: &[&str]) -> Self {
         let pod = world.app("web").await;
-        world
-            .apply(
-                world
-                    .ingress("a")
-                    .prefix("a.test/", "web")
-                    .annotated("whitelist-source-range", "127.0.0.1"),
-            )
-            .await;
+        world.apply(protected(&world, "127.0.0.1")).await;
+        // This one needs the agent.
+        let scripted = world.ingress("b").prefix("b.test/", "web");
+        world.apply(scripted.annotated("configuration-snippet", "add_header A $uri;")).await;
         let hawser = world.hawser_with(&[], flags).await;
-        let load = Load::start([hawser.get("http://a.test/")]).await;
+        let load = load(&hawser).await;
         Self {
             websocket: hawser.get("ws://a.test/").websocket().await,
             world,
@@ -77,9 +81,14 @@ impl Trial {
         until_equal("the number of loads", times, async || self.hawser.loads().await).await;
     }
 
+    async fn nothing_has_failed(&mut self) {
+        let fresh = load(&self.hawser).await;
+        std::mem::replace(&mut self.load, fresh).finish_with_only(&["web"]).await;
+    }
+
     /// HAProxy was down, so traffic is judged afresh.
     async fn resume(&mut self) {
-        let fresh = Load::start([self.hawser.get("http://a.test/")]).await;
+        let fresh = load(&self.hawser).await;
         let outcomes = std::mem::replace(&mut self.load, fresh).finish().await;
         assert!(
             outcomes.keys().all(|outcome| outcome.parse::<u16>().is_err()),
@@ -88,13 +97,15 @@ impl Trial {
         self.websocket = self.hawser.get("ws://a.test/").websocket().await;
     }
 
-    async fn finish(mut self) {
+    /// `loads` counts the one at start.
+    async fn finish(mut self, loads: f64) {
         self.change().await;
         self.catches_up().await;
         self.load.finish_with_only(&["web"]).await;
         let fresh =
             self.world.hawser(&[&format!("--configmap={}/settings", self.world.name)]).await;
         equals(&self.hawser, &fresh, "after the faults").await;
+        assert_eq!(self.hawser.loads().await, loads);
     }
 }
 
@@ -115,7 +126,7 @@ async fn the_api_server_is_killed_and_comes_back_without_our_version() {
     trial.load.run_for(100).await;
     plane.start().await;
     trial.catches_up().await;
-    trial.finish().await;
+    trial.finish(1.0).await;
 }
 
 #[tokio::test]
@@ -133,8 +144,13 @@ async fn the_api_server_throttles_forgets_our_version_and_goes_silent() {
         api.heal();
         trial.catches_up().await;
     }
+    // A partition: open connections go silent, and new ones get no answer.
+    api.inject(&["/"], Fault::Hold);
     api.mute_connections();
-    trial.finish().await;
+    trial.change().await;
+    api.wait_for_more(&["/ingresses"], 1).await;
+    api.heal();
+    trial.finish(1.0).await;
 }
 
 #[tokio::test]
@@ -149,7 +165,7 @@ async fn rights_are_revoked_and_restored() {
     trial.change().await;
     trial.load.run_for(100).await;
     trial.world.grant("ClusterRole", rights).await;
-    trial.finish().await;
+    trial.finish(1.0).await;
 }
 
 #[tokio::test]
@@ -160,8 +176,7 @@ async fn the_worker_and_the_master_are_killed_and_frozen() {
             .into_iter()
             .enumerate()
     {
-        let fresh = Load::start([trial.hawser.get("http://a.test/")]).await;
-        std::mem::replace(&mut trial.load, fresh).finish_with_only(&["web"]).await;
+        trial.nothing_has_failed().await;
         process::signal(
             if is_worker { trial.hawser.worker_pid().await } else { trial.hawser.master_pid() },
             signal,
@@ -170,12 +185,14 @@ async fn the_worker_and_the_master_are_killed_and_frozen() {
         if !is_worker && signal == Signal::STOP {
             // A frozen master does no harm until it is needed.
             trial.catches_up().await;
+            trial.nothing_has_failed().await;
             trial.ask_for_reload().await;
         }
         trial.loaded(at as f64 + 2.0).await;
         trial.resume().await;
     }
-    trial.finish().await;
+    trial.hawser.logs(&["loaded HAProxy", "reason=worker_frozen"]).await;
+    trial.finish(5.0).await;
 }
 
 #[tokio::test]
@@ -193,7 +210,7 @@ async fn someone_else_reloads_and_a_command_fails_midway() {
     assert!(taken.contains("registered"), "{taken}");
     trial.world.apply(slice("web", pods.iter().chain([&trial.pod]))).await;
     trial.hawser.logs(&["loaded HAProxy", "reason=command_failed"]).await;
-    trial.finish().await;
+    trial.finish(2.0).await;
 }
 
 #[tokio::test]
@@ -214,7 +231,7 @@ async fn while_a_reload_is_refused_routes_still_change() {
     trial.catches_up().await;
     trial.world.apply(config_map("settings", &[])).await;
     trial.loaded(2.0).await;
-    trial.finish().await;
+    trial.finish(2.0).await;
 }
 
 #[tokio::test]
@@ -230,10 +247,8 @@ async fn while_the_state_folder_is_full_routes_still_change() {
             .unwrap()
             .success()
     );
-    let state = folder.join("state");
-    let mut trial = Trial::start(world, &[&format!("--state-dir={}", state.display())]).await;
-    std::fs::remove_dir_all(trial.hawser.state_dir()).ok();
-    std::os::unix::fs::symlink(&state, trial.hawser.state_dir()).unwrap();
+    let state = format!("--state-dir={}", folder.join("state").display());
+    let mut trial = Trial::start(world, &[&state]).await;
     assert!(std::fs::write(folder.join("filler"), vec![1; 3 << 20]).is_err());
     trial.ask_for_reload().await;
     trial.hawser.logs(&["ERROR", "No space left"]).await;
@@ -241,15 +256,20 @@ async fn while_the_state_folder_is_full_routes_still_change() {
     trial.catches_up().await;
     std::fs::remove_file(folder.join("filler")).unwrap();
     trial.loaded(2.0).await;
-    trial.finish().await;
+    trial.finish(2.0).await;
 }
 
 #[tokio::test]
 async fn a_thousand_changes_arrive_at_once() {
-    let trial = Trial::start(World::new().await, &[]).await;
+    let world = World::new().await;
+    let api = ApiProxy::start(&world).await;
+    let trial = Trial::start(world, &[&api.flag()]).await;
     let world = &trial.world;
     world.apply_all((0..50).map(|n| hawser_e2e::objects::service(&format!("s{n}")))).await;
     let change = |n: usize| match (format!("s{}", n / 2 % 50), n % 2) {
+        _ if n.is_multiple_of(10) => {
+            protected(world, &format!("127.0.0.1,10.0.{}.0/24", n / 10)).into()
+        }
         (name, 0) => slice_at(&name, [unused_address()]),
         (name, _) => world
             .ingress(&name)
@@ -257,10 +277,11 @@ async fn a_thousand_changes_arrive_at_once() {
             .annotated("limit-rps", &n.to_string())
             .into(),
     };
-    // The API server cannot write that fast here, so the changes are held back and then let go.
-    trial.hawser.signal(Signal::STOP);
+    // A small API server cannot write a thousand in a second, so they are held back and then let
+    // go, while more follow as fast as it takes them.
+    api.hold_answers(true);
     world.apply_all((0..1000).map(change)).await;
-    trial.hawser.signal(Signal::CONT);
-    assert_eq!(trial.hawser.loads().await, 1.0);
-    trial.finish().await;
+    api.hold_answers(false);
+    world.apply_all((1000..1300).map(change)).await;
+    trial.finish(1.0).await;
 }

@@ -1,10 +1,8 @@
-use hawser_e2e::Pod;
 use hawser_e2e::certificates::Pair;
-use hawser_e2e::objects::{slice, tls_secret};
+use hawser_e2e::objects::tls_secret;
 use hawser_e2e::process::{self, Signal};
 use hawser_e2e::wait::until_equal;
 
-use crate::changes::equals_a_fresh_load;
 use crate::forwarding::plain_site;
 
 #[tokio::test]
@@ -30,14 +28,6 @@ async fn the_current_state_is_back_after_the_worker_or_the_master_dies() {
 }
 
 #[tokio::test]
-async fn a_frozen_worker_is_replaced() {
-    let (_world, hawser, _) = plain_site(&[]).await;
-    process::signal(hawser.worker_pid().await, Signal::STOP);
-    hawser.logs(&["loaded HAProxy", "reason=worker_frozen"]).await;
-    assert_eq!(hawser.get("http://a.test/").outcome().await, "web");
-}
-
-#[tokio::test]
 async fn no_haproxy_outlives_a_killed_hawser() {
     let (_world, hawser, _) = plain_site(&[]).await;
     let pids = [hawser.master_pid(), hawser.worker_pid().await];
@@ -47,23 +37,6 @@ async fn no_haproxy_outlives_a_killed_hawser() {
         pids.map(process::is_running)
     })
     .await;
-}
-
-#[tokio::test]
-async fn a_failed_command_is_mended_by_a_reload() {
-    let (world, hawser, _) = plain_site(&[]).await;
-    world.apply(world.ingress("b").prefix("b.test/", "web")).await;
-    hawser.get("http://b.test/").until("web").await;
-    let next = Pod::start("next").await;
-    let taken = hawser
-        .runtime()
-        .ask(&format!("add server {}_web_80/{1}:8080 {1}:1", world.name, next.ip))
-        .await;
-    assert!(taken.contains("registered"), "{taken}");
-    world.apply(slice("web", [&next])).await;
-    hawser.logs(&["loaded HAProxy", "reason=command_failed"]).await;
-    hawser.serves(&[("http://a.test/", "next"), ("http://b.test/", "next")]).await;
-    equals_a_fresh_load(&world, &hawser, "after a failed command").await;
 }
 
 #[tokio::test]
@@ -97,6 +70,17 @@ async fn old_workers_are_bounded_and_the_oldest_ends_first() {
         assert_eq!(websocket.echoes().await, n >= 22, "WebSocket {n}");
     }
     hawser.logs(&["loaded HAProxy", "reason=dynamic_updates_off"]).await;
+}
+
+#[tokio::test]
+async fn an_old_worker_ends_at_the_drain_timeout_whatever_it_holds() {
+    let (world, hawser, _) = plain_site(&["--dynamic-updates=false", "--drain-timeout=2s"]).await;
+    let (old, mut websocket) =
+        (hawser.worker_pid().await, hawser.get("ws://a.test/").websocket().await);
+    world.apply(world.ingress("b").prefix("b.test/", "web")).await;
+    until_equal("whether the busy WebSocket echoes", false, async || websocket.echoes().await)
+        .await;
+    until_equal("whether the old worker runs", false, async || process::is_running(old)).await;
 }
 
 #[tokio::test]

@@ -3,94 +3,132 @@
 use std::net::Ipv4Addr;
 use std::time::Instant;
 
-use hawser_e2e::objects::{secret, slice_at};
+use hawser_e2e::certificates::Pair;
+use hawser_e2e::load::Load;
+use hawser_e2e::objects::{secret, slice_at, tls_secret};
 use hawser_e2e::wait::until_equal;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::fleet::{Fleet, certificate, pods, service};
 use crate::latency::measure;
-use crate::subject::{Running, Subject};
+use crate::subject::Subject;
 use crate::throughput::{Contender, race};
 
 pub async fn measure_all(fleet: &Fleet) {
-    let (world, hawser) = (&fleet.world, Subject::hawser(fleet, &crate::QUIET).await);
-    let paths = |round: usize| {
-        (0..2000).fold(world.ingress("paths"), |it, n| {
-            it.prefix(&format!("paths.test/p{}", if n == 0 { 2000 + round } else { n }), "r3")
-        })
-    };
-    let writes =
-        (0..20).map(|round| (paths(round).into(), format!("http://paths.test/p{}", 2000 + round)));
-    println!(
-        "one path of a host's 2,000 changes: {}",
-        measure(fleet, &hawser, writes, |_, reply| reply.status == 200).await
-    );
+    let hawser = Subject::hawser(fleet, &crate::QUIET).await;
+    many_paths(fleet, &hawser).await;
+    many_patterns(fleet, &hawser).await;
+    many_endpoints(fleet, &hawser).await;
+    one_wildcard_certificate(fleet, &hawser).await;
+    requests(fleet, &hawser).await;
+    println!("reloads: {}", hawser.metric("hawser_reloads_total").await.unwrap() - 1.0);
+}
 
+async fn time(
+    what: &str,
+    fleet: &Fleet,
+    hawser: &Subject,
+    writes: impl Iterator<Item = (Value, String)>,
+) {
+    let samples = measure(fleet, Some(hawser), writes, |_, reply| reply.status == 200).await;
+    println!("{what}: {}", samples.against(&samples));
+}
+
+async fn many_paths(fleet: &Fleet, hawser: &Subject) {
+    let write = |last: usize| {
+        let places = (1..2000).chain([last]).map(|n| format!("paths.test/p{n}"));
+        let ingress =
+            places.fold(fleet.world.ingress("paths"), |it, place| it.prefix(&place, "r3"));
+        (ingress.into(), format!("http://paths.test/p{last}"))
+    };
+    time("one path of a host's 2,000 changes", fleet, hawser, (2000..2020).map(write)).await;
+}
+
+async fn many_patterns(fleet: &Fleet, hawser: &Subject) {
     let regex = |host: usize, path: &str| {
-        world
-            .ingress(&format!("x{host}"))
-            .specific(&format!("x{host}.test{path}(/|$)(.*)"), "r3")
-            .annotated("rewrite-target", "/$2")
+        let ingress = fleet.world.ingress(&format!("x{host}"));
+        let ingress = ingress.specific(&format!("x{host}.test{path}(/|$)(.*)"), "r3");
+        ingress.annotated("rewrite-target", "/$2").into()
     };
-    world.apply_all((0..1000).map(|host| regex(host, "/api").into())).await;
-    let writes =
-        (0..50).map(|host| (regex(host, "/v[0-9]+").into(), format!("http://x{host}.test/v1/a")));
-    println!(
-        "one of 1,000 regex routes changes: {}",
-        measure(fleet, &hawser, writes, |_, reply| reply.status == 200).await
-    );
+    fleet.world.apply_all((0..1000).map(|host| regex(host, "/api"))).await;
+    let writes = (0..50).map(|host| (regex(host, "/v[0-9]+"), format!("http://x{host}.test/v1/a")));
+    time("one of 1,000 regex routes changes", fleet, hawser, writes).await;
+}
 
-    // Fifty slices of a hundred, as the control plane makes them, replaced one by one.
-    let slice = |part: usize, generation: u8| {
-        let mut slice = slice_at(
-            "large",
-            (0..100).map(|n| Ipv4Addr::new(10, 100 + generation, part as u8, 1 + n).into()),
-        );
+/// Fifty slices of a hundred, as the control plane makes them, replaced one by one.
+async fn many_endpoints(fleet: &Fleet, hawser: &Subject) {
+    let slice = |part: u8, generation: u8| {
+        let addresses = (1..=100).map(|n| Ipv4Addr::new(10, 100 + generation, part, n).into());
+        let mut slice = slice_at("large", addresses);
         slice["metadata"]["name"] = json!(format!("large-{part}"));
         slice
     };
-    world
-        .apply_all(
-            (0..50)
-                .map(|part| slice(part, 0))
-                .chain([service("large"), fleet.ingress("large", "large").into()]),
-        )
-        .await;
-    hawser.get("http://large.test/").until("200").await;
-    let (started, cpu) = (Instant::now(), hawser.cpu());
+    let others = [service("large"), fleet.ingress("large", "large").into()];
+    fleet.world.apply_all((0..50).map(|part| slice(part, 0)).chain(others)).await;
+    let request = hawser.get("http://large.test/");
+    request.until("200").await;
+    let load = Load::start([request]).await;
+    let (cpu, started) = (hawser.cpu_at_rest().await, Instant::now());
     for part in 0..50 {
-        world.apply(slice(part, 1)).await;
+        fleet.world.apply(slice(part, 1)).await;
     }
-    world.apply(fleet.ingress("after", "r3")).await;
-    hawser.get("http://after.test/").until("200").await;
+    // Slices are heard of in order.
+    fleet.world.apply(slice_at("r4", pods(1)[..1].to_vec())).await;
+    let last = async || hawser.get("http://r4.test/").send().await.text();
+    until_equal("the pod", pods(1)[0].to_string(), last).await;
+    let took = started.elapsed();
+    load.finish_with_only(&["200"]).await;
+    let cpu = hawser.cpu_at_rest().await - cpu;
     println!(
-        "5,000 endpoints roll in 50 writes: {:.2?}, with {:.2?} of CPU",
-        started.elapsed(),
-        hawser.cpu() - cpu
+        "5,000 endpoints roll in 50 writes: {took:.2?}, with {cpu:.2?} of CPU and no failed request"
     );
-    let Running::Hawser(running) = &hawser.running else { unreachable!() };
-    until_equal("what is draining", 0.0, async || running.metric("hawser_draining_objects").await)
-        .await;
+}
 
+async fn one_wildcard_certificate(fleet: &Fleet, hawser: &Subject) {
+    let site = |name: &str, host: &str| {
+        fleet.world.ingress(name).prefix(&format!("{host}/"), "r3").tls(host, "wildcard").into()
+    };
+    let beneath = |n: usize| site(&format!("w{n}"), &format!("w{n}.wild.test"));
+    let shared = [
+        tls_secret("wildcard", &Pair::new("wildcard", &["*.wild.test"])),
+        site("wild", "*.wild.test"),
+    ];
+    fleet.world.apply_all(shared.into_iter().chain((0..2000).map(beneath))).await;
+    let writes = (0..50).map(|n| {
+        let host = format!("new{n}.wild.test");
+        let ingress = fleet.world.ingress(&format!("w{n}")).prefix(&format!("{host}/"), "r3");
+        // The wildcard would redirect, so 200 shows that this rule has arrived.
+        (
+            ingress.tls(&host, "wildcard").annotated("ssl-redirect", "false").into(),
+            format!("http://{host}/"),
+        )
+    });
+    time(
+        "one of 2,000 hosts that share a wildcard's certificate is renamed",
+        fleet,
+        hawser,
+        writes,
+    )
+    .await;
+}
+
+async fn requests(fleet: &Fleet, hawser: &Subject) {
     let site = |name, annotations: &[(&str, &str)]| {
         fleet.ingress(name, "r3").annotated_with(annotations).into()
     };
     let url = format!("http://{}:8080/", pods(0)[0]);
-    world
-        .apply_all([
-            secret(
-                "users",
-                &[("auth", b"admin:$2y$04$abcdefghijklmnopqrstuuZKHeKGIn97mgsO8VdzozyHfl2exlHDO")],
-            ),
-            certificate("secure"),
-            fleet.ingress("secure", "r3").tls("secure.test", "secure").into(),
-            site("ranges", &[("whitelist-source-range", "127.0.0.0/8")]),
-            site("snippet", &[("configuration-snippet", "if ($uri ~* \\.css$) { expires 1d; }")]),
-            site("password", &[("auth-type", "basic"), ("auth-secret", "users")]),
-            site("external", &[("auth-url", &url)]),
-        ])
-        .await;
-    let of = |name, url| Contender::new(name, &hawser, url);
+    let users = b"admin:$2y$04$abcdefghijklmnopqrstuuZKHeKGIn97mgsO8VdzozyHfl2exlHDO";
+    let objects = [
+        secret("users", &[("auth", users)]),
+        certificate("secure"),
+        fleet.ingress("secure", "r3").tls("secure.test", "secure").into(),
+        site("ranges", &[("whitelist-source-range", "127.0.0.0/8")]),
+        site("snippet", &[("configuration-snippet", "if ($uri ~* \\.css$) { expires 1d; }")]),
+        site("password", &[("auth-type", "basic"), ("auth-secret", "users")]),
+        site("external", &[("auth-url", &url)]),
+    ];
+    fleet.world.apply_all(objects).await;
+    let of = |name, url| Contender::new(name, hawser, url);
     let contenders = [
         of("a plain route", "http://r3.test/"),
         of("one of 2,000 paths", "http://paths.test/p1000"),
@@ -100,23 +138,20 @@ pub async fn measure_all(fleet: &Fleet) {
         of("source ranges", "http://ranges.test/"),
         of("one of 1,000 regex routes, rewritten", "http://x999.test/api/a"),
         of("a snippet with a condition", "http://snippet.test/"),
-        of("basic auth", "http://password.test/"),
+        Contender {
+            password: Some("admin:test-only"),
+            ..of("basic auth", "http://password.test/")
+        },
         of("external auth", "http://external.test/"),
     ];
-    race(&contenders, 3).await;
-    println!("loads in all: {}", running.loads().await);
-    drop(hawser);
+    race(&contenders, 11).await;
+}
 
-    let leader =
-        Subject::hawser(fleet, &["--update-status=true", "--publish-status-address=192.0.2.80"])
-            .await;
-    let (started, Running::Hawser(running)) = (Instant::now(), &leader.running) else {
-        unreachable!()
-    };
-    let written = async || {
-        running.metric("hawser_status_writes_total{result=\"written\"}").await
-            >= fleet.routes as f64
-    };
-    until_equal("status being written", true, written).await;
+pub async fn status(fleet: &Fleet) {
+    let flags = ["--update-status=true", "--publish-status-address=192.0.2.80"];
+    let (leader, started) = (Subject::hawser(fleet, &flags).await, Instant::now());
+    let written = async || leader.metric("hawser_status_writes_total{result=\"written\"}").await;
+    until_equal("the number of writes", Some(fleet.routes as f64), written).await;
     println!("status for {} Ingresses: {:.1?}", fleet.routes, started.elapsed());
+    println!("memory as leader: {}", leader.memory());
 }

@@ -15,6 +15,9 @@ use crate::subject::{Subject, haproxy};
 pub const TIME_BOX: Duration = Duration::from_secs(40);
 /// Services for the Ingresses that the benchmark adds.
 pub const SPARES: usize = 200;
+/// So many routes are in the namespace where changes are made. The others are spread over the rest.
+const FIRST: usize = 10;
+const NAMESPACES: usize = 100;
 
 pub struct Fleet {
     pub world: World,
@@ -44,13 +47,20 @@ impl Fleet {
             routes,
         };
         eprintln!("creating {routes} routes");
-        let names = (0..routes + SPARES).map(|n| format!("r{n}"));
+        let mut tenants = Vec::new();
+        for _ in 1..NAMESPACES {
+            tenants.push(fleet.world.neighbour().await);
+        }
+        for (at, tenant) in tenants.iter().enumerate() {
+            let numbers = (FIRST..routes).filter(|n| n % tenants.len() == at);
+            tenant.apply_all(numbers.flat_map(|n| fleet.route(n))).await;
+        }
+        let spares = (routes..routes + SPARES).map(|n| format!("r{n}"));
         fleet
             .world
-            .apply_all(names.flat_map(|name| [service(&name), slice_at(&name, pods(0))]))
+            .apply_all(spares.flat_map(|name| [service(&name), slice_at(&name, pods(0))]))
             .await;
-        fleet.world.apply_all((0..routes).step_by(10).map(|n| certificate(&format!("r{n}")))).await;
-        fleet.world.apply_all((0..routes).map(|n| fleet.route(n).into())).await;
+        fleet.world.apply_all((0..FIRST).flat_map(|n| fleet.route(n))).await;
         fleet
     }
 
@@ -58,10 +68,16 @@ impl Fleet {
         self.world.ingress(name).prefix(&format!("{name}.test/"), service)
     }
 
-    fn route(&self, n: usize) -> Ingress {
+    fn route(&self, n: usize) -> Vec<Value> {
         let name = format!("r{n}");
-        let ingress = self.ingress(&name, &name);
-        if n.is_multiple_of(10) { ingress.tls(&format!("{name}.test"), &name) } else { ingress }
+        let (ingress, mut objects) =
+            (self.ingress(&name, &name), vec![service(&name), slice_at(&name, pods(0))]);
+        match n.is_multiple_of(10) {
+            true => objects
+                .extend([certificate(&name), ingress.tls(&format!("{name}.test"), &name).into()]),
+            false => objects.push(ingress.into()),
+        }
+        objects
     }
 
     /// Ten changes of every kind, which leave nothing behind. `r1.test` stays served throughout.

@@ -1,6 +1,5 @@
-//! From the start of a write to its first correct response, beside when a bare watch sees it.
+//! From the start of a write to its first correct response, and to a bare watch seeing it.
 
-use std::fmt;
 use std::time::{Duration, Instant};
 
 use futures::{StreamExt, TryStreamExt};
@@ -21,7 +20,22 @@ pub struct Samples {
     cpu: Duration,
 }
 
-pub async fn new_ingresses(fleet: &Fleet, subject: &Subject) -> Samples {
+/// What a bare watch takes while no controller competes with it.
+pub struct Floors {
+    pub ingress: Samples,
+    pub endpoints: Samples,
+}
+
+impl Floors {
+    pub async fn measure(fleet: &Fleet) -> Self {
+        Self {
+            ingress: new_ingresses(fleet, None).await,
+            endpoints: changed_endpoints(fleet, None).await,
+        }
+    }
+}
+
+pub async fn new_ingresses(fleet: &Fleet, subject: Option<&Subject>) -> Samples {
     let names = Vec::from_iter((fleet.routes..fleet.routes + SPARES).map(|n| format!("r{n}")));
     let writes =
         names.iter().map(|name| (fleet.ingress(name, name).into(), format!("http://{name}.test/")));
@@ -29,22 +43,22 @@ pub async fn new_ingresses(fleet: &Fleet, subject: &Subject) -> Samples {
     for name in names.iter().take(samples.seen.len()) {
         fleet.world.delete(fleet.world.ingress(name)).await;
     }
-    subject.get(&format!("http://{}.test/", names[samples.seen.len() - 1])).until("404").await;
+    if let Some(subject) = subject {
+        subject.get(&format!("http://{}.test/", names[samples.seen.len() - 1])).until("404").await;
+    }
     samples
 }
 
-pub async fn changed_endpoints(fleet: &Fleet, subject: &Subject) -> Samples {
+pub async fn changed_endpoints(fleet: &Fleet, subject: Option<&Subject>) -> Samples {
     let writes = (0..SPARES).map(|n| (slice_at("r2", pods(n + 1)), "http://r2.test/".to_owned()));
-    measure(fleet, subject, writes, |n, reply| {
-        pods(n + 1).iter().any(|ip| ip.to_string() == reply.text())
-    })
-    .await
+    let is_new = |n, reply: &Reply| pods(n + 1).iter().any(|ip| ip.to_string() == reply.text());
+    measure(fleet, subject, writes, is_new).await
 }
 
 /// The writes are all of one kind, each with the URL that shows it.
 pub async fn measure(
     fleet: &Fleet,
-    subject: &Subject,
+    subject: Option<&Subject>,
     writes: impl Iterator<Item = (Value, String)>,
     is_right: impl Fn(usize, &Reply) -> bool,
 ) -> Samples {
@@ -55,18 +69,26 @@ pub async fn measure(
     let version =
         api.list(&ListParams::default().limit(1)).await.unwrap().metadata.resource_version.unwrap();
     let mut events = api.watch(&WatchParams::default(), &version).await.unwrap().boxed();
-    let (mut seen, mut served, started, cpu) =
-        (Vec::new(), Vec::new(), Instant::now(), subject.cpu());
+    let cpu = async || match subject {
+        Some(subject) => subject.cpu_at_rest().await,
+        None => Duration::ZERO,
+    };
+    let (before, started) = (cpu().await, Instant::now());
+    let (mut seen, mut served) = (Vec::new(), Vec::new());
     for (n, (object, url)) in writes.take_while(|_| started.elapsed() < TIME_BOX) {
-        let request = subject.get(&url);
-        let mut connection = request.connect().await.unwrap();
+        let mut client = match subject.map(|subject| subject.get(&url)) {
+            Some(request) => Some((request.connect().await.unwrap(), request)),
+            None => None,
+        };
         let written = Instant::now();
         let watch = async {
             while matches!(events.try_next().await.unwrap().unwrap(), WatchEvent::Bookmark(_)) {}
             seen.push(written.elapsed());
-            // Asking earlier, or a slow subject more often, would take the processor time that is being measured.
-            while !is_right(n, &connection.send(&request).await.unwrap()) {
+            while let Some((connection, request)) = &mut client
+                && !is_right(n, &connection.send(request).await.unwrap())
+            {
                 assert!(written.elapsed() < TIME_BOX, "{url} is not served");
+                // Asking earlier or more often would take the processor time that is being measured.
                 if written.elapsed() > 2 * PAUSE {
                     tokio::time::sleep(written.elapsed() / 20).await;
                 }
@@ -78,30 +100,27 @@ pub async fn measure(
     }
     seen.sort();
     served.sort();
-    Samples { cpu: subject.cpu().saturating_sub(cpu) / seen.len() as u32, seen, served }
+    Samples { cpu: cpu().await.saturating_sub(before) / seen.len() as u32, seen, served }
+}
+
+fn percentile(sorted: &[Duration], percent: usize) -> Duration {
+    sorted[(sorted.len() * percent).div_ceil(100) - 1]
 }
 
 impl Samples {
-    pub fn median_seen(&self) -> Duration {
-        self.seen[self.seen.len() / 2]
+    pub fn median(&self) -> Duration {
+        percentile(&self.served, 50)
     }
 
-    pub fn median_served(&self) -> Duration {
-        self.served[self.served.len() / 2]
-    }
-}
-
-impl fmt::Display for Samples {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let count = self.seen.len();
-        for (name, rank) in [("median", count / 2), ("p99", (count * 99).div_ceil(100) - 1)] {
-            let (seen, served) = (self.seen[rank], self.served[rank]);
-            write!(
-                f,
-                "{name} {served:.1?} ({:.2} times the bare watch's {seen:.1?}); ",
-                served.div_duration_f64(seen)
-            )?;
-        }
-        write!(f, "CPU {:.1?} each; {count} samples", self.cpu)
+    /// `floor` may be the same samples, whose watch then ran beside the subject.
+    pub fn against(&self, floor: &Self) -> String {
+        let row = |(name, percent)| {
+            let (seen, served) =
+                (percentile(&floor.seen, percent), percentile(&self.served, percent));
+            let ratio = served.div_duration_f64(seen);
+            format!("{name} {served:.1?} ({ratio:.2} times the bare watch's {seen:.1?})")
+        };
+        let rows = [("median", 50), ("p99", 99)].map(row).join("; ");
+        format!("{rows}; CPU {:.1?} each; {} samples", self.cpu, self.served.len())
     }
 }

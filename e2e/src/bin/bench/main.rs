@@ -12,6 +12,7 @@ use std::time::Duration;
 
 use fleet::Fleet;
 use hawser_e2e::load::Load;
+use latency::Floors;
 use subject::Subject;
 
 const QUIET: [&str; 2] = ["--access-log=false", "--request-metrics=false"];
@@ -23,17 +24,20 @@ async fn main() {
     let routes =
         arguments.next().and_then(|count| count.parse().ok()).expect("usage: bench ROUTES PART...");
     let fleet = Fleet::create(routes).await;
-    let mut bars = Vec::new();
+    let floors = Floors::measure(&fleet).await;
+    let mut bars = vec![("A bare watch sees it", floors.ingress.median())];
     for part in arguments {
         println!("\n## {part}, at {routes} routes");
         match part.as_str() {
-            "hawser" => bars.extend(changes(&fleet, Subject::hawser(&fleet, &[]).await).await),
-            "traefik" => bars
-                .extend(changes(&fleet, Subject::traefik(&fleet).await).await.into_iter().skip(1)),
+            "hawser" => {
+                bars.push(changes(&fleet, &floors, Subject::hawser(&fleet, &[]).await).await)
+            }
+            "traefik" => bars.push(changes(&fleet, &floors, Subject::traefik(&fleet).await).await),
             "throughput" => throughput::compare(&fleet).await,
             "cliffs" => cliffs::measure_all(&fleet).await,
+            "status" => cliffs::status(&fleet).await,
             "soak" => soak::run(&fleet).await,
-            _ => panic!("the parts are hawser, traefik, throughput, cliffs and soak"),
+            _ => panic!("the parts are hawser, traefik, throughput, cliffs, status and soak"),
         }
     }
     if let Some(path) = std::env::var_os("CHART") {
@@ -41,8 +45,8 @@ async fn main() {
     }
 }
 
-/// Returns the median times of the bare watch and of the subject, for a new Ingress.
-async fn changes(fleet: &Fleet, subject: Subject) -> [(&'static str, Duration); 2] {
+/// Returns the subject's median time for a new Ingress.
+async fn changes(fleet: &Fleet, floors: &Floors, subject: Subject) -> (&'static str, Duration) {
     println!("start to ready: {:.2?}", subject.start);
     tokio::time::sleep(IDLE / 4).await;
     let before = subject.cpu();
@@ -50,24 +54,20 @@ async fn changes(fleet: &Fleet, subject: Subject) -> [(&'static str, Duration); 
     println!("idle CPU: {:.2}% of a core", 100.0 * (subject.cpu() - before).div_duration_f64(IDLE));
     println!("memory: {}", subject.memory());
 
-    let new = latency::new_ingresses(fleet, &subject).await;
-    println!("new Ingress: {new}");
-    println!("changed endpoints: {}", latency::changed_endpoints(fleet, &subject).await);
+    let new = latency::new_ingresses(fleet, Some(&subject)).await;
+    println!("new Ingress: {}", new.against(&floors.ingress));
+    let moved = latency::changed_endpoints(fleet, Some(&subject)).await;
+    println!("changed endpoints: {}", moved.against(&floors.endpoints));
 
-    let (load, loads) =
-        (Load::start([subject.get("http://r1.test/")]).await, subject.loads().await);
+    let load = Load::start([subject.get("http://r1.test/")]).await;
     let count = fleet.churn(&subject).await;
     let outcomes = load.finish().await;
-    let failed: usize =
-        outcomes.iter().filter(|(outcome, _)| *outcome != "200").map(|(_, count)| count).sum();
-    let reloads = subject
-        .loads()
-        .await
-        .zip(loads)
-        .map_or(String::new(), |(after, before)| format!("{} reloads, ", after - before));
-    println!(
-        "{count} mixed changes under load: {reloads}{failed} of {} requests failed",
-        outcomes.values().sum::<usize>()
-    );
-    [("A bare watch sees it", new.median_seen()), (subject.name, new.median_served())]
+    let requests: usize = outcomes.values().sum();
+    let failed = requests - outcomes["200"];
+    println!("{count} mixed changes under load: {failed} of {requests} requests failed");
+    if let Some(loads) = subject.metric("hawser_reloads_total").await {
+        println!("reloads: {}", loads - 1.0);
+    }
+    println!("memory after all that: {}", subject.memory());
+    (subject.name, new.median())
 }

@@ -12,13 +12,14 @@ use crate::subject::{Running, Subject};
 const MINUTE: Duration = Duration::from_secs(60);
 /// By then the agent holds as many retired policies as it ever will.
 const WARM_AFTER: usize = 3;
-const COLUMNS: [&str; 7] = [
+const COLUMNS: [&str; 8] = [
     "Hawser MB",
     "HAProxy MB",
     "Hawser descriptors",
     "HAProxy descriptors",
     "map entries",
     "backends and servers",
+    "certificates",
     "metric series",
 ];
 
@@ -59,6 +60,7 @@ pub async fn run(fleet: &Fleet) {
             descriptors(worker),
             count("maps/"),
             count("backend "),
+            count("certificate "),
             series,
         ];
         println!("{minute}, {}, {}", 10 * rounds, row.map(|figure| figure.to_string()).join(", "));

@@ -10,6 +10,8 @@ use hawser_e2e::{Hawser, World, free_ports, process};
 
 use crate::fleet::Fleet;
 
+const CLEANING_UP: Duration = Duration::from_secs(5);
+
 pub struct Subject {
     pub name: &'static str,
     pub start: Duration,
@@ -114,8 +116,24 @@ impl Subject {
         }
     }
 
-    pub async fn loads(&self) -> Option<f64> {
-        if let Running::Hawser(hawser) = &self.running { Some(hawser.loads().await) } else { None }
+    /// `None` for another controller.
+    pub async fn metric(&self, start: &str) -> Option<f64> {
+        if let Running::Hawser(hawser) = &self.running {
+            Some(hawser.metric(start).await)
+        } else {
+            None
+        }
+    }
+
+    /// Once it has also cleaned up after the changes so far. A scrape costs CPU, so this looks rarely.
+    pub async fn cpu_at_rest(&self) -> Duration {
+        loop {
+            tokio::time::sleep(CLEANING_UP).await;
+            let cpu = self.cpu();
+            if self.metric("hawser_draining_objects").await.is_none_or(|left| left == 0.0) {
+                return cpu;
+            }
+        }
     }
 
     /// Of all its threads that are alive, to the nanosecond.

@@ -9,7 +9,9 @@ use crate::QUIET;
 use crate::fleet::Fleet;
 use crate::subject::Subject;
 
-const ROUNDS: usize = 7;
+/// Many short ones, since a shared machine changes its speed within seconds.
+const ROUNDS: usize = 41;
+const REQUESTS: u32 = 5000;
 
 /// Each contender's requests a second, and CPU for each.
 type Round = [(f64, Duration)];
@@ -19,25 +21,27 @@ pub struct Contender<'a> {
     pub subject: &'a Subject,
     pub url: &'a str,
     pub http2: bool,
+    pub password: Option<&'a str>,
 }
 
 impl<'a> Contender<'a> {
     pub fn new(name: &'a str, subject: &'a Subject, url: &'a str) -> Self {
-        Self { name, subject, url, http2: false }
+        Self { name, subject, url, http2: false, password: None }
     }
 
     /// Requests a second, and the subject's CPU for each.
     fn run(&self) -> (f64, Duration) {
-        let (scheme, rest) = self.url.split_once("://").unwrap();
-        let port = if scheme == "https" { self.subject.ports.1 } else { self.subject.ports.0 };
+        let (http, https) = self.subject.ports;
+        let port = if self.url.starts_with("https") { https } else { http };
         let mut command = Command::new("h2load");
         command
-            .args(["--duration=2", "--clients=32", &format!("--connect-to=127.0.0.1:{port}")])
+            .args([
+                &format!("--requests={REQUESTS}"),
+                "--clients=32",
+                &format!("--connect-to=127.0.0.1:{port}"),
+            ])
             .args((!self.http2).then_some("--h1"));
-        command.args(
-            rest.starts_with("password")
-                .then(|| format!("--header=authorization: {}", basic("admin:test-only"))),
-        );
+        command.args(self.password.map(|it| format!("--header=authorization: {}", basic(it))));
         let before = self.subject.cpu();
         let report = String::from_utf8(command.arg(self.url).output().unwrap().stdout).unwrap();
         let cpu = self.subject.cpu().saturating_sub(before);
@@ -52,22 +56,17 @@ impl<'a> Contender<'a> {
                 .parse::<f64>()
                 .unwrap_or_else(|_| panic!("{report}"))
         };
-        assert!(
-            figure(" 2xx") > 0.0 && figure(" failed") == 0.0 && figure(" 3xx") == 0.0,
-            "{}: {report}",
-            self.name
-        );
-        (figure(" req/s"), cpu.div_f64(figure(" succeeded")))
+        assert_eq!(figure(" 2xx"), f64::from(REQUESTS), "{}: {report}", self.name);
+        (figure(" req/s"), cpu / REQUESTS)
     }
 }
 
 /// Each is compared with the first, round by round.
 pub async fn race(contenders: &[Contender<'_>], rounds: usize) {
     for contender in contenders {
-        contender
-            .subject
-            .get(contender.url)
-            .header("authorization", &basic("admin:test-only"))
+        let request = contender.subject.get(contender.url);
+        request
+            .header("authorization", &basic(contender.password.unwrap_or_default()))
             .until("200")
             .await;
     }
@@ -92,24 +91,13 @@ pub async fn race(contenders: &[Contender<'_>], rounds: usize) {
 }
 
 pub async fn compare(fleet: &Fleet) {
-    let few = fleet.world.neighbour().await;
-    for name in (0..10).map(|n| format!("r{n}")) {
-        let slice = hawser_e2e::objects::slice_at(&name, crate::fleet::pods(0));
-        few.apply_all([
-            crate::fleet::service(&name),
-            slice,
-            few.ingress(&name).prefix(&format!("{name}.test/"), &name).into(),
-        ])
-        .await;
-    }
-    let only_few =
-        [format!("--ingress-class={}", few.name), format!("--watch-namespace={}", few.name)];
     let (bare, quiet, shipped) = (
         Subject::bare(fleet),
         Subject::hawser(fleet, &QUIET).await,
         Subject::hawser(fleet, &[]).await,
     );
-    let small = Subject::hawser(fleet, &[QUIET[0], QUIET[1], &only_few[0], &only_few[1]]).await;
+    let only_few = format!("--watch-namespace={}", fleet.world.name);
+    let small = Subject::hawser(fleet, &[QUIET[0], QUIET[1], &only_few]).await;
     let (logging, counting) =
         (Subject::hawser(fleet, &QUIET[1..]).await, Subject::hawser(fleet, &QUIET[..1]).await);
     let traefik = Subject::traefik(fleet).await;
@@ -124,4 +112,6 @@ pub async fn compare(fleet: &Fleet) {
     ];
     race(&all.map(|(name, subject)| Contender::new(name, subject, "http://r3.test/")), ROUNDS)
         .await;
+    let dropped = shipped.metric("hawser_dropped_records_total").await.unwrap();
+    println!("records dropped as shipped: {dropped}");
 }
