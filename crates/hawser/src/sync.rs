@@ -129,6 +129,9 @@ impl SyncLoop {
         self.lifecycle.set_serving(self.proxy.is_serving());
         let outcome = outcome?;
         let waited = self.feed.waiting_since.take_if(|_| outcome != Applied::Postponed);
+        if let Applied::Loaded(_) = outcome {
+            release_free_memory();
+        }
         if let Applied::Updated | Applied::Loaded(_) = outcome {
             self.policies.confirm();
             waited.inspect(|since| self.metrics.change_time.observe(since.elapsed().as_secs_f64()));
@@ -137,5 +140,15 @@ impl SyncLoop {
             debug!(hosts, backends, certificates, took = ?started.elapsed(), "applied changes");
         }
         Ok(())
+    }
+}
+
+/// Listing and rendering need far more than is kept, and glibc would hold on to it.
+#[allow(unsafe_code)]
+fn release_free_memory() {
+    // SAFETY: it takes the allocator's locks, and touches only memory that is free.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::malloc_trim(0);
     }
 }
