@@ -1,4 +1,5 @@
-//! Each annotation has a case in `cases.yaml`, which must hold with it and fail without it.
+//! Each annotation has a case in `cases/`, which must hold with it and fail without it. There HOST
+//! stands for the case's own host, and `expectation.rs` has the grammar of the lines.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,7 +15,18 @@ use crate::changes::equals;
 
 /// The password is `test-only`.
 pub const USERS: &str = "admin:$apr1$testsalt$cZb4SoLZVXLNrgMKOcnQW1\n";
-const CASES: &str = include_str!("cases.yaml");
+const CASES: [&str; 10] = [
+    include_str!("cases/bodies.yaml"),
+    include_str!("cases/backends.yaml"),
+    include_str!("cases/balancing.yaml"),
+    include_str!("cases/canaries.yaml"),
+    include_str!("cases/paths.yaml"),
+    include_str!("cases/responses.yaml"),
+    include_str!("cases/limits.yaml"),
+    include_str!("cases/auth.yaml"),
+    include_str!("cases/tls.yaml"),
+    include_str!("cases/snippets.yaml"),
+];
 /// One reads the log, one needs a global setting, and one changes every route. Their cases are in
 /// `metrics.rs`, `settings.rs` and `tenants.rs`.
 const TESTED_ELSEWHERE: [&str; 3] =
@@ -37,7 +49,7 @@ struct Case {
 }
 
 fn cases() -> Vec<Case> {
-    serde_saphyr::from_str(CASES).unwrap()
+    CASES.iter().flat_map(|file| serde_saphyr::from_str::<Vec<Case>>(file).unwrap()).collect()
 }
 
 impl Case {
