@@ -96,10 +96,11 @@ impl Touched {
             && self.certificates.is_empty()
     }
 
-    pub fn merge(&mut self, mut other: Self) {
+    pub fn merge(&mut self, other: Self) {
         self.globals |= other.globals;
-        self.hosts.append(&mut other.hosts);
-        self.backends.append(&mut other.backends);
-        self.certificates.append(&mut other.certificates);
+        // `append` rebuilds the whole set, which at start would happen for each Secret that arrives.
+        self.hosts.extend(other.hosts);
+        self.backends.extend(other.backends);
+        self.certificates.extend(other.certificates);
     }
 }

@@ -4,13 +4,14 @@ use std::net::Ipv4Addr;
 use std::time::Instant;
 
 use hawser_e2e::certificates::Pair;
+use hawser_e2e::client::Reply;
 use hawser_e2e::load::Load;
 use hawser_e2e::objects::{secret, slice_at, tls_secret};
 use hawser_e2e::wait::until_equal;
 use serde_json::{Value, json};
 
 use crate::fleet::{Fleet, certificate, pods, service};
-use crate::latency::measure;
+use crate::latency::{Asking, measure};
 use crate::subject::Subject;
 use crate::throughput::{Contender, race};
 
@@ -30,8 +31,9 @@ async fn time(
     hawser: &Subject,
     writes: impl Iterator<Item = (Value, String)>,
 ) {
-    let samples = measure(fleet, Some(hawser), writes, |_, reply| reply.status == 200).await;
-    println!("{what}: {}", samples.against(&samples));
+    let is_right = |_, reply: &Reply| reply.status == 200;
+    let samples = measure(fleet, Some(hawser), Asking::AtOnce, writes, is_right).await;
+    println!("{what}: {}; CPU {:.1?} each", samples.against(&samples), samples.cpu);
 }
 
 async fn many_paths(fleet: &Fleet, hawser: &Subject) {
@@ -72,10 +74,12 @@ async fn many_endpoints(fleet: &Fleet, hawser: &Subject) {
     for part in 0..50 {
         fleet.world.apply(slice(part, 1)).await;
     }
-    // Slices are heard of in order.
-    fleet.world.apply(slice_at("r4", pods(1)[..1].to_vec())).await;
-    let last = async || hawser.get("http://r4.test/").send().await.text();
-    until_equal("the pod", pods(1)[0].to_string(), last).await;
+    // The first may be applied together with the last slices. The second comes after them all.
+    for [pod, _] in [pods(1), pods(2)] {
+        fleet.world.apply(slice_at("r4", [pod])).await;
+        let answer = async || hawser.get("http://r4.test/").send().await.text();
+        until_equal("the pod", pod.to_string(), answer).await;
+    }
     let took = started.elapsed();
     load.finish_with_only(&["200"]).await;
     let cpu = hawser.cpu_at_rest().await - cpu;

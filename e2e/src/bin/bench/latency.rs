@@ -14,10 +14,19 @@ use crate::subject::Subject;
 /// Each write meets an idle machine.
 const PAUSE: Duration = Duration::from_millis(20);
 
+/// When to start asking whether a write is served.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Asking {
+    /// For the time that it takes.
+    AtOnce,
+    /// For the CPU that it takes, to which a stream of early requests would add.
+    AfterAPause,
+}
+
 pub struct Samples {
     seen: Vec<Duration>,
     served: Vec<Duration>,
-    cpu: Duration,
+    pub cpu: Duration,
 }
 
 /// What a bare watch takes while no controller competes with it.
@@ -29,17 +38,17 @@ pub struct Floors {
 impl Floors {
     pub async fn measure(fleet: &Fleet) -> Self {
         Self {
-            ingress: new_ingresses(fleet, None).await,
-            endpoints: changed_endpoints(fleet, None).await,
+            ingress: new_ingresses(fleet, None, Asking::AtOnce).await,
+            endpoints: changed_endpoints(fleet, None, Asking::AtOnce).await,
         }
     }
 }
 
-pub async fn new_ingresses(fleet: &Fleet, subject: Option<&Subject>) -> Samples {
+pub async fn new_ingresses(fleet: &Fleet, subject: Option<&Subject>, asking: Asking) -> Samples {
     let names = Vec::from_iter((fleet.routes..fleet.routes + SPARES).map(|n| format!("r{n}")));
     let writes =
         names.iter().map(|name| (fleet.ingress(name, name).into(), format!("http://{name}.test/")));
-    let samples = measure(fleet, subject, writes, |_, reply| reply.status == 200).await;
+    let samples = measure(fleet, subject, asking, writes, |_, reply| reply.status == 200).await;
     for name in names.iter().take(samples.seen.len()) {
         fleet.world.delete(fleet.world.ingress(name)).await;
     }
@@ -49,16 +58,21 @@ pub async fn new_ingresses(fleet: &Fleet, subject: Option<&Subject>) -> Samples 
     samples
 }
 
-pub async fn changed_endpoints(fleet: &Fleet, subject: Option<&Subject>) -> Samples {
+pub async fn changed_endpoints(
+    fleet: &Fleet,
+    subject: Option<&Subject>,
+    asking: Asking,
+) -> Samples {
     let writes = (0..SPARES).map(|n| (slice_at("r2", pods(n + 1)), "http://r2.test/".to_owned()));
     let is_new = |n, reply: &Reply| pods(n + 1).iter().any(|ip| ip.to_string() == reply.text());
-    measure(fleet, subject, writes, is_new).await
+    measure(fleet, subject, asking, writes, is_new).await
 }
 
 /// The writes are all of one kind, each with the URL that shows it.
 pub async fn measure(
     fleet: &Fleet,
     subject: Option<&Subject>,
+    asking: Asking,
     writes: impl Iterator<Item = (Value, String)>,
     is_right: impl Fn(usize, &Reply) -> bool,
 ) -> Samples {
@@ -84,6 +98,9 @@ pub async fn measure(
         let watch = async {
             while matches!(events.try_next().await.unwrap().unwrap(), WatchEvent::Bookmark(_)) {}
             seen.push(written.elapsed());
+            if asking == Asking::AfterAPause {
+                tokio::time::sleep(PAUSE).await;
+            }
             while let Some((connection, request)) = &mut client
                 && !is_right(n, &connection.send(request).await.unwrap())
             {
@@ -121,6 +138,6 @@ impl Samples {
             format!("{name} {served:.1?} ({ratio:.2} times the bare watch's {seen:.1?})")
         };
         let rows = [("median", 50), ("p99", 99)].map(row).join("; ");
-        format!("{rows}; CPU {:.1?} each; {} samples", self.cpu, self.served.len())
+        format!("{rows}; {} samples", self.served.len())
     }
 }

@@ -12,10 +12,11 @@ use std::time::Duration;
 
 use fleet::Fleet;
 use hawser_e2e::load::Load;
-use latency::Floors;
+use latency::{Asking, Floors};
 use subject::Subject;
 
 const QUIET: [&str; 2] = ["--access-log=false", "--request-metrics=false"];
+const STARTS: usize = 5;
 const IDLE: Duration = Duration::from_secs(20);
 
 #[tokio::main(flavor = "current_thread")]
@@ -29,10 +30,11 @@ async fn main() {
     for part in arguments {
         println!("\n## {part}, at {routes} routes");
         match part.as_str() {
-            "hawser" => {
-                bars.push(changes(&fleet, &floors, Subject::hawser(&fleet, &[]).await).await)
+            "hawser" => bars
+                .push(changes(&fleet, &floors, async || Subject::hawser(&fleet, &[]).await).await),
+            "traefik" => {
+                bars.push(changes(&fleet, &floors, async || Subject::traefik(&fleet).await).await)
             }
-            "traefik" => bars.push(changes(&fleet, &floors, Subject::traefik(&fleet).await).await),
             "throughput" => throughput::compare(&fleet).await,
             "cliffs" => cliffs::measure_all(&fleet).await,
             "status" => cliffs::status(&fleet).await,
@@ -46,18 +48,34 @@ async fn main() {
 }
 
 /// Returns the subject's median time for a new Ingress.
-async fn changes(fleet: &Fleet, floors: &Floors, subject: Subject) -> (&'static str, Duration) {
-    println!("start to ready: {:.2?}", subject.start);
+async fn changes(
+    fleet: &Fleet,
+    floors: &Floors,
+    start: impl AsyncFn() -> Subject,
+) -> (&'static str, Duration) {
+    let mut starts = Vec::new();
+    for _ in 1..STARTS {
+        starts.push(start().await.start);
+    }
+    let subject = start().await;
+    starts.push(subject.start);
+    starts.sort();
+    println!("start to ready: median {:.2?} of {starts:.2?}", starts[STARTS / 2]);
     tokio::time::sleep(IDLE / 4).await;
     let before = subject.cpu();
     tokio::time::sleep(IDLE).await;
     println!("idle CPU: {:.2}% of a core", 100.0 * (subject.cpu() - before).div_duration_f64(IDLE));
     println!("memory: {}", subject.memory());
 
-    let new = latency::new_ingresses(fleet, Some(&subject)).await;
+    let new = latency::new_ingresses(fleet, Some(&subject), Asking::AtOnce).await;
     println!("new Ingress: {}", new.against(&floors.ingress));
-    let moved = latency::changed_endpoints(fleet, Some(&subject)).await;
+    let moved = latency::changed_endpoints(fleet, Some(&subject), Asking::AtOnce).await;
     println!("changed endpoints: {}", moved.against(&floors.endpoints));
+    println!(
+        "CPU: {:.1?} for a new Ingress, {:.1?} for changed endpoints",
+        latency::new_ingresses(fleet, Some(&subject), Asking::AfterAPause).await.cpu,
+        latency::changed_endpoints(fleet, Some(&subject), Asking::AfterAPause).await.cpu
+    );
 
     let load = Load::start([subject.get("http://r1.test/")]).await;
     let count = fleet.churn(&subject).await;

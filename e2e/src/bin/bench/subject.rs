@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use hawser_e2e::certificates::Pair;
 use hawser_e2e::client::Request;
+use hawser_e2e::wait::patience;
 use hawser_e2e::{Hawser, World, free_ports, process};
 
 use crate::fleet::Fleet;
@@ -27,10 +28,21 @@ pub enum Running {
 /// It ends with the sandbox, unless it is ended sooner.
 pub fn haproxy(world: &World, name: &str, global: &str, sections: &str) -> Child {
     let path = world.folder.path().join(name);
+    // Room for an idle connection to each of thousands of pods.
+    let limits = "maxconn 16000\n no strict-limits";
     let defaults =
         "defaults\n mode http\n timeout connect 5s\n timeout client 60s\n timeout server 60s";
-    fs::write(&path, format!("global\n maxconn 4096\n {global}\n{defaults}\n{sections}")).unwrap();
+    fs::write(&path, format!("global\n {limits}\n {global}\n{defaults}\n{sections}")).unwrap();
     Command::new("haproxy").args(["-q", "-db", "-f"]).arg(path).spawn().unwrap()
+}
+
+/// The tests' own waits ask ever more rarely, which would add to the time.
+async fn first_success(request: Request) {
+    let started = Instant::now();
+    while request.outcome().await != "200" {
+        assert!(started.elapsed() < patience(), "the subject does not start");
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
 }
 
 impl Subject {
@@ -38,7 +50,8 @@ impl Subject {
         let started = Instant::now();
         // The access log is written, and no disk takes part.
         let launch = fleet.world.launch(flags).under(&["sh", "-c", "exec \"$@\" >/dev/null", "sh"]);
-        let hawser = launch.ready().await;
+        let hawser = launch.spawn();
+        first_success(hawser.probe("/readyz")).await;
         Self {
             name: "Hawser",
             start: started.elapsed(),
@@ -83,7 +96,7 @@ impl Subject {
             ports: (port, port + 1),
             running: Running::Other(child),
         };
-        subject.get(&format!("http://r{}.test/", fleet.routes - 1)).until("200").await;
+        first_success(subject.get(&format!("http://r{}.test/", fleet.routes - 1))).await;
         subject.start = started.elapsed();
         subject
     }
