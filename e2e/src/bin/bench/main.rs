@@ -32,9 +32,8 @@ async fn main() {
         match part.as_str() {
             "hawser" => bars
                 .push(changes(&fleet, &floors, async || Subject::hawser(&fleet, &[]).await).await),
-            "traefik" => {
-                bars.push(changes(&fleet, &floors, async || Subject::traefik(&fleet).await).await)
-            }
+            "traefik" => bars
+                .push(changes(&fleet, &floors, async || Subject::traefik(&fleet, &[]).await).await),
             "throughput" => throughput::compare(&fleet).await,
             "cliffs" => cliffs::measure_all(&fleet).await,
             "status" => cliffs::status(&fleet).await,

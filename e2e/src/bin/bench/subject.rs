@@ -60,7 +60,7 @@ impl Subject {
         }
     }
 
-    pub async fn traefik(fleet: &Fleet) -> Self {
+    pub async fn traefik(fleet: &Fleet, flags: &[&str]) -> Self {
         let (port, folder, default) =
             (free_ports(2), fleet.world.folder.path(), Pair::new("default", &["default.test"]));
         // Without one it makes a key at every change.
@@ -87,6 +87,7 @@ impl Subject {
             ])
             .arg(format!("--providers.kubernetesingress.ingressclass={}", fleet.world.name))
             .arg(format!("--providers.file.filename={}", folder.join("store.yaml").display()))
+            .args(flags)
             .stdout(File::create(folder.join("traefik.log")).unwrap())
             .stderr(Stdio::null());
         let child = command.spawn().unwrap();
@@ -96,7 +97,8 @@ impl Subject {
             ports: (port, port + 1),
             running: Running::Other(child),
         };
-        first_success(subject.get(&format!("http://r{}.test/", fleet.routes - 1))).await;
+        // It serves all that it has listed at once.
+        first_success(subject.get("http://r3.test/")).await;
         subject.start = started.elapsed();
         subject
     }

@@ -100,7 +100,9 @@ pub async fn compare(fleet: &Fleet) {
     let small = Subject::hawser(fleet, &[QUIET[0], QUIET[1], &only_few]).await;
     let (logging, counting) =
         (Subject::hawser(fleet, &QUIET[1..]).await, Subject::hawser(fleet, &QUIET[..1]).await);
-    let traefik = Subject::traefik(fleet).await;
+    let only_few = format!("--providers.kubernetesingress.namespaces={}", fleet.world.name);
+    let (traefik, small_traefik) =
+        (Subject::traefik(fleet, &[]).await, Subject::traefik(fleet, &[&only_few]).await);
     let all = [
         ("bare HAProxy", &bare),
         ("Hawser, log and metrics off", &quiet),
@@ -109,6 +111,7 @@ pub async fn compare(fleet: &Fleet) {
         ("with only metrics", &counting),
         ("as shipped", &shipped),
         ("Traefik, log and metrics off", &traefik),
+        ("the same at 10 routes", &small_traefik),
     ];
     race(&all.map(|(name, subject)| Contender::new(name, subject, "http://r3.test/")), ROUNDS)
         .await;
