@@ -4,9 +4,10 @@
 
 use hawser_translate::table::{annotations, settings};
 
-libfuzzer_sys::fuzz_target!(|input: (u8, &str)| {
+libfuzzer_sys::fuzz_target!(|input: (u16, &str)| {
     let (which, value) = input;
-    let entry = annotations::entries().chain(settings::entries()).cycle().nth(which.into()).unwrap();
+    let entries = Vec::from_iter(annotations::entries().chain(settings::entries()));
+    let entry = entries[usize::from(which) % entries.len()];
     if let Err(remedy) = (entry.check)(value) {
         assert!(!remedy.contains('\n'), "{}: {remedy}", entry.name);
     }
