@@ -7,7 +7,7 @@ IMAGE ?= localhost/hawser:dev
 ENGINE ?= $(shell docker info >/dev/null 2>&1 && echo docker || command -v podman || command -v buildah)
 engine = $(or $(ENGINE),$(error found no running docker, podman or buildah; name one with ENGINE=))
 
-.PHONY: help build tools demo shell test test-install test-cluster lint release bench soak fuzz image push manifests docs
+.PHONY: help build tools demo shell test test-install test-cluster lint release bench soak fuzz image push manifests docs snapshots
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 16
@@ -28,7 +28,7 @@ shell: tools build ## The demo, and then a shell with kubectl beside it
 
 # The end-to-end tests mostly wait, so more of them run at once than there are cores.
 test: tools build ## Run unit and end-to-end tests; ONLY=word picks tests by name
-	cargo test --workspace --locked --lib --bins -- $(ONLY)
+	cargo test --workspace --locked --lib --bins --test offline -- $(ONLY)
 	$(SCRIPTS)/sandbox cargo test --workspace --frozen --test e2e -- --test-threads 6 $(ONLY)
 
 test-install: tools build ## Install from git and from packages, and serve traffic with each
@@ -71,3 +71,8 @@ manifests: ## Generate deploy/ from the chart
 
 docs: ## Generate the manual's tables of annotations and settings
 	WRITE_DOCS=1 cargo test --workspace --locked --lib --bins -- the_manual
+
+# The old ones go first, so that a removed manifest leaves no snapshot behind.
+snapshots: ## Rewrite the snapshots of `check` and `render`; review them with git diff
+	rm -f crates/hawser/tests/offline/snapshots/expected/*
+	INSTA_UPDATE=always cargo test --workspace --locked --test offline -- snapshots::

@@ -1,14 +1,17 @@
 //! The harness for black-box tests of the built binary. It knows nothing of Hawser's other crates.
 //!
-//! Everything here runs inside `scripts/sandbox`, beside a real API server that all tests share.
-//! Each test has a [`World`]: a namespace and an ingress class of its own.
+//! The end-to-end tests run inside `scripts/sandbox`, beside a real API server that they all share.
+//! Each has a [`World`]: a namespace and an ingress class of its own. The tests in
+//! `crates/hawser/tests` have no sandbox, and use only [`command`], [`frozen`] and [`objects`].
 
 pub mod api_proxy;
 pub mod certificates;
 pub mod client;
+pub mod command;
 pub mod control_plane;
 pub mod dns;
 pub mod expectation;
+pub mod frozen;
 pub mod grpc;
 pub mod hawser;
 pub mod load;

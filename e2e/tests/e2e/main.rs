@@ -25,6 +25,7 @@ mod faults;
 mod forwarding;
 mod hostile;
 mod metrics;
+mod released;
 mod resources;
 mod routing;
 mod settings;

@@ -10,7 +10,7 @@ use hawser_e2e::{Hawser, World, eventually, free_ports};
 use serde_json::{Value, json};
 
 /// Only for these namespaces, since all tests share the API server.
-fn configuration(worlds: &[&World], port: u16) -> Value {
+pub fn configuration(worlds: &[&World], port: u16) -> Value {
     let names = Vec::from_iter(worlds.iter().map(|world| &world.name));
     json!({
         "apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingWebhookConfiguration",
@@ -24,7 +24,7 @@ fn configuration(worlds: &[&World], port: u16) -> Value {
     })
 }
 
-async fn start(world: &World, port: u16, flags: &[&str]) -> Hawser {
+pub async fn start(world: &World, port: u16, flags: &[&str]) -> Hawser {
     world
         .launch(&[&format!("--validating-webhook=:{port}")])
         .flags(flags)
@@ -33,7 +33,7 @@ async fn start(world: &World, port: u16, flags: &[&str]) -> Hawser {
         .await
 }
 
-async fn until_enforced(world: &World) {
+pub async fn until_enforced(world: &World) {
     let bad = world.ingress("probe").prefix("probe.test/", "web").annotated("auth-url", "nonsense");
     eventually("the webhook refuses", async || match world.try_apply(bad.clone()).await {
         Ok(_) => Err(format!("it was admitted, and deleted: {}", world.delete(bad.clone()).await)),
@@ -46,7 +46,7 @@ async fn refusal(world: &World, ingress: Ingress) -> String {
     world.try_apply(ingress).await.expect_err("it was admitted").to_string()
 }
 
-fn direct(port: u16) -> Request {
+pub fn direct(port: u16) -> Request {
     Request::new(([127, 0, 0, 1], 0).into(), port, "https://localhost/validate").method("POST")
 }
 

@@ -1,0 +1,4 @@
+//! Black-box tests of the built binary that need neither HAProxy nor an API server.
+
+mod released;
+mod snapshots;

@@ -1,0 +1,139 @@
+# Every annotation. The README beside this folder explains the fields.
+- {name: proxy-body-size, value: 2k, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: proxy-request-buffering, value: 'off', rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: proxy-connect-timeout, value: 100ms, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: proxy-read-timeout, value: 1s, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: proxy-send-timeout, value: '30', annotations: {proxy-read-timeout: '1'}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: proxy-buffer-size, value: 64k, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: limit-rate, value: '4', rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: limit-rate-after, value: '100', annotations: {limit-rate: '1'}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: proxy-buffering, value: 'true', bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: client-body-buffer-size, value: 64k, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: proxy-buffers-number, value: '7', bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: proxy-busy-buffers-size, value: 64k, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: proxy-max-temp-file-size, value: 64k, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: backend-protocol, value: HTTPS, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: service-upstream, value: 'true', rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: upstream-vhost, value: inner.test, rendered: true, bad: {value: "a\x01", reason: InvalidAnnotation}}
+- {name: connection-proxy-header, value: close, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: default-backend, value: errors, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: custom-http-errors, value: '403,404', annotations: {default-backend: errors, denylist-source-range: 10.9.0.0/16}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: disable-proxy-intercept-errors, value: 'true', annotations: {custom-http-errors: '404', default-backend: errors}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: proxy-next-upstream, value: error timeout http_503, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: proxy-next-upstream-tries, value: '5', annotations: {proxy-next-upstream: http_503}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: proxy-next-upstream-timeout, value: '5', annotations: {proxy-next-upstream: http_503}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: proxy-ssl-secret, value: ca, annotations: {backend-protocol: HTTPS}, bad: {value: not valid (, reason: RouteClosed}}
+- {name: proxy-ssl-verify, value: 'on', annotations: {backend-protocol: HTTPS, proxy-ssl-secret: ca, proxy-ssl-name: pod.test}, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: proxy-ssl-name, value: pod.test, annotations: {backend-protocol: HTTPS, proxy-ssl-secret: ca, proxy-ssl-verify: 'on'}, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: proxy-ssl-server-name, value: 'on', annotations: {backend-protocol: HTTPS, proxy-ssl-secret: ca, proxy-ssl-name: pod.test}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: proxy-ssl-protocols, value: TLSv1.2, annotations: {backend-protocol: HTTPS, proxy-ssl-secret: ca}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: proxy-ssl-ciphers, value: ECDHE+CHACHA20, annotations: {backend-protocol: HTTPS, proxy-ssl-secret: ca, proxy-ssl-protocols: TLSv1.2}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: proxy-ssl-verify-depth, value: '7', warning: UnsupportedAnnotation, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: proxy-http-version, value: example, warning: UnsupportedAnnotation}
+- {name: fastcgi-index, value: example, warning: UnsupportedAnnotation}
+- {name: fastcgi-params-configmap, value: example, warning: UnsupportedAnnotation}
+- {name: load-balance, value: ewma, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: upstream-hash-by, value: $request_uri, rendered: true, bad: {value: "a\x01", reason: InvalidAnnotation}}
+- {name: upstream-hash-by-subset, value: 'true', annotations: {upstream-hash-by: $request_uri, upstream-hash-by-subset-size: '20'}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: upstream-hash-by-subset-size, value: '50', annotations: {upstream-hash-by: $request_uri, upstream-hash-by-subset: 'true'}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: affinity, value: cookie, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: affinity-mode, value: example}
+- {name: affinity-canary-behavior, value: legacy, annotations: {canary: 'true', canary-weight: '50'}, main: {affinity: cookie}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: session-cookie-name, value: Route.1, annotations: {affinity: cookie}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: session-cookie-path, value: /other, annotations: {affinity: cookie}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: session-cookie-domain, value: .example.test, annotations: {affinity: cookie}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: session-cookie-max-age, value: '3600', annotations: {affinity: cookie}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: session-cookie-expires, value: '3600', annotations: {affinity: cookie}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: session-cookie-secure, value: 'true', annotations: {affinity: cookie}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: session-cookie-samesite, value: strict, annotations: {affinity: cookie}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: session-cookie-conditional-samesite-none, value: 'true', annotations: {affinity: cookie, session-cookie-samesite: None}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: session-cookie-change-on-failure, value: 'true', bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: canary, value: 'true', annotations: {canary-weight: '100'}, main: {whitelist-source-range: 10.0.0.0/8}, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: canary-weight, value: '50', annotations: {canary: 'true'}, main: {}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: canary-weight-total, value: '200', annotations: {canary: 'true', canary-weight: '100'}, main: {}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: canary-by-header, value: X-Canary, annotations: {canary: 'true'}, main: {rewrite-target: '/?a=b'}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: canary-by-header-value, value: two words, annotations: {canary: 'true', canary-by-header: X-C}, main: {}, rendered: true, bad: {value: "a\x01", reason: InvalidAnnotation}}
+- {name: canary-by-header-pattern, value: 'be?ta', annotations: {canary: 'true', canary-by-header: X-C}, main: {}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: canary-by-cookie, value: beta, annotations: {canary: 'true', canary-weight: '100'}, main: {}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: mirror-target, value: 'http://mirror.cases.test:8080$request_uri', rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: mirror-host, value: copy.test, annotations: {mirror-target: 'http://mirror.cases.test:8080/'}, rendered: true, bad: {value: "a\x01", reason: InvalidAnnotation}}
+- {name: mirror-request-body, value: 'off', annotations: {mirror-target: 'http://mirror.cases.test:8080/'}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: use-regex, value: 'true', rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: rewrite-target, value: /$2, annotations: {use-regex: 'true'}, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: x-forwarded-prefix, value: /$1, annotations: {rewrite-target: /$2}, rendered: true, bad: {value: "a\x01", reason: InvalidAnnotation}}
+- {name: ssl-redirect, value: 'false', rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: force-ssl-redirect, value: 'true', annotations: {ssl-redirect: 'false'}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: use-port-in-redirects, value: 'true', rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: preserve-trailing-slash, value: 'true', bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: relative-redirects, value: 'true', annotations: {app-root: /home}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: permanent-redirect, value: 'https://new.test$request_uri', rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: permanent-redirect-code, value: '308', annotations: {permanent-redirect: 'https://new.test/'}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: temporal-redirect, value: 'https://now.test/', annotations: {permanent-redirect: 'https://new.test/', whitelist-source-range: 10.0.0.0/8}, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: temporal-redirect-code, value: '307', annotations: {temporal-redirect: 'https://now.test/'}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: app-root, value: /home, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: from-to-www-redirect, value: 'true', rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: server-alias, value: 'also.a.test, *.any.a.test', annotations: {whitelist-source-range: 10.0.0.0/8}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: custom-headers, value: headers, settings: {global-allowed-response-headers: X-Extra}, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: proxy-redirect-from, value: 'http://in.test:8080/', annotations: {proxy-redirect-to: 'https://out.test/'}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: proxy-redirect-to, value: 'https://', annotations: {proxy-redirect-from: 'http://'}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: proxy-cookie-domain, value: in.test out.test, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: proxy-cookie-path, value: /in/ /out/, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: enable-cors, value: 'true', annotations: {whitelist-source-range: 10.0.0.0/8}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: cors-allow-origin, value: 'https://a.test, localhost:3000, https://*.b.test:8443', annotations: {enable-cors: 'true'}, warning: InvalidAnnotation, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: cors-allow-methods, value: 'GET, POST,', annotations: {enable-cors: 'true'}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: cors-allow-headers, value: X-A, annotations: {enable-cors: 'true'}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: cors-allow-credentials, value: 'false', annotations: {enable-cors: 'true'}, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: cors-expose-headers, value: X-B, annotations: {enable-cors: 'true'}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: cors-max-age, value: 10m, annotations: {enable-cors: 'true'}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: http2-push-preload, value: 'true', bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: allowlist-source-range, value: '10.0.0.0/9, 2001:db8::/33', annotations: {whitelist-source-range: 0.0.0.0/0}, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: whitelist-source-range, value: 192.0.2.11, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: denylist-source-range, value: 10.9.0.0/16, annotations: {whitelist-source-range: 10.9.0.0/24 10.0.0.0/8}, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: satisfy, value: any, annotations: {auth-type: basic, auth-secret: users, whitelist-source-range: 10.0.0.0/8}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: limit-rps, value: '1', rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: limit-rpm, value: '2', rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: limit-burst-multiplier, value: '2', annotations: {limit-rpm: '1'}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: limit-connections, value: '2', rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: limit-allowlist, value: 10.0.0.0/8, annotations: {limit-rpm: '1'}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: limit-whitelist, value: 10.0.0.0/8, annotations: {limit-connections: '1'}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: auth-type, value: basic, annotations: {auth-secret: users}, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: auth-secret, value: users, annotations: {auth-type: basic}, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: auth-secret-type, value: auth-map, annotations: {auth-type: basic, auth-secret: user-map}, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: auth-realm, value: 'Staff, "only"', annotations: {auth-type: basic, auth-secret: users}, rendered: true, bad: {value: "a\x01", reason: InvalidAnnotation}}
+- {name: auth-url, value: 'http://auth.cases.test:8080/check', rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: auth-method, value: post, annotations: {auth-url: 'http://auth.cases.test:8080/check'}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: auth-signin, value: 'https://sso.test/start', annotations: {auth-url: 'http://auth.cases.test:8080/check'}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: auth-signin-redirect-param, value: back, annotations: {auth-url: 'http://auth.cases.test:8080/check', auth-signin: 'https://sso.test/?a=1'}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: auth-response-headers, value: 'X-User, X-Groups', annotations: {auth-url: 'http://auth.cases.test:8080/check'}, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: auth-request-redirect, value: $escaped_request_uri, annotations: {auth-url: 'http://auth.cases.test:8080/check'}, rendered: true, bad: {value: "a\x01", reason: InvalidAnnotation}}
+- {name: auth-proxy-set-headers, value: headers, annotations: {auth-url: 'http://auth.cases.test:8080/check'}, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: auth-always-set-cookie, value: 'true', annotations: {auth-url: 'http://auth.cases.test:8080/check'}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: auth-cache-key, value: $http_x_key, annotations: {auth-url: 'http://auth.cases.test:8080/check'}, rendered: true, bad: {value: "a\x01", reason: InvalidAnnotation}}
+- {name: auth-cache-duration, value: 403 1m, annotations: {auth-url: 'http://auth.cases.test:8080/check', auth-cache-key: $remote_addr}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: enable-global-auth, value: 'false', settings: {global-auth-url: 'http://auth.test/check'}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: auth-keepalive, value: '7', bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: auth-keepalive-requests, value: '7', bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: auth-keepalive-timeout, value: '17', bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: auth-keepalive-share-vars, value: 'true', bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: auth-tls-secret, value: ca, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: auth-tls-verify-client, value: optional, annotations: {auth-tls-secret: ca}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: auth-tls-pass-certificate-to-upstream, value: 'true', annotations: {auth-tls-secret: ca}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: auth-tls-error-page, value: 'https://help.test/certs', annotations: {auth-tls-secret: ca}, rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: auth-tls-match-cn, value: CN=(admin|ops), annotations: {auth-tls-secret: ca}, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: auth-tls-verify-depth, value: '7', warning: UnsupportedAnnotation, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: ssl-passthrough, value: 'true', rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: ssl-ciphers, value: 'ECDHE+AESGCM:!AES256', rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: ssl-prefer-server-ciphers, value: 'false', bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: configuration-snippet, value: 'more_set_headers "X-A: 1" "Server:"; more_clear_headers "X-Debug-*"; add_header X-B 2; add_header X-C 3 always; proxy_hide_header X-D; proxy_set_header X-E "a b"; proxy_set_header X-F "";', rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: server-snippet, value: 'location = /robots.txt { default_type text/plain; return 200 "none"; } location /metrics { deny all; } location ~* \.bak$ { return 404; }', rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: auth-snippet, value: proxy_set_header X-Forwarded-Method $request_method;, annotations: {auth-url: 'http://auth.cases.test:8080/check'}, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: stream-snippet, value: example, warning: UnsupportedAnnotation}
+- {name: enable-access-log, value: 'false', rendered: true, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: enable-rewrite-log, value: 'true', bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: enable-opentelemetry, value: 'true', warning: UnsupportedAnnotation, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: opentelemetry-trust-incoming-span, value: 'true', warning: UnsupportedAnnotation, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: opentelemetry-operation-name, value: example, warning: UnsupportedAnnotation}
+- {name: enable-modsecurity, value: 'true', warning: UnsupportedAnnotation, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: enable-owasp-core-rules, value: 'true', warning: UnsupportedAnnotation, bad: {value: not valid (, reason: InvalidAnnotation}}
+- {name: modsecurity-transaction-id, value: example, warning: UnsupportedAnnotation}
+- {name: modsecurity-snippet, value: SecRuleEngine On, warning: RouteClosed, rendered: true}

@@ -1,0 +1,276 @@
+# A value that ingress-nginx's chart also has keeps its name and meaning.
+
+nameOverride: ""
+fullnameOverride: ""
+namespaceOverride: ""
+# On every object and pod.
+commonLabels: {}
+imagePullSecrets: []
+revisionHistoryLimit: 10
+
+controller:
+  image:
+    # Required, since no image is published: `make image push IMAGE=registry.example/hawser:0.1.0`.
+    repository: ""
+    # Default: the chart's appVersion.
+    tag: ""
+    digest: ""
+    pullPolicy: IfNotPresent
+
+  ## What is served
+
+  ingressClassResource:
+    name: hawser
+    # False serves a class of that name without owning it, such as another chart's `nginx`.
+    enabled: true
+    default: false
+    # Default: hawser.dev/<name>.
+    controllerValue: ""
+    # More IngressClasses for the same controller.
+    aliases: []
+    annotations: {}
+  # One more class to serve, by name alone.
+  ingressClass: ""
+  watchIngressWithoutClass: false
+  scope:
+    # Watch only some namespaces. See also rbac.scope.
+    enabled: false
+    # A comma list. Default: the release's.
+    namespace: ""
+
+  ## Settings
+
+  # The ConfigMap of global settings.
+  config: {}
+  configAnnotations: {}
+  # Snippets are translated where Hawser knows them, and never become HAProxy syntax.
+  allowSnippetAnnotations: true
+  # Flags without their dashes, such as `default-ssl-certificate: ingress/wildcard`. They replace
+  # the chart's own, and ports and rights follow them. An empty value gives a bare flag.
+  extraArgs: {}
+  extraEnvs: []
+  # Headers for every response, and for every request to a pod.
+  addHeaders: {}
+  proxySetHeaders: {}
+
+  ## Webhook
+
+  # Refuses an edit that would close a route. Its configuration is cluster-wide, so rbac.scope turns it off.
+  admissionWebhooks:
+    enabled: true
+    # Fail refuses writes to Ingresses of every class while no pod is ready.
+    failurePolicy: Ignore
+    port: 8443
+    timeoutSeconds: 10
+    # Narrowed to the watched namespaces.
+    namespaceSelector: {}
+    objectSelector: {}
+    labels: {}
+    annotations: {}
+    # Without it, Hawser makes and renews the certificate itself.
+    certManager:
+      enabled: false
+      # Default: an authority of this release's own.
+      issuerRef: {}
+      rootCert:
+        duration: 43800h
+      admissionCert:
+        duration: 8760h
+
+  ## Status
+
+  publishService:
+    # False publishes the addresses of the nodes that the pods run on.
+    enabled: true
+    # NAMESPACE/NAME. Default: our own Service.
+    pathOverride: ""
+  reportNodeInternalIp: false
+  # The Lease. Default: hawser-<class>-leader, so that releases which share a class share a leader. Those that watch
+  # different namespaces for one class each need their own.
+  electionID: ""
+  electionTTL: ""
+
+  ## Workload
+
+  # Or DaemonSet.
+  kind: Deployment
+  replicaCount: 2
+  labels: {}
+  annotations: {}
+  # Default: start a new pod before stopping an old one; the reverse if pods take ports of the host.
+  updateStrategy: {}
+  minReadySeconds: 0
+  # Seconds for which a stopping pod accepts connections. It must outlast the time that kube-proxy
+  # and the load balancer take to notice.
+  shutdownGracePeriod: 10
+  # Open requests get what is left of this, up to 240 s.
+  terminationGracePeriodSeconds: 300
+  lifecycle: {}
+  autoscaling:
+    enabled: false
+    annotations: {}
+    minReplicas: 2
+    maxReplicas: 11
+    targetCPUUtilizationPercentage: 50
+    targetMemoryUtilizationPercentage: null
+    behavior: {}
+  # More metrics for the autoscaler.
+  autoscalingTemplate: []
+  # The PodDisruptionBudget of a Deployment with several replicas. Default: maxUnavailable 1.
+  minAvailable: null
+  maxUnavailable: null
+  unhealthyPodEvictionPolicy: AlwaysAllow
+
+  ## Pods
+
+  # These may replace the app.kubernetes.io labels, so that another chart's Service selects our pods.
+  podLabels: {}
+  podAnnotations: {}
+  containerPort:
+    http: 80
+    https: 443
+  # Neither of these two is allowed by the baseline or restricted Pod Security levels.
+  hostNetwork: false
+  hostPort:
+    enabled: false
+    ports:
+      http: 80
+      https: 443
+  # Default: ClusterFirst, or ClusterFirstWithHostNet on the host's network.
+  dnsPolicy: ""
+  dnsConfig: {}
+  hostAliases: []
+  # HAProxy sizes its threads by the CPU limit and its connections by the memory limit.
+  resources:
+    requests:
+      cpu: 100m
+      memory: 128Mi
+  startupProbe: {}
+  livenessProbe:
+    httpGet: {path: /healthz, port: metrics}
+    periodSeconds: 10
+    timeoutSeconds: 5
+    failureThreshold: 5
+  readinessProbe:
+    httpGet: {path: /readyz, port: metrics}
+    periodSeconds: 3
+    timeoutSeconds: 3
+    failureThreshold: 3
+  podSecurityContext:
+    runAsNonRoot: true
+    seccompProfile: {type: RuntimeDefault}
+  containerSecurityContext:
+    allowPrivilegeEscalation: false
+    readOnlyRootFilesystem: true
+    capabilities: {drop: [ALL]}
+  sysctls: {}
+  priorityClassName: ""
+  runtimeClassName: ""
+  nodeSelector:
+    kubernetes.io/os: linux
+  tolerations: []
+  affinity: {}
+  # One without a labelSelector counts this release's pods.
+  topologySpreadConstraints:
+    - topologyKey: kubernetes.io/hostname
+      maxSkew: 1
+      whenUnsatisfiable: ScheduleAnyway
+      matchLabelKeys: [pod-template-hash]
+  extraVolumes: []
+  extraVolumeMounts: []
+  extraContainers: []
+  extraInitContainers: []
+
+  ## Services
+
+  # Also takes these fields of a Service: clusterIP, clusterIPs, externalIPs, externalName,
+  # externalTrafficPolicy, healthCheckNodePort, internalTrafficPolicy, ipFamilies, ipFamilyPolicy,
+  # loadBalancerClass, loadBalancerIP, loadBalancerSourceRanges, allocateLoadBalancerNodePorts,
+  # sessionAffinity and trafficDistribution.
+  service:
+    # False leaves out both this Service and the internal one.
+    enabled: true
+    external:
+      enabled: true
+    type: LoadBalancer
+    annotations: {}
+    labels: {}
+    enableHttp: true
+    enableHttps: true
+    appProtocol: true
+    ports:
+      http: 80
+      https: 443
+    targetPorts:
+      http: http
+      https: https
+    nodePorts:
+      http: ""
+      https: ""
+      tcp: {}
+    # A second Service, with the same fields. Its type and ports default to those above.
+    internal:
+      enabled: false
+      # What makes the cloud's load balancer internal.
+      annotations: {}
+
+  metrics:
+    # Probes use this port too, so the pods serve /metrics in any case.
+    port: 10254
+    # Also export ingress-nginx's metric names, for its dashboards and for Flagger.
+    ingressNginxNames: false
+    # A Service for that port.
+    enabled: false
+    service:
+      annotations: {}
+      labels: {}
+      servicePort: 10254
+    # For the Prometheus operator.
+    serviceMonitor:
+      enabled: false
+      namespace: ""
+      additionalLabels: {}
+      annotations: {}
+      # Default: the release's namespace.
+      namespaceSelector: {}
+      scrapeInterval: 30s
+      scrapeTimeout: ""
+      # True keeps an Ingress's `namespace` and `service`, as Flagger needs. False renames them to
+      # `exported_...`, which is the default in ingress-nginx's chart.
+      honorLabels: true
+      jobLabel: ""
+      targetLabels: []
+      relabelings: []
+      metricRelabelings: []
+    # The alerts in files/alerts.yaml, for what the ServiceMonitor scrapes.
+    prometheusRule:
+      enabled: false
+      namespace: ""
+      additionalLabels: {}
+      annotations: {}
+      # Names of those alerts to leave out.
+      without: []
+      # Rules of your own.
+      rules: []
+    # A ConfigMap for Grafana's sidecar, with the panels in files/panels.yaml.
+    dashboard:
+      enabled: false
+      namespace: ""
+      labels:
+        grafana_dashboard: "1"
+      annotations: {}
+
+rbac:
+  create: true
+  # Create nothing cluster-wide: no ClusterRole and no IngressClass. Needs controller.scope.enabled.
+  scope: false
+
+serviceAccount:
+  create: true
+  name: ""
+  annotations: {}
+
+# Ports to forward, such as `5432: databases/postgres:5432`.
+tcp: {}
+# Goes before the names of those ports, some load balancers needing a letter first.
+portNamePrefix: ""

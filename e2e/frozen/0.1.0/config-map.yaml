@@ -1,0 +1,102 @@
+# Every key of the ConfigMap. The README beside this folder explains the fields.
+- {name: use-forwarded-headers, value: 'true', rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: enable-real-ip, value: 'true', rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: proxy-real-ip-cidr, value: 10.0.0.0/8, settings: {use-forwarded-headers: 'true'}, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: forwarded-for-header, value: X-Client, settings: {use-forwarded-headers: 'true'}, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: compute-full-forwarded-for, value: 'true', settings: {use-forwarded-headers: 'true'}, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: use-proxy-protocol, value: 'true', rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: proxy-protocol-exempt-cidrs, value: 10.0.0.0/8, settings: {use-proxy-protocol: 'true'}, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: ssl-protocols, value: TLSv1.3, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: ssl-reject-handshake, value: 'true', rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: use-http2, value: 'false', rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: hsts, value: 'false', rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: hsts-max-age, value: '17', rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: hsts-include-subdomains, value: 'false', rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: hsts-preload, value: 'true', rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: http-redirect-code, value: '301', rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: no-tls-redirect-locations, value: /, rendered: true}
+- {name: client-header-timeout, value: '17', rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: client-body-timeout, value: '17', rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: keep-alive, value: '17', rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: large-client-header-buffers, value: 4 16k, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: max-header-buffer-size, value: 64k, annotations: {proxy-buffer-size: 128k}, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: limit-req-status-code, value: '429', rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: limit-conn-status-code, value: '429', rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: upstream-keepalive-connections, value: '0', rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: worker-processes, value: '61', rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: block-cidrs, value: 10.0.0.0/8, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: block-user-agents, value: bot, rendered: true}
+- {name: block-referers, value: bot, rendered: true}
+- {name: global-auth-url, value: 'http://auth.test/check', rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: global-auth-method, value: POST, settings: {global-auth-url: 'http://auth.test/check'}, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: global-auth-signin, value: 'http://auth.test/check', settings: {global-auth-url: 'http://auth.test/check'}, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: global-auth-signin-redirect-param, value: back, settings: {global-auth-url: 'http://auth.test/check', global-auth-signin: 'https://sso.test/'}, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: global-auth-response-headers, value: X-Extra, settings: {global-auth-url: 'http://auth.test/check'}, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: global-auth-request-redirect, value: $host, settings: {global-auth-url: 'http://auth.test/check'}, rendered: true, bad: {value: "a\x01", reason: InvalidSetting}}
+- {name: global-auth-snippet, value: proxy_set_header X-A b;, settings: {global-auth-url: 'http://auth.test/check'}, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: global-auth-cache-key, value: $host, settings: {global-auth-url: 'http://auth.test/check'}, rendered: true, bad: {value: "a\x01", reason: InvalidSetting}}
+- {name: global-auth-cache-duration, value: 200 1m, settings: {global-auth-url: 'http://auth.test/check', global-auth-cache-key: $host}, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: global-auth-always-set-cookie, value: 'true', settings: {global-auth-url: 'http://auth.test/check'}, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: no-auth-locations, value: /, annotations: {auth-url: 'http://auth.test/check'}, rendered: true}
+- {name: allow-snippet-annotations, value: 'false', annotations: {configuration-snippet: add_header X-A b;}, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: allow-cross-namespace-resources, value: 'true', annotations: {auth-type: basic, auth-secret: other/users}, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: allow-cross-namespace-hosts, value: 'true', bad: {value: not valid (, reason: InvalidSetting}}
+- {name: allow-local-urls, value: 'true', annotations: {auth-url: 'http://127.0.0.1/check'}, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: global-allowed-response-headers, value: X-Extra, annotations: {custom-headers: headers}, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: annotations-risk-level, value: example}
+- {name: strict-validate-path-type, value: 'true', bad: {value: not valid (, reason: InvalidSetting}}
+- {name: add-headers, value: default/headers, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: proxy-set-headers, value: default/headers, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: hide-headers, value: X-Extra, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: allow-backend-server-header, value: 'true', rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: server-tokens, value: 'true', bad: {value: not valid (, reason: InvalidSetting}}
+- {name: enable-underscores-in-headers, value: 'true', rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: generate-request-id, value: 'false', rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: use-gzip, value: 'true', rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: enable-brotli, value: 'true', rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: gzip-min-length, value: 64k, settings: {use-gzip: 'true'}, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: gzip-types, value: text/x-a, settings: {use-gzip: 'true'}, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: gzip-level, value: '7', bad: {value: not valid (, reason: InvalidSetting}}
+- {name: server-snippet, value: add_header X-A b;, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: location-snippet, value: add_header X-A b;, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: log-format-upstream, value: $status $http_x_team, rendered: true}
+- {name: log-format-escape-json, value: 'true', bad: {value: not valid (, reason: InvalidSetting}}
+- {name: disable-access-log, value: 'true', bad: {value: not valid (, reason: InvalidSetting}}
+- {name: proxy-body-size, value: 2k, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: proxy-request-buffering, value: 'off', rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: proxy-connect-timeout, value: 100ms, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: proxy-read-timeout, value: 1s, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: proxy-send-timeout, value: '30', annotations: {proxy-read-timeout: '1'}, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: proxy-buffer-size, value: 64k, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: limit-rate, value: '4', rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: limit-rate-after, value: '100', annotations: {limit-rate: '1'}, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: proxy-buffering, value: 'true', bad: {value: not valid (, reason: InvalidSetting}}
+- {name: client-body-buffer-size, value: 64k, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: proxy-buffers-number, value: '7', bad: {value: not valid (, reason: InvalidSetting}}
+- {name: proxy-busy-buffers-size, value: 64k, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: proxy-max-temp-file-size, value: 64k, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: service-upstream, value: 'true', rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: custom-http-errors, value: '403,404', annotations: {default-backend: errors, denylist-source-range: 10.9.0.0/16}, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: proxy-next-upstream, value: error timeout http_503, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: proxy-next-upstream-tries, value: '5', annotations: {proxy-next-upstream: http_503}, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: proxy-next-upstream-timeout, value: '5', annotations: {proxy-next-upstream: http_503}, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: proxy-http-version, value: example, warning: IgnoredSetting}
+- {name: load-balance, value: ewma, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: ssl-redirect, value: 'false', rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: force-ssl-redirect, value: 'true', annotations: {ssl-redirect: 'false'}, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: use-port-in-redirects, value: 'true', rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: preserve-trailing-slash, value: 'true', bad: {value: not valid (, reason: InvalidSetting}}
+- {name: relative-redirects, value: 'true', annotations: {app-root: /home}, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: proxy-redirect-from, value: 'http://in.test:8080/', annotations: {proxy-redirect-to: 'https://out.test/'}, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: proxy-redirect-to, value: 'https://', annotations: {proxy-redirect-from: 'http://'}, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: proxy-cookie-domain, value: in.test out.test, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: proxy-cookie-path, value: /in/ /out/, rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: whitelist-source-range, value: 192.0.2.11, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: denylist-source-range, value: 10.9.0.0/16, annotations: {whitelist-source-range: 10.9.0.0/24 10.0.0.0/8}, rendered: true, bad: {value: not valid (, reason: RouteClosed}}
+- {name: ssl-ciphers, value: 'ECDHE+AESGCM:!AES256', rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: ssl-prefer-server-ciphers, value: 'false', rendered: true, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: enable-opentelemetry, value: 'true', warning: IgnoredSetting, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: opentelemetry-trust-incoming-span, value: 'true', warning: IgnoredSetting, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: opentelemetry-operation-name, value: example, warning: IgnoredSetting}
+- {name: enable-modsecurity, value: 'true', warning: IgnoredSetting, bad: {value: not valid (, reason: InvalidSetting}}
+- {name: modsecurity-snippet, value: SecRuleEngine On, warning: RouteClosed}

@@ -1,0 +1,106 @@
+# Every flag that --help lists, by subcommand. The README beside this folder explains the fields.
+controller:
+  - {name: kubeconfig, variable: HAWSER_KUBECONFIG, value: /missing/file}
+  - {name: ingress-class, variable: HAWSER_INGRESS_CLASS, default: hawser, value: 'a,b', bad: not valid}
+  - {name: controller-class, variable: HAWSER_CONTROLLER_CLASS, value: a}
+  - {name: watch-ingress-without-class, variable: HAWSER_WATCH_INGRESS_WITHOUT_CLASS, default: 'false', value: 'false', bad: not valid}
+  - {name: watch-namespace, variable: HAWSER_WATCH_NAMESPACE, value: 'a,b', bad: not valid}
+  - {name: configmap, variable: HAWSER_CONFIGMAP, value: a/b, bad: not valid}
+  - {name: tcp-services-configmap, variable: HAWSER_TCP_SERVICES_CONFIGMAP, value: a/b, bad: not valid}
+  - {name: enable-ssl-passthrough, variable: HAWSER_ENABLE_SSL_PASSTHROUGH, default: 'false', value: 'false', bad: not valid}
+  - {name: default-backend-service, variable: HAWSER_DEFAULT_BACKEND_SERVICE, value: a/b, bad: not valid}
+  - {name: default-ssl-certificate, variable: HAWSER_DEFAULT_SSL_CERTIFICATE, value: a/b, bad: not valid}
+  - {name: disable-svc-external-name, variable: HAWSER_DISABLE_SVC_EXTERNAL_NAME, default: 'false', value: 'false', bad: not valid}
+  - {name: update-status, variable: HAWSER_UPDATE_STATUS, default: 'true', value: 'false', bad: not valid}
+  - {name: publish-service, variable: HAWSER_PUBLISH_SERVICE, value: a/b, bad: not valid}
+  - {name: publish-status-address, variable: HAWSER_PUBLISH_STATUS_ADDRESS, value: '192.0.2.1,lb.test', bad: not valid}
+  - {name: report-node-internal-ip-address, variable: HAWSER_REPORT_NODE_INTERNAL_IP_ADDRESS, default: 'false', value: 'false', bad: not valid}
+  - {name: update-status-on-shutdown, variable: HAWSER_UPDATE_STATUS_ON_SHUTDOWN, default: 'true', value: 'false', bad: not valid}
+  - {name: election-id, variable: HAWSER_ELECTION_ID, value: a, bad: not valid}
+  - {name: election-ttl, variable: HAWSER_ELECTION_TTL, default: 15s, value: 5m, bad: not valid}
+  - {name: http-port, variable: HAWSER_HTTP_PORT, default: '80', value: '8080', bad: not valid}
+  - {name: https-port, variable: HAWSER_HTTPS_PORT, default: '443', value: '8080', bad: not valid}
+  - {name: healthz-port, variable: HAWSER_HEALTHZ_PORT, default: '10254', value: '8080', bad: not valid}
+  - {name: shutdown-grace-period, variable: HAWSER_SHUTDOWN_GRACE_PERIOD, default: '0', value: 5m, bad: not valid}
+  - {name: drain-timeout, variable: HAWSER_DRAIN_TIMEOUT, default: 240s, value: 5m, bad: not valid}
+  - {name: haproxy, variable: HAWSER_HAPROXY, default: haproxy, value: /missing/file}
+  - {name: state-dir, variable: HAWSER_STATE_DIR, value: /missing/folder}
+  - {name: template, variable: HAWSER_TEMPLATE, value: /missing/file}
+  - {name: dynamic-updates, variable: HAWSER_DYNAMIC_UPDATES, default: 'true', value: 'false', bad: not valid}
+  - {name: validating-webhook, variable: HAWSER_VALIDATING_WEBHOOK, value: ':8443', bad: not valid}
+  - {name: validating-webhook-certificate, variable: HAWSER_VALIDATING_WEBHOOK_CERTIFICATE, value: /missing/file, needs: --validating-webhook-key=/missing/file}
+  - {name: validating-webhook-key, variable: HAWSER_VALIDATING_WEBHOOK_KEY, value: /missing/file, needs: --validating-webhook-certificate=/missing/file}
+  - {name: validating-webhook-name, variable: HAWSER_VALIDATING_WEBHOOK_NAME, value: a, bad: not valid}
+  - {name: access-log, variable: HAWSER_ACCESS_LOG, default: 'true', value: 'false', bad: not valid}
+  - {name: request-metrics, variable: HAWSER_REQUEST_METRICS, default: 'true', value: 'false', bad: not valid}
+  - {name: ingress-nginx-metrics, variable: HAWSER_INGRESS_NGINX_METRICS, default: 'false', value: 'false', bad: not valid}
+  - {name: log-format, variable: HAWSER_LOG_FORMAT, default: text, value: json, bad: not valid}
+  - {name: log-level, variable: HAWSER_LOG_LEVEL, default: info, value: debug, bad: not valid}
+check:
+  - {name: values, value: /missing/file}
+  - {name: output, short: o, default: text, value: json, bad: not valid}
+  - {name: filename, short: f, value: /missing/file}
+  - {name: kubeconfig, variable: HAWSER_KUBECONFIG, value: /missing/file}
+  - {name: ingress-class, variable: HAWSER_INGRESS_CLASS, default: hawser, value: 'a,b', bad: not valid}
+  - {name: controller-class, variable: HAWSER_CONTROLLER_CLASS, value: a}
+  - {name: watch-ingress-without-class, variable: HAWSER_WATCH_INGRESS_WITHOUT_CLASS, default: 'false', value: 'false', bad: not valid}
+  - {name: watch-namespace, variable: HAWSER_WATCH_NAMESPACE, value: 'a,b', bad: not valid}
+  - {name: configmap, variable: HAWSER_CONFIGMAP, value: a/b, bad: not valid}
+  - {name: tcp-services-configmap, variable: HAWSER_TCP_SERVICES_CONFIGMAP, value: a/b, bad: not valid}
+  - {name: enable-ssl-passthrough, variable: HAWSER_ENABLE_SSL_PASSTHROUGH, default: 'false', value: 'false', bad: not valid}
+  - {name: default-backend-service, variable: HAWSER_DEFAULT_BACKEND_SERVICE, value: a/b, bad: not valid}
+  - {name: default-ssl-certificate, variable: HAWSER_DEFAULT_SSL_CERTIFICATE, value: a/b, bad: not valid}
+  - {name: disable-svc-external-name, variable: HAWSER_DISABLE_SVC_EXTERNAL_NAME, default: 'false', value: 'false', bad: not valid}
+render:
+  - {name: output-dir, value: /missing/folder}
+  - {name: include-keys}
+  - {name: template, variable: HAWSER_TEMPLATE, value: /missing/file}
+  - {name: http-port, variable: HAWSER_HTTP_PORT, default: '80', value: '8080', bad: not valid}
+  - {name: https-port, variable: HAWSER_HTTPS_PORT, default: '443', value: '8080', bad: not valid}
+  - {name: filename, short: f, value: /missing/file}
+  - {name: kubeconfig, variable: HAWSER_KUBECONFIG, value: /missing/file}
+  - {name: ingress-class, variable: HAWSER_INGRESS_CLASS, default: hawser, value: 'a,b', bad: not valid}
+  - {name: controller-class, variable: HAWSER_CONTROLLER_CLASS, value: a}
+  - {name: watch-ingress-without-class, variable: HAWSER_WATCH_INGRESS_WITHOUT_CLASS, default: 'false', value: 'false', bad: not valid}
+  - {name: watch-namespace, variable: HAWSER_WATCH_NAMESPACE, value: 'a,b', bad: not valid}
+  - {name: configmap, variable: HAWSER_CONFIGMAP, value: a/b, bad: not valid}
+  - {name: tcp-services-configmap, variable: HAWSER_TCP_SERVICES_CONFIGMAP, value: a/b, bad: not valid}
+  - {name: enable-ssl-passthrough, variable: HAWSER_ENABLE_SSL_PASSTHROUGH, default: 'false', value: 'false', bad: not valid}
+  - {name: default-backend-service, variable: HAWSER_DEFAULT_BACKEND_SERVICE, value: a/b, bad: not valid}
+  - {name: default-ssl-certificate, variable: HAWSER_DEFAULT_SSL_CERTIFICATE, value: a/b, bad: not valid}
+  - {name: disable-svc-external-name, variable: HAWSER_DISABLE_SVC_EXTERNAL_NAME, default: 'false', value: 'false', bad: not valid}
+explain:
+  - {name: header, short: H, value: 'A: b'}
+  - {name: method, short: X, default: GET, value: POST}
+  - {name: client, value: 192.0.2.1, bad: not valid}
+  - {name: live}
+  - {name: healthz-port, variable: HAWSER_HEALTHZ_PORT, default: '10254', value: '8080', bad: not valid}
+  - {name: output, short: o, default: text, value: json, bad: not valid}
+  - {name: filename, short: f, value: /missing/file}
+  - {name: kubeconfig, variable: HAWSER_KUBECONFIG, value: /missing/file}
+  - {name: ingress-class, variable: HAWSER_INGRESS_CLASS, default: hawser, value: 'a,b', bad: not valid}
+  - {name: controller-class, variable: HAWSER_CONTROLLER_CLASS, value: a}
+  - {name: watch-ingress-without-class, variable: HAWSER_WATCH_INGRESS_WITHOUT_CLASS, default: 'false', value: 'false', bad: not valid}
+  - {name: watch-namespace, variable: HAWSER_WATCH_NAMESPACE, value: 'a,b', bad: not valid}
+  - {name: configmap, variable: HAWSER_CONFIGMAP, value: a/b, bad: not valid}
+  - {name: tcp-services-configmap, variable: HAWSER_TCP_SERVICES_CONFIGMAP, value: a/b, bad: not valid}
+  - {name: enable-ssl-passthrough, variable: HAWSER_ENABLE_SSL_PASSTHROUGH, default: 'false', value: 'false', bad: not valid}
+  - {name: default-backend-service, variable: HAWSER_DEFAULT_BACKEND_SERVICE, value: a/b, bad: not valid}
+  - {name: default-ssl-certificate, variable: HAWSER_DEFAULT_SSL_CERTIFICATE, value: a/b, bad: not valid}
+  - {name: disable-svc-external-name, variable: HAWSER_DISABLE_SVC_EXTERNAL_NAME, default: 'false', value: 'false', bad: not valid}
+compare:
+  - {name: rate, default: '20', value: '5', bad: not valid}
+  - {name: proxy-protocol}
+  - {name: output, short: o, default: text, value: json, bad: not valid}
+  - {name: filename, short: f, value: /missing/file}
+  - {name: kubeconfig, variable: HAWSER_KUBECONFIG, value: /missing/file}
+  - {name: ingress-class, variable: HAWSER_INGRESS_CLASS, default: hawser, value: 'a,b', bad: not valid}
+  - {name: controller-class, variable: HAWSER_CONTROLLER_CLASS, value: a}
+  - {name: watch-ingress-without-class, variable: HAWSER_WATCH_INGRESS_WITHOUT_CLASS, default: 'false', value: 'false', bad: not valid}
+  - {name: watch-namespace, variable: HAWSER_WATCH_NAMESPACE, value: 'a,b', bad: not valid}
+  - {name: configmap, variable: HAWSER_CONFIGMAP, value: a/b, bad: not valid}
+  - {name: tcp-services-configmap, variable: HAWSER_TCP_SERVICES_CONFIGMAP, value: a/b, bad: not valid}
+  - {name: enable-ssl-passthrough, variable: HAWSER_ENABLE_SSL_PASSTHROUGH, default: 'false', value: 'false', bad: not valid}
+  - {name: default-backend-service, variable: HAWSER_DEFAULT_BACKEND_SERVICE, value: a/b, bad: not valid}
+  - {name: default-ssl-certificate, variable: HAWSER_DEFAULT_SSL_CERTIFICATE, value: a/b, bad: not valid}
+  - {name: disable-svc-external-name, variable: HAWSER_DISABLE_SVC_EXTERNAL_NAME, default: 'false', value: 'false', bad: not valid}

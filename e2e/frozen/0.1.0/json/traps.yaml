@@ -1,0 +1,3 @@
+# From `check` in a cluster that has ingress-nginx's IngressClass.
+traps:
+- {kind: IngressClass, object: nginx, message: '*'}
