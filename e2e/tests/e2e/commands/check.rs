@@ -1,79 +1,10 @@
+//! `check` against a cluster.
+
 use hawser_e2e::World;
+use hawser_e2e::command::hawser;
 use hawser_e2e::control_plane::ControlPlane;
 use hawser_e2e::objects::{Ingress, config_map, ingress_class, read_rules, service_with};
 use serde_json::{Value, json};
-
-use super::{MANIFESTS, hawser};
-
-fn verdict<'a>(report: &'a Value, name: &str) -> &'a Value {
-    &report["ingresses"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .find(|it| {
-            format!("{}/{}", it["namespace"].as_str().unwrap(), it["name"].as_str().unwrap())
-                == name
-        })
-        .unwrap()["verdict"]
-}
-
-#[tokio::test]
-async fn of_the_real_manifests_only_the_conflict_is_refused() {
-    let ran = hawser(&["check", "-f", MANIFESTS, "-o", "json"], "").await;
-    let report = ran.json();
-    assert_eq!((ran.code, &report["summary"]["refused"]), (1, &json!(1)), "{report:#}");
-    for (name, wanted) in [
-        ("conflict-other/second", "refused"),
-        ("regex-spread/site", "differs"),
-        ("oauth2-proxy/dash", "works"),
-        ("nextcloud/nextcloud", "works"),
-    ] {
-        assert_eq!(verdict(&report, name), wanted, "{name}");
-    }
-    hawser(&["check", "-f", &format!("{MANIFESTS}/grafana.yaml")], "")
-        .await
-        .says(0, &["works    Ingress grafana/grafana", "1 work, 0 differ, 0 refused"]);
-}
-
-#[tokio::test]
-async fn files_are_checked_class_by_class_with_their_config_map() {
-    let site = |name, class| Ingress::new(name, class).prefix("a.test/", "web");
-    let objects = [
-        site("inner", "private").0,
-        site("outer", "public").0,
-        Ingress::new("api", "public")
-            .specific("a.test/v[0-9]", "web")
-            .annotated("use-regex", "true")
-            .0,
-        Ingress::new("bad", "private")
-            .prefix("b.test/", "web")
-            .annotated("whitelist-source-range", "office")
-            .0,
-    ];
-    let input = Vec::from_iter(objects.iter().map(Value::to_string)).join("\n---\n");
-    let words = [
-        "refused  Ingress default/bad",
-        "whitelist-source-range: \"office\"",
-        "such as 10.0.0.0/8",
-        "works    Ingress default/inner",
-        "case-insensitive patterns too",
-    ];
-    hawser(&["check", "-f", "-"], &input).await.says(1, &words);
-    hawser(&["check", "-f", "-", "--ingress-class", "public"], &input)
-        .await
-        .says(0, &["2 work, 0 differ, 0 refused"]);
-    let settings =
-        config_map("ingress-nginx-controller", &[("block-cidrs", "all"), ("use-geoip2", "true")])
-            .to_string();
-    hawser(&["check", "-f", "-"], settings).await.says(
-        1,
-        &[
-            "refused  ConfigMap default/ingress-nginx-controller",
-            "data[block-cidrs]",
-            "data[use-geoip2]",
-        ],
-    );
-}
 
 #[tokio::test]
 async fn a_cluster_is_checked_with_read_only_rights_and_even_without_secrets() {
@@ -177,51 +108,4 @@ async fn each_ingress_nginx_is_checked_with_its_own_classes_and_config_map() {
     for (class, code) in [("nginx", 0), ("private", 1)] {
         hawser(&["check", &kubeconfig, "--ingress-class", class], "").await.says(code, &["1 work"]);
     }
-}
-
-#[tokio::test]
-async fn the_values_that_do_not_carry_over_are_listed() {
-    let values = "controller:
-  replicaCount: 3
-  keda: {enabled: false}
-  image: {tag: v1.15.0}
-  lifecycle: {preStop: {exec: {command: [/wait-shutdown]}}}
-  extraArgs: {default-ssl-certificate: a/b, profiling: false, frobnicate: 1}
-  config: {use-gzip: true, use-geoip2: true}
-  replicas: 3
-  electionID: shared
-udp: {53: a/b:53}
-";
-    let ran = hawser(&["check", "--values", "-", "-o", "json"], values).await;
-    let report = ran.json();
-    let mut fields = Vec::from_iter(
-        report["values"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|it| it["field"].as_str().unwrap().trim_start_matches("controller.")),
-    );
-    fields.sort_unstable();
-    assert_eq!(
-        (ran.code, fields),
-        (
-            1,
-            vec![
-                "config.use-geoip2",
-                "electionID",
-                "extraArgs.frobnicate",
-                "extraArgs.profiling",
-                "image.tag",
-                "lifecycle",
-                "replicas",
-                "udp"
-            ]
-        )
-    );
-    hawser(
-        &["check", "--values", "-"],
-        "controller: {image: {repository: r.test/hawser}, extraArgs: {--update-status: false}}",
-    )
-    .await
-    .says(0, &["as they are: 0"]);
 }

@@ -1,9 +1,8 @@
 use hawser_e2e::certificates::Pair;
+use hawser_e2e::command::hawser;
 use hawser_e2e::objects::{config_map, tls_secret};
 use hawser_e2e::wait::until_equal;
 use hawser_e2e::{Hawser, World, free_ports};
-
-use super::hawser;
 
 fn address(running: &Hawser) -> String {
     format!("127.0.0.1:{}:{}", running.http_port, running.https_port)

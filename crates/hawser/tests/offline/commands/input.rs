@@ -1,8 +1,7 @@
 //! Manifests as people have them.
 
+use hawser_e2e::command::{Ran, hawser};
 use serde_json::{Value, json};
-
-use super::hawser;
 
 const CLEAN: &str = r#"apiVersion: networking.k8s.io/v1
 kind: Ingress
@@ -21,7 +20,7 @@ spec:
       - {path: /b, pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}
 "#;
 
-async fn explained(input: impl AsRef<[u8]>) -> super::Ran {
+async fn explained(input: impl AsRef<[u8]>) -> Ran {
     hawser(&["explain", "https://a.test/%C3%A9", "-f", "-"], input).await
 }
 

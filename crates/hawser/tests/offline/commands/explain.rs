@@ -1,0 +1,40 @@
+//! `explain` on files.
+
+use hawser_e2e::command::{MANIFESTS, hawser};
+use hawser_e2e::objects::{Ingress, config_map};
+
+#[tokio::test]
+async fn it_names_the_winner_the_losers_the_policies_and_the_reason_for_an_error() {
+    let explain =
+        async |more: &[&str]| hawser(&[&["explain", "-f", MANIFESTS], more].concat(), "").await;
+    let report = explain(&["http://shared.example.test/app", "-o", "json"]).await.json();
+    assert_eq!(
+        [&report["ingress"], &report["lost"][0]["ingress"]],
+        ["conflict/first", "conflict-other/second"]
+    );
+    explain(&["http://shared.example.test/app", "--client", "192.0.2.1"])
+        .await
+        .says(0, &["403", "allow 10.0.0.0/8"]);
+    explain(&["http://rw.example.test/API/a%2Fb?x=1"])
+        .await
+        .says(0, &["rewrite/api", "Path         /a/b?x=1", "x-forwarded-prefix: /api"]);
+    explain(&["http://ab.example.test/", "-H", "X-Group: insider"])
+        .await
+        .says(0, &["goes to Service flagger-ab/app-canary:80"]);
+    explain(&["https://dash.example.test/"])
+        .await
+        .says(0, &["external auth", "Secret oauth2-proxy/dash-tls, which is not in the input"]);
+    explain(&["http://nobody.test/"]).await.says(0, &["404: no Ingress has this host"]);
+    explain(&["ftp://a.test/"]).await.says(2, &["is no URL"]);
+}
+
+#[tokio::test]
+async fn it_heeds_the_config_map_among_the_files_and_a_balancer_that_ends_tls() {
+    let site = Ingress::new("a", "nginx").prefix("a.test/", "web").tls("a.test", "tls").0;
+    for (believed, outcome) in [("true", "goes to Service"), ("false", "308")] {
+        let settings =
+            config_map("ingress-nginx-controller", &[("use-forwarded-headers", believed)]);
+        let arguments = ["explain", "http://a.test/", "-H", "X-Forwarded-Proto: https", "-f", "-"];
+        hawser(&arguments, format!("{settings}{site}")).await.says(0, &[outcome]);
+    }
+}

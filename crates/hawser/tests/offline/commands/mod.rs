@@ -1,0 +1,7 @@
+//! Subcommands that read only files.
+
+mod check;
+mod explain;
+mod help;
+mod input;
+mod render;
