@@ -1,6 +1,6 @@
 //! Looks into a running HAProxy.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -25,16 +25,22 @@ impl RuntimeSocket {
             .unwrap()
     }
 
-    /// Every map entry, backend, server, certificate and listing, one to a line.
+    /// Every map entry, backend, server, certificate and listing, one to a line. The lines are
+    /// sorted, so a pattern's line includes its position.
     pub async fn contents(&self) -> Vec<String> {
         let mut all = Vec::new();
         for row in self.rows("show map").await {
             let map = row.split(['(', ')']).nth(1).unwrap();
             let entries = self.rows(&format!("show map {map}")).await;
-            all.extend(
-                entries.iter().map(|entry| format!("{map} {}", entry.split_once(' ').unwrap().1)),
-            );
+            // Each row starts with the entry's address in memory.
+            let entries = entries.iter().map(|entry| entry.split_once(' ').unwrap().1);
+            if map.contains("patterns") {
+                all.extend(with_positions(entries).iter().map(|entry| format!("{map} {entry}")));
+            } else {
+                all.extend(entries.map(|entry| format!("{map} {entry}")));
+            }
         }
+        let with_tls = self.servers_with_tls().await;
         for row in self.rows("show stat -1 6 -1").await {
             let fields: Vec<_> = row.split(',').collect();
             let (backend, server, status, weight, address) =
@@ -42,7 +48,8 @@ impl RuntimeSocket {
             let status =
                 if server == "BACKEND" && !status.contains("UNPUB") { "published" } else { status };
             let status = if status == "no check" { "UP" } else { status };
-            all.push(format!("backend {backend} {server} {status} {weight} {address}"));
+            let tls = if with_tls.contains(&format!("{backend}/{server}")) { " tls" } else { "" };
+            all.push(format!("backend {backend} {server} {status} {weight} {address}{tls}"));
         }
         for file in BTreeSet::from_iter(self.rows("show ssl cert").await) {
             let details = self.rows(&format!("show ssl cert {file}")).await;
@@ -60,6 +67,23 @@ impl RuntimeSocket {
         all
     }
 
+    /// Each as `BACKEND/SERVER`. HAProxy shows none of a server's other TLS options, so
+    /// `backend_tls.rs` compares those by what a pod sees.
+    async fn servers_with_tls(&self) -> BTreeSet<String> {
+        let state = self.ask("show servers state").await;
+        // The first line is the format's version.
+        let mut lines = state.lines().skip(1);
+        let columns = Vec::from_iter(lines.next().unwrap().trim_start_matches("# ").split(' '));
+        let mut servers = BTreeSet::new();
+        for line in lines.filter(|line| !line.is_empty()) {
+            let row = BTreeMap::from_iter(columns.iter().copied().zip(line.split(' ')));
+            if row["srv_use_ssl"] == "1" {
+                servers.insert(format!("{}/{}", row["be_name"], row["srv_name"]));
+            }
+        }
+        servers
+    }
+
     async fn rows(&self, command: &str) -> Vec<String> {
         self.ask(command)
             .await
@@ -67,5 +91,36 @@ impl RuntimeSocket {
             .filter(|line| !line.is_empty() && !line.starts_with('#'))
             .map(str::to_owned)
             .collect()
+    }
+}
+
+/// Adds to each pattern its position in its table, because the first match wins. The order of the
+/// tables that share a map does not matter, as each pattern matches only its own table's digest.
+fn with_positions<'a>(entries: impl Iterator<Item = &'a str>) -> Vec<String> {
+    const DIGEST_DIGITS: usize = 24;
+    let mut counts = BTreeMap::<&str, usize>::new();
+    let mut all = Vec::new();
+    for entry in entries {
+        // A key is `(*LIMIT_MATCH=N)^`, one letter, the table's digest, and then the pattern.
+        let table = &entry.split_once('^').unwrap().1[1..=DIGEST_DIGITS];
+        assert!(table.bytes().all(|byte| byte.is_ascii_hexdigit()), "no digest in {entry}");
+        let position = counts.entry(table).or_default();
+        *position += 1;
+        all.push(format!("{entry} (pattern {position})"));
+    }
+    all
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_order_of_patterns_counts_within_a_table_and_not_between_tables() {
+        let entry = |digit: &str, path| format!("(*LIMIT_MATCH=9)^m{}{path} x", digit.repeat(24));
+        let (first, second, other) = (entry("a", "/1"), entry("a", "/2"), entry("b", "/1"));
+        let seen = |entries: [&str; 3]| BTreeSet::from_iter(with_positions(entries.into_iter()));
+        assert_eq!(seen([&first, &second, &other]), seen([&other, &first, &second]));
+        assert_ne!(seen([&first, &second, &other]), seen([&second, &first, &other]));
     }
 }

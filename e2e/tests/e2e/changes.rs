@@ -143,11 +143,13 @@ async fn after_any_changes_the_updated_haproxy_equals_a_freshly_loaded_one() {
         let (world, mut random) = (World::new().await, Rng::with_seed(seed));
         let hawser = world.hawser(&[]).await;
         let addresses = [(); 5].map(|()| unused_address());
+        let mut compared = String::new();
         for round in 0..5 {
             for _ in 0..40 {
                 random_change(&world, &mut random, &addresses).await;
             }
             equals_a_fresh_load(&world, &hawser, &format!("seed {seed}, round {round}")).await;
+            compared += &hawser.runtime().contents().await.join("\n");
         }
         let contents = hawser.runtime().contents().await.join("\n");
         assert!(
@@ -155,6 +157,8 @@ async fn after_any_changes_the_updated_haproxy_equals_a_freshly_loaded_one() {
             "{contents}"
         );
         assert_eq!(hawser.loads().await, 1.0, "seed {seed}");
+        compared
     };
-    futures::future::join_all((0..3).map(run)).await;
+    let compared = futures::future::join_all((0..3).map(run)).await.concat();
+    assert!(compared.contains("(pattern 3)"), "no table was long enough to be out of order");
 }

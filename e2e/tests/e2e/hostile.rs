@@ -78,6 +78,7 @@ async fn whatever_an_annotation_or_a_path_holds_is_refused_or_stays_text() {
                 .await;
         }
         equals_a_fresh_load(&world, &hawser, &format!("seed {seed}")).await;
+        let mut reached_the_pod = 0;
         for (at, name) in names.iter().enumerate() {
             let reply = hawser
                 .get(&format!("http://h{at}.test/"))
@@ -86,7 +87,11 @@ async fn whatever_an_annotation_or_a_path_holds_is_refused_or_stays_text() {
                 .await;
             let passed_on = reply.status == 200 && reply.echo().header("x-marker").is_some();
             assert!(reply.header("x-marker").is_none() && !passed_on, "seed {seed}, {name}");
+            reached_the_pod += usize::from(reply.outcome() == "web");
         }
+        // A request that the proxy answers itself can pass no header on, and so proves little. That
+        // is right only for annotations that protect, of which about 20 close their route here.
+        assert!(reached_the_pod >= 110, "seed {seed}: {reached_the_pod} requests reached the pod");
     }
     healthy.finish_with_only(&["web"]).await;
     assert_eq!(hawser.metric("hawser_reloads_total{reason=\"command_failed\"}").await, 0.0);

@@ -15,6 +15,7 @@ macro_rules! both_ways {
 mod annotations;
 mod applications;
 mod auth;
+mod backend_tls;
 mod bad_objects;
 mod changes;
 mod client_certificates;
