@@ -26,8 +26,14 @@ demo: tools build ## Show a route being added, served and moved
 shell: tools build ## The demo, and then a shell with kubectl beside it
 	@$(SCRIPTS)/sandbox $(SCRIPTS)/demo $(TARGET)/debug --shell
 
+# The cases of all annotations share one test, which picks among them by this variable.
+ifneq ($(filter annotation:%,$(ONLY)),)
+export HAWSER_TEST_ANNOTATION := $(ONLY:annotation:%=%)
+override ONLY := every_annotation_has_its_effect
+endif
+
 # The end-to-end tests mostly wait, so more of them run at once than there are cores.
-test: tools build ## Run unit and end-to-end tests; ONLY=word picks tests by name
+test: tools build ## Run unit and end-to-end tests; ONLY=word picks by name, ONLY=annotation:NAME one annotation
 	cargo test --workspace --locked --lib --bins --test offline -- $(ONLY)
 	$(SCRIPTS)/sandbox cargo test --workspace --frozen --test e2e -- --test-threads 6 $(ONLY)
 

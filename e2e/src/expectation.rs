@@ -12,8 +12,8 @@
 //! |---|---|
 //! | `web`, `404`, `error`, `11 web + 2 503`, `1 pod`, `2-3 pods` | The pod or status; counts; how many pods answer |
 //! | `< Name: value`, `> Name: value` | What the client or the pod got. `*` is any text, and no value means absent |
-//! | `path X`, `pod NAME`, `certificate CN`, `slower than S` | More of the same |
-//! | `at POD: CHECK` | What another pod got: `> ...`, `path X`, `method M`, `body N` or `times N` |
+//! | `path X`, `pod NAME`, `certificate CN`, `slower than S`, `faster than S` | More of the same |
+//! | `at POD: CHECK` | What another pod got: `> ...`, `path X`, `method M`, `version HTTP/2.0`, `body N` or `times N` |
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -22,6 +22,7 @@ use std::time::{Duration, Instant};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use tokio::time::error::Elapsed;
 use tokio::time::timeout;
 
 use crate::Hawser;
@@ -31,6 +32,20 @@ use crate::pod::{AUTHORITY, Echo, traced};
 
 /// Far below the proxy's usual timeouts, so that a line tells a short one from those.
 const DEADLINE: Duration = Duration::from_secs(12);
+/// Long enough for a request to meet the proxy's usual limits, such as three tries of 5 s each.
+const REFUTATION_DEADLINE: Duration = Duration::from_secs(45);
+
+/// Why a line did not hold.
+enum Mismatch {
+    Different(String),
+    NoAnswerInTime,
+}
+
+impl From<String> for Mismatch {
+    fn from(found: String) -> Self {
+        Self::Different(found)
+    }
+}
 
 fn fresh_number() -> u32 {
     static NEXT: AtomicU32 = AtomicU32::new(1);
@@ -43,7 +58,20 @@ pub fn basic(credentials: &str) -> String {
 
 /// `Err` says what was different.
 pub async fn expect(hawser: &Hawser, line: &str) -> Result<(), String> {
-    run(hawser, line).await.map_err(|found| format!("{line}\n    but: {found:.600}"))
+    run(hawser, line, DEADLINE).await.map_err(|mismatch| match mismatch {
+        Mismatch::Different(found) => format!("{line}\n    but: {found:.600}"),
+        Mismatch::NoAnswerInTime => format!("{line}\n    but: no answer in time"),
+    })
+}
+
+/// Whether the proxy does something other than the line says. A time-out shows neither that it does
+/// nor that it does not, since a stalled proxy would refute every line, and so it is an `Err`.
+pub async fn is_refuted(hawser: &Hawser, line: &str) -> Result<bool, String> {
+    match run(hawser, line, REFUTATION_DEADLINE).await {
+        Ok(()) => Ok(false),
+        Err(Mismatch::Different(_)) => Ok(true),
+        Err(Mismatch::NoAnswerInTime) => Err(format!("{line}\n    got no answer in time")),
+    }
 }
 
 /// Waits until the first line holds, and then expects all.
@@ -54,7 +82,17 @@ pub async fn expect_all(hawser: &Hawser, lines: &[&str]) {
     }
 }
 
-async fn run(hawser: &Hawser, line: &str) -> Result<(), String> {
+/// The inner `Err` is a connection that failed, which a line may expect as `error`.
+async fn send(request: &Request, deadline: Duration) -> Result<Result<Reply, String>, Mismatch> {
+    match timeout(deadline, request.try_send()).await {
+        Err(_) => Err(Mismatch::NoAnswerInTime),
+        // The client has a deadline of its own, which `HAWSER_TEST_PATIENCE` can make the shorter.
+        Ok(Err(error)) if error.is::<Elapsed>() => Err(Mismatch::NoAnswerInTime),
+        Ok(outcome) => Ok(outcome.map_err(|error| error.to_string())),
+    }
+}
+
+async fn run(hawser: &Hawser, line: &str, deadline: Duration) -> Result<(), Mismatch> {
     let (question, answer) = line.split_once(" -> ").unwrap();
     let (mut orders, mut checks) = (question.split(" | "), answer.split(" | "));
     let (method, url) = orders.next().unwrap().split_once(' ').unwrap();
@@ -62,7 +100,9 @@ async fn run(hawser: &Hawser, line: &str) -> Result<(), String> {
         let messages = answer.split(' ').next().unwrap().parse().unwrap();
         let conversation =
             crate::grpc::converse(hawser.get(url), url.split('/').nth(2).unwrap(), messages);
-        return timeout(DEADLINE, conversation).await.map_err(|_| "no answer in time")?;
+        let outcome =
+            timeout(deadline, conversation).await.map_err(|_| Mismatch::NoAnswerInTime)?;
+        return Ok(outcome?);
     }
     let (mut request, mut times, mut beside) = (hawser.get(url).from("192.0.2.10"), 1, 0);
     for order in orders {
@@ -71,12 +111,7 @@ async fn run(hawser: &Hawser, line: &str) -> Result<(), String> {
             ("times", count) => (times = count.parse().unwrap(), request.from(&own_address())).1,
             ("beside", count) => (beside = count.parse().unwrap(), request.from(&own_address())).1,
             ("with", "cookie") => {
-                let first = request
-                    .clone()
-                    .method(method)
-                    .try_send()
-                    .await
-                    .map_err(|error| error.to_string())?;
+                let first = send(&request.clone().method(method), deadline).await??;
                 request.header(
                     "cookie",
                     &format!(
@@ -94,7 +129,7 @@ async fn run(hawser: &Hawser, line: &str) -> Result<(), String> {
     let (mut counts, mut last) = (BTreeMap::<_, usize>::new(), None);
     for _ in 0..times {
         let request = request.clone().header("x-trace", &trace);
-        last = timeout(DEADLINE, request.try_send()).await.map_err(|_| "no answer in time")?.ok();
+        last = send(&request, deadline).await?.ok();
         *counts.entry(last.as_ref().map_or("error".to_owned(), Reply::outcome)).or_default() += 1;
     }
     outcome(checks.next().unwrap(), &counts, times).then_some(()).ok_or(format!("{counts:?}"))?;
@@ -176,6 +211,9 @@ async fn verify(check: &str, reply: &Reply, trace: &str, took: Duration) -> Resu
         ("slower", rest) => (took.as_secs() >= rest.trim_start_matches("than ").parse().unwrap())
             .then_some(())
             .ok_or(format!("{took:?}")),
+        ("faster", rest) => (took.as_secs() < rest.trim_start_matches("than ").parse().unwrap())
+            .then_some(())
+            .ok_or(format!("{took:?}")),
         ("at", rest) => {
             let (pod, check) = rest.split_once(": ").unwrap();
             let seen =
@@ -203,6 +241,7 @@ fn received(check: &str, echo: &Echo) -> Result<(), String> {
         ("path", wanted) => compare(wanted, &echo.target),
         ("pod", wanted) => compare(wanted, &echo.pod),
         ("method", wanted) => compare(wanted, &echo.method),
+        ("version", wanted) => compare(wanted, &format!("{:?}", echo.version)),
         ("body", wanted) => compare(wanted, &echo.body_bytes.to_string()),
         _ => panic!("unknown check {check}"),
     }

@@ -57,6 +57,9 @@ pub struct Echo {
     pub target: String,
     pub headers: BTreeMap<String, Vec<String>>,
     pub body_bytes: usize,
+    /// Only [`traced`] requests have it, as it is not part of the response.
+    #[serde(skip)]
+    pub version: http::Version,
 }
 
 impl Echo {
@@ -223,6 +226,7 @@ async fn answer(
         target: head.uri.to_string(),
         headers,
         body_bytes,
+        version: head.version,
     };
     let tries = echo.header("x-trace").map_or(0, |id| {
         let mut all = TRACED.lock().unwrap();

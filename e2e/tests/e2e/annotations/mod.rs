@@ -1,11 +1,13 @@
 //! Each annotation has a case in `cases/`, which must hold with it and fail without it. There HOST
 //! stands for the case's own host, and `expectation.rs` has the grammar of the lines.
+//!
+//! `make test ONLY=annotation:NAME` runs only the cases of one annotation.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures::future::join_all;
 use hawser_e2e::certificates::Pair;
-use hawser_e2e::expectation::expect;
+use hawser_e2e::expectation::{expect, is_refuted};
 use hawser_e2e::objects::{Ingress, config_map, secret, service, slice, slice_at, tls_secret};
 use hawser_e2e::pod::AUTHORITY;
 use hawser_e2e::{Hawser, Pod, World, dns};
@@ -52,6 +54,17 @@ fn cases() -> Vec<Case> {
     CASES.iter().flat_map(|file| serde_saphyr::from_str::<Vec<Case>>(file).unwrap()).collect()
 }
 
+/// All cases, or those of the annotation that `HAWSER_TEST_ANNOTATION` names.
+fn chosen_cases() -> Vec<Case> {
+    let mut cases = cases();
+    let name = std::env::var("HAWSER_TEST_ANNOTATION").unwrap_or_default();
+    if !name.is_empty() {
+        cases.retain(|case| case.test.contains_key(&name));
+        assert!(!cases.is_empty(), "no case in annotations/cases tests {name}");
+    }
+    cases
+}
+
 impl Case {
     fn ingresses(&self, world: &World, host: &str, is_control: bool) -> Vec<Ingress> {
         let place = format!("{host}{}", self.path.as_deref().unwrap_or("/"));
@@ -80,6 +93,16 @@ impl Case {
             expect(hawser, &line.replace("HOST", host)).await?;
         }
         Ok(())
+    }
+
+    /// The negative control: on a host without the annotation, some line must get another answer.
+    async fn run_control(&self, hawser: &Hawser, host: &str) -> Result<(), String> {
+        for line in &self.expect {
+            if is_refuted(hawser, &line.replace("HOST", host)).await? {
+                return Ok(());
+            }
+        }
+        Err("it holds without the annotation too".to_owned())
     }
 }
 
@@ -120,7 +143,7 @@ async fn fixtures(world: &World) -> impl Sized {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn every_annotation_has_its_effect_without_a_reload_and_none_when_it_is_left_out() {
-    let (world, cases) = (World::new().await, cases());
+    let (world, cases) = (World::new().await, chosen_cases());
     let _fixtures = fixtures(&world).await;
     let start = || {
         world.hawser_with(
@@ -148,10 +171,8 @@ async fn every_annotation_has_its_effect_without_a_reload_and_none_when_it_is_le
         let (by_update, by_load, control) = tokio::join!(
             case.run(updated, &with),
             case.run(loaded, &with),
-            case.run(updated, &without)
+            case.run_control(updated, &without)
         );
-        let control =
-            control.map_or(Ok(()), |()| Err("it holds without the annotation too".to_owned()));
         by_update
             .and(by_load)
             .and(control)

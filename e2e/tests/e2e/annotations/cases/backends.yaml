@@ -2,11 +2,14 @@
 - test: {backend-protocol: HTTPS}
   expect: ['GET http://HOST/ -> web | > :tls: * | > :sni:']
 - test: {backend-protocol: GRPC}
-  expect: ['GRPC https://HOST/ -> 3 messages']
+  # Without the annotation a gRPC call hangs, so the control needs an earlier line that gets an answer.
+  expect:
+    - 'GET https://HOST/ -> web | > :tls: | at web: version HTTP/2.0'
+    - 'GRPC https://HOST/ -> 3 messages'
 - test: {backend-protocol: grpcs}
   expect:
-    - 'GRPC https://HOST/ -> 3 messages'
     - 'GET https://HOST/ -> web | > :tls: *'
+    - 'GRPC https://HOST/ -> 3 messages'
 - test: {backend-protocol: AUTO_HTTP}
   expect:
     - 'GET http://HOST/ -> web | > :tls:'

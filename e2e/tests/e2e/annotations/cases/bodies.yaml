@@ -13,7 +13,7 @@
   expect: ['POST http://HOST/ | streamed 1100000 -> web | body 1100000']
 - test: {proxy-connect-timeout: 100ms}
   service: deaf
-  expect: ['GET http://HOST/ -> 504']
+  expect: ['GET http://HOST/ -> 504 | faster than 12']
 - test: {proxy-read-timeout: 1s}
   expect: ['GET http://HOST/ | x-delay: 4000 -> 504']
 - test: {proxy-send-timeout: "30"}
@@ -22,5 +22,6 @@
 - test: {limit-rate: "4"}
   expect: ['GET http://HOST/ | x-pad: 20000 -> web | slower than 3']
 - test: {limit-rate-after: "100"}
-  with: {limit-rate: "1"}
-  expect: ['GET http://HOST/ | x-pad: 90000 -> web']
+  # At this rate the response would take 15 s.
+  with: {limit-rate: "6"}
+  expect: ['GET http://HOST/ | x-pad: 90000 -> web | faster than 12']
