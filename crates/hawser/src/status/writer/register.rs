@@ -212,3 +212,6 @@ impl Entry {
         Some(at + LONGEST_PAUSE.min(FIRST_PAUSE * (1 << doublings)))
     }
 }
+
+#[cfg(test)]
+mod tests;
