@@ -1,45 +1,45 @@
-//! Hawser's binary: flags, watches, the sync loop, status, the webhook, metrics and subcommands.
+//! Hawser's binary. It reads the flags, and runs a subcommand or the controller.
 
-mod api;
+mod cli;
 mod commands;
-mod controller;
-mod explanation;
+mod config;
 mod flags;
 mod input;
-mod lifecycle;
-mod ports;
-mod problems;
-mod queries;
-mod self_signed;
-mod status;
-mod sync;
-mod telemetry;
-mod watch;
-mod webhook;
 
 use std::process::ExitCode;
 
-use flags::Flags;
+use hawser_controller::telemetry::logging;
+
+use cli::Cli;
+use flags::ControllerFlags;
+
+/// These threads watch, elect and answer probes. The sync loop has the main thread to itself.
+const WORKER_THREADS: usize = 2;
 
 fn main() -> ExitCode {
-    let mut flags = Flags::read();
-    if let Some(command) = flags.command.take() {
-        return command.run();
+    let Cli { command, warnings, flags } = Cli::read();
+    if let Some(command) = command {
+        return command.run(Cli::definition);
     }
-    let log = telemetry::logging::start(&flags.log);
-    let outcome = run(flags);
+    let log = logging::start(flags.log.log_format.into(), &flags.log.log_level);
+    for warning in warnings {
+        tracing::warn!("{warning}");
+    }
+    let outcome = run_controller(&flags);
     if let Err(error) = &outcome {
-        tracing::error!("{}", api::causes(error.as_ref()));
+        tracing::error!("{}", hawser_k8s::causes(error.as_ref()));
     }
     log.flush();
     if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-fn run(flags: Flags) -> anyhow::Result<()> {
-    // The sync loop has the main thread to itself. These two watch, elect and answer probes.
-    let runtime =
-        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
-    let outcome = runtime.block_on(controller::run(flags));
+fn run_controller(flags: &ControllerFlags) -> anyhow::Result<()> {
+    let config = config::controller(flags)?;
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(WORKER_THREADS)
+        .enable_all()
+        .build()?;
+    let outcome = runtime.block_on(hawser_controller::run(config));
     runtime.shutdown_background();
     outcome
 }

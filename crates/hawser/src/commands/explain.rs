@@ -1,16 +1,19 @@
+//! Says what happens to one request, from manifests, a cluster, or a running replica.
+
 use std::net::{IpAddr, Ipv4Addr};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
+use hawser_controller::explanation::{Explanation, QUESTION_HEADER, Question, explain};
 use http_body_util::BodyExt;
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpStream;
 
-use super::{Outcome, Output};
-use crate::explanation::{Explanation, QUESTION_HEADER, Question, explain};
-use crate::flags::port;
-use crate::input::{InputFlags, Snapshot};
+use super::output::{Outcome, Output};
+use crate::flags::InputFlags;
+use crate::flags::values::port;
+use crate::input;
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -63,7 +66,7 @@ pub async fn run(flags: Flags) -> Result<Outcome> {
             )
         })?
     } else {
-        let mut snapshot = Snapshot::read(&flags.input.files, &flags.input.cluster).await?;
+        let mut snapshot = input::read(&flags.input).await?;
         let translator = snapshot.translate_as_one(&flags.input).await?;
         let knows_endpoints =
             |service: &_| snapshot.client.is_some() || snapshot.with_slices.contains(service);
@@ -74,7 +77,7 @@ pub async fn run(flags: Flags) -> Result<Outcome> {
         }
         explanation
     };
-    flags.output.of(&explanation, true)
+    flags.output.render(&explanation, true)
 }
 
 async fn ask(question: &Question, port: u16) -> Result<Explanation> {

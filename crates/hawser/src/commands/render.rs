@@ -1,3 +1,5 @@
+//! Prints or writes the files that HAProxy would load.
+
 use std::fs::{DirBuilder, OpenOptions};
 use std::io::Write;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
@@ -6,13 +8,14 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::Args;
+use hawser_controller::{ports, template};
 use hawser_haproxy::render::{File, Moment};
 use hawser_haproxy::{Capacity, Options};
 
-use super::Outcome;
-use crate::controller::template;
-use crate::flags::port;
-use crate::input::{InputFlags, Snapshot};
+use super::output::Outcome;
+use crate::flags::InputFlags;
+use crate::flags::values::port;
+use crate::input;
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -42,8 +45,8 @@ pub struct Flags {
 }
 
 pub async fn run(flags: Flags) -> Result<Outcome> {
-    let template = template(flags.template.as_deref())?;
-    let mut snapshot = Snapshot::read(&flags.input.files, &flags.input.cluster).await?;
+    let template = template::load(flags.template.as_deref())?;
+    let mut snapshot = input::read(&flags.input).await?;
     let translator = snapshot.translate_as_one(&flags.input).await?;
     translator.problems().iter().for_each(|problem| eprintln!("warning: {problem}"));
     let options = Options {
@@ -51,10 +54,11 @@ pub async fn run(flags: Flags) -> Result<Outcome> {
         state_dir: None,
         http_port: flags.http_port,
         https_port: flags.https_port,
-        ipv6: crate::ports::has_ipv6(),
+        ipv6: ports::has_ipv6(),
         passthrough: flags.input.routing.enable_ssl_passthrough
             || translator.model().hosts.values().any(|host| host.passthrough.is_some()),
         capacity: Capacity::detect(),
+        // This and the next two are the defaults of the controller's flags.
         drain_timeout: Duration::from_secs(240),
         dynamic_updates: true,
         records: true,
@@ -77,9 +81,10 @@ pub async fn run(flags: Flags) -> Result<Outcome> {
             .map(|file| format!("# ==> {} <==\n{}\n", file.path, file.content))
             .collect(),
     };
-    Ok(Outcome { text, is_well: true })
+    Ok(Outcome { text, succeeded: true })
 }
 
+/// Only the owner may read what is written, since it can hold private keys.
 fn write(folder: &Path, file: &File) -> std::io::Result<()> {
     let path = folder.join(&file.path);
     DirBuilder::new().recursive(true).mode(0o700).create(path.parent().unwrap_or(folder))?;

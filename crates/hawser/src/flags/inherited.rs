@@ -51,8 +51,8 @@ const UNNEEDED_VALUES: [&str; 28] = [
     "time-buckets",
     "v",
 ];
-/// Each with the value that asks for nothing, and the remedy. Ignoring one would serve what its
-/// user meant to keep out.
+/// Ignoring one of these flags would serve what its user meant to keep out. Each row has the flag's
+/// name, the value that asks for nothing, and the remedy.
 const UNSAFE_TO_IGNORE: [(&str, &str, &str); 4] = [
     ("apiserver-host", "", "name the API server in a --kubeconfig"),
     (
@@ -65,22 +65,22 @@ const UNSAFE_TO_IGNORE: [(&str, &str, &str); 4] = [
 ];
 pub const UDP: &str = "udp-services-configmap";
 
-pub enum Fate {
+pub enum Treatment {
     Ignored(String),
     Refused(String),
 }
 
-/// `None` for a flag that is not one of these.
-pub fn fate(name: &str, value: &str) -> Option<Fate> {
-    match UNSAFE_TO_IGNORE.iter().find(|(it, _, _)| *it == name) {
+/// What Hawser does with one of ingress-nginx's flags. Returns `None` for any other flag.
+pub fn treatment(name: &str, value: &str) -> Option<Treatment> {
+    match UNSAFE_TO_IGNORE.iter().find(|(flag, _, _)| *flag == name) {
         Some((_, harmless, remedy)) if value != *harmless => {
-            Some(Fate::Refused(format!("--{name} is not supported; {remedy}")))
+            Some(Treatment::Refused(format!("--{name} is not supported; {remedy}")))
         }
-        _ if name == UDP => Some(Fate::Ignored(format!(
+        _ if name == UDP => Some(Treatment::Ignored(format!(
             "--{UDP} has no effect, as HAProxy does not proxy UDP; give those ports a Service of their own"
         ))),
-        _ => names().any(|it| it == name).then(|| {
-            Fate::Ignored(format!("--{name} is ingress-nginx's and has no effect; remove it"))
+        _ => names().any(|flag| flag == name).then(|| {
+            Treatment::Ignored(format!("--{name} is ingress-nginx's and has no effect; remove it"))
         }),
     }
 }
@@ -93,7 +93,8 @@ pub fn names() -> impl Iterator<Item = &'static str> {
         .chain([UDP])
 }
 
-/// Without the program's name, which ingress-nginx's manifests pass as the first argument.
+/// The process's arguments. ingress-nginx's manifests pass that program's name as the first one,
+/// which is left out.
 pub fn arguments() -> impl Iterator<Item = OsString> {
     std::env::args_os()
         .enumerate()
@@ -101,6 +102,7 @@ pub fn arguments() -> impl Iterator<Item = OsString> {
         .map(|(_, word)| word)
 }
 
+/// Adds these flags to the command, hidden from `--help`.
 pub fn accept(command: Command) -> Command {
     command.args(names().map(|name| {
         let is_switch = UNNEEDED_SWITCHES.contains(&name) || name == "disable-catch-all";
@@ -114,10 +116,10 @@ pub fn accept(command: Command) -> Command {
 }
 
 pub fn warnings(matches: &ArgMatches) -> Result<Vec<String>, clap::Error> {
-    let fates = names().filter_map(|name| fate(name, matches.get_one::<String>(name)?));
-    let outcomes = fates.map(|fate| match fate {
-        Fate::Ignored(warning) => Ok(warning),
-        Fate::Refused(error) => Err(clap::Error::raw(ErrorKind::InvalidValue, error)),
+    let treatments = names().filter_map(|name| treatment(name, matches.get_one::<String>(name)?));
+    let outcomes = treatments.map(|treatment| match treatment {
+        Treatment::Ignored(warning) => Ok(warning),
+        Treatment::Refused(error) => Err(clap::Error::raw(ErrorKind::InvalidValue, error)),
     });
     outcomes.collect()
 }

@@ -1,4 +1,4 @@
-//! YAML and JSON, as people save them.
+//! Reads a file of YAML or JSON into documents.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -8,9 +8,11 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde_json::Value;
 use serde_saphyr::Spanned;
 
+/// The limits keep a damaged or hostile file from using up the memory or the stack.
 const MAX_BYTES: u64 = 64 << 20;
 const MAX_DEPTH: usize = 64;
 const MAX_ALIASED_NODES: usize = 100_000;
+const HOW_TO_SAVE: &str = "save it as UTF-8, or as UTF-16 with a byte-order mark";
 
 pub struct Document {
     /// As `FILE:LINE`.
@@ -18,7 +20,7 @@ pub struct Document {
     pub value: Value,
 }
 
-/// Without the empty ones.
+/// Reads a file, or standard input for `-`. Empty documents are left out.
 pub fn read(path: &Path) -> Result<Vec<Document>> {
     let is_stdin = path == Path::new("-");
     let name = if is_stdin { "standard input".to_owned() } else { path.display().to_string() };
@@ -36,25 +38,37 @@ pub fn read(path: &Path) -> Result<Vec<Document>> {
             "{name} is over the limit of 64 MiB; split it, or leave out the kinds that are not needed"
         );
     }
-    // This follows a byte-order mark, to UTF-16 too.
-    let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
-    if text.contains('\0') {
-        bail!("{name} is not text; save it as UTF-8, or as UTF-16 with a byte-order mark");
+    // This reads UTF-8, or the encoding that a byte-order mark names.
+    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if is_malformed {
+        bail!(
+            "{name} is not text: it holds bytes that are not valid {}; {HOW_TO_SAVE}",
+            encoding.name()
+        );
     }
-    let documents = json(&text).map_or_else(|| yaml(&text), Ok).map_err(|(line, cause)| {
-        let is_template =
-            text.lines().nth(line.saturating_sub(1)).is_some_and(|line| line.contains("{{"));
-        anyhow!(
-            "{name}:{line}: {cause}{}",
-            if is_template { "; if this is a chart, pass the output of helm template" } else { "" }
-        )
-    })?;
+    let documents = match json_stream(&text) {
+        Some(documents) => documents,
+        None => yaml(&text)
+            .map_err(|(line, cause)| anyhow!("{name}:{line}: {cause}{}", remedy(&text, line)))?,
+    };
     let found = documents.into_iter().filter(|(_, value)| !value.is_null());
     Ok(found.map(|(line, value)| Document { place: format!("{name}:{line}"), value }).collect())
 }
 
-/// `jq` prints one object after another, which is not YAML.
-fn json(text: &str) -> Option<Vec<(usize, Value)>> {
+/// What to add to a syntax error, where the line shows a common mistake.
+fn remedy(text: &str, line: usize) -> String {
+    match text.lines().nth(line.saturating_sub(1)) {
+        Some(line) if line.contains('\0') => format!("; this is not text, so {HOW_TO_SAVE}"),
+        Some(line) if line.contains("{{") => {
+            "; if this is a chart, pass the output of helm template".to_owned()
+        }
+        _ => String::new(),
+    }
+}
+
+/// Parses one JSON value after another, as `jq` prints them, which no YAML parser accepts. Each
+/// comes with the line at which it starts.
+fn json_stream(text: &str) -> Option<Vec<(usize, Value)>> {
     let (mut values, mut all) = (serde_json::Deserializer::from_str(text).into_iter(), Vec::new());
     let (mut line, mut counted) = (1, 0);
     loop {
@@ -66,14 +80,16 @@ fn json(text: &str) -> Option<Vec<(usize, Value)>> {
     }
 }
 
+/// Each document comes with the line at which it starts, and an error with the line at fault.
 fn yaml(text: &str) -> Result<Vec<(usize, Value)>, (usize, String)> {
     if let Some(line) = second_kind(text) {
         return Err((line, "a second object starts here; put a line `---` before it".to_owned()));
     }
-    // The bytes bound the nodes. Aliases have a limit of their own, since they multiply.
+    // The parser's default budgets are too small for a large cluster's dump, so they follow the
+    // size of the text. Aliases have a limit of their own, since they multiply what the text holds.
     let room = text.len().max(1 << 20);
     let options = serde_saphyr::options! {
-        // `on` and `010` mean that text in an annotation.
+        // In an annotation, `on` and `010` stand for those very characters.
         strict_booleans: true,
         leading_zero_numbers_as_strings: true,
         underscored_numbers_as_strings: true,
@@ -107,12 +123,70 @@ fn yaml(text: &str) -> Result<Vec<(usize, Value)>, (usize, String)> {
         .collect())
 }
 
-/// Charts do repeat keys, so the last one wins. But a repeated `kind` would lose a whole object.
+/// Finds the line of a second `kind` within one document. Charts do repeat keys, so the last one
+/// wins, but a repeated `kind` means a missing `---` and would lose a whole object.
 fn second_kind(text: &str) -> Option<usize> {
     let mut has_kind = false;
-    let is_second = |line: &str| {
-        has_kind &= !line.starts_with("---") && !line.starts_with("...");
-        line.starts_with("kind:") && std::mem::replace(&mut has_kind, true)
-    };
-    text.lines().position(is_second).map(|at| at + 1)
+    for (number, line) in (1..).zip(text.lines()) {
+        if line.starts_with("---") || line.starts_with("...") {
+            has_kind = false;
+        } else if line.starts_with("kind:") {
+            if has_kind {
+                return Some(number);
+            }
+            has_kind = true;
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    const MANIFEST: &str = "kind: ConfigMap\ndata: {name: café}\n";
+
+    fn read_bytes(bytes: &[u8]) -> Result<Vec<Value>, String> {
+        let mut file = tempfile::Builder::new().suffix(".yaml").tempfile().unwrap();
+        file.write_all(bytes).unwrap();
+        let documents = read(file.path()).map_err(|error| error.to_string())?;
+        Ok(documents.into_iter().map(|document| document.value).collect())
+    }
+
+    fn utf16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+        text.encode_utf16().flat_map(to_bytes).collect()
+    }
+
+    #[test]
+    fn a_byte_order_mark_says_how_the_text_is_encoded() {
+        let marked = format!("\u{feff}{MANIFEST}");
+        let expected = serde_json::json!({"kind": "ConfigMap", "data": {"name": "café"}});
+        for bytes in [
+            marked.clone().into(),
+            utf16(&marked, u16::to_le_bytes),
+            utf16(&marked, u16::to_be_bytes),
+        ] {
+            assert_eq!(read_bytes(&bytes), Ok(vec![expected.clone()]));
+        }
+    }
+
+    #[test]
+    fn bytes_that_are_not_text_are_an_error_that_names_the_file_and_the_remedy() {
+        let inputs: [&[u8]; 5] = [
+            b"kind: ConfigMap\ndata: {name: caf\xe9}\n",
+            b"\x1f\x8b\x08\0",
+            b"kind: ConfigMap\n\0\n---\nkind: Secret\n",
+            &utf16("kind: ConfigMap\n", u16::to_le_bytes),
+            &utf16("kind: ConfigMap\n", u16::to_be_bytes),
+        ];
+        for bytes in inputs {
+            let error = read_bytes(bytes).unwrap_err();
+            assert!(
+                [".yaml", "is not text", HOW_TO_SAVE].iter().all(|part| error.contains(part)),
+                "{error}"
+            );
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! Manifests as Kubernetes objects.
+//! Turns the documents in manifest files into Kubernetes objects.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -9,9 +9,11 @@ use hawser_model::{Name, QualifiedName};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{Snapshot, documents};
+use super::documents;
+use super::snapshot::Snapshot;
 
 const MAX_FOLDER_DEPTH: usize = 32;
+/// The kinds that are read, each with its `apiVersion`.
 const KINDS: [(&str, &str); 6] = [
     ("Ingress", "networking.k8s.io/v1"),
     ("IngressClass", "networking.k8s.io/v1"),
@@ -20,6 +22,7 @@ const KINDS: [(&str, &str); 6] = [
     ("Secret", "v1"),
     ("ConfigMap", "v1"),
 ];
+/// Each `apiVersion` that no longer exists, with the release of Kubernetes that removed it.
 const REMOVED: [(&str, &str); 3] = [
     ("extensions/v1beta1", "1.22"),
     ("networking.k8s.io/v1beta1", "1.22"),
@@ -33,21 +36,21 @@ struct Loader<'a> {
     namespaces: &'a [Name],
     /// Stands in for the creation times that manifests lack: they count as applied in order.
     clock: jiff::Timestamp,
-    /// Of the document being read.
+    /// The file and line of the document that is being read.
     place: String,
-    /// Where each Ingress stood.
+    /// The file and line at which each Ingress was found.
     places: BTreeMap<QualifiedName, String>,
     has_objects: bool,
 }
 
 pub fn read(paths: &[PathBuf], namespaces: &[Name]) -> Result<Snapshot> {
     let mut files = Vec::new();
-    paths.iter().try_for_each(|path| gather(path, 0, &mut files))?;
+    paths.iter().try_for_each(|path| find_files(path, 0, &mut files))?;
     let mut loader = Loader { namespaces, clock: jiff::Timestamp::now(), ..Loader::default() };
     for file in files {
         for document in documents::read(&file)? {
             loader.place.clone_from(&document.place);
-            loader.take(document.value, None).context(document.place)?;
+            loader.load(document.value, None).context(document.place)?;
         }
     }
     if !loader.has_objects {
@@ -56,12 +59,15 @@ pub fn read(paths: &[PathBuf], namespaces: &[Name]) -> Result<Snapshot> {
     Ok(loader.snapshot)
 }
 
-fn gather(path: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Result<()> {
+fn find_files(path: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Result<()> {
     if !path.is_dir() {
-        let is_manifest = path.extension().is_some_and(|it| {
-            ["yaml", "yml", "json"].iter().any(|known| it.eq_ignore_ascii_case(known))
+        let is_manifest = path.extension().is_some_and(|extension| {
+            ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known))
         });
-        files.extend((depth == 0 || (is_manifest && path.is_file())).then(|| path.to_owned()));
+        // A file that the user named is read whatever it is called.
+        if depth == 0 || (is_manifest && path.is_file()) {
+            files.push(path.to_owned());
+        }
         return Ok(());
     }
     if depth == MAX_FOLDER_DEPTH {
@@ -73,43 +79,46 @@ fn gather(path: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Result<()> {
     let entries = fs::read_dir(path).and_then(Iterator::collect::<Result<Vec<_>, _>>);
     let mut entries = entries.with_context(|| format!("cannot read {}", path.display()))?;
     entries.sort_by_key(fs::DirEntry::file_name);
-    // A link to a folder could lead in circles.
     entries.retain(|entry| {
-        !(entry.file_name().as_encoded_bytes().starts_with(b".")
-            || entry.path().is_symlink() && entry.path().is_dir())
+        let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+        // A link to a folder could lead in circles.
+        let is_linked_folder = entry.path().is_symlink() && entry.path().is_dir();
+        !is_hidden && !is_linked_folder
     });
-    entries.iter().try_for_each(|entry| gather(&entry.path(), depth + 1, files))
+    entries.iter().try_for_each(|entry| find_files(&entry.path(), depth + 1, files))
 }
 
 impl Loader<'_> {
-    /// The items of the API's own lists take their type from the list.
-    fn take(&mut self, mut object: Value, of_list: Option<(&str, &str)>) -> Result<()> {
+    /// Loads one object, or each item of a list. The items of a list such as `IngressList` have no
+    /// kind or version of their own, and take `list_type`.
+    fn load(&mut self, mut object: Value, list_type: Option<(&str, &str)>) -> Result<()> {
         let text = |name: &str| object.get(name).and_then(Value::as_str).map(str::to_owned);
-        let kind = text("kind").or(of_list.map(|(kind, _)| kind.to_owned())).unwrap_or_default();
+        let kind = text("kind").or(list_type.map(|(kind, _)| kind.to_owned())).unwrap_or_default();
         let version = text("apiVersion")
-            .or(of_list.map(|(_, version)| version.to_owned()))
+            .or(list_type.map(|(_, version)| version.to_owned()))
             .unwrap_or_default();
         self.has_objects |= !kind.is_empty();
         let items =
             if kind.ends_with("List") { object.get_mut("items") } else { Some(&mut object) };
         if let Some(Value::Array(items)) = items {
             return items.drain(..).try_for_each(|item| {
-                self.take(item, Some((kind.trim_end_matches("List"), &version)))
+                self.load(item, Some((kind.trim_end_matches("List"), &version)))
             });
         }
-        let Some((_, current)) = KINDS.iter().find(|(it, _)| *it == kind) else {
+        let Some((_, current)) = KINDS.iter().find(|(known, _)| *known == kind) else {
             let is_ours = kind.is_empty() || version.starts_with("networking.k8s.io/");
             if is_ours && object.pointer("/spec/rules").is_some() {
                 bail!("an object has rules and the kind {kind:?}; write kind: Ingress");
             }
-            if let Some((meant, _)) = KINDS.iter().find(|it| it.0.eq_ignore_ascii_case(kind.trim()))
+            if let Some((meant, _)) =
+                KINDS.iter().find(|(known, _)| known.eq_ignore_ascii_case(kind.trim()))
             {
                 bail!("there is no kind {kind:?}; write {meant}");
             }
             return Ok(());
         };
         let name = object.pointer("/metadata/name").map(scalar_text).unwrap_or_default();
-        if let Some((_, release)) = REMOVED.iter().find(|(it, _)| *it == version) {
+        if let Some((_, release)) = REMOVED.iter().find(|(known, _)| *known == version) {
             bail!(
                 "{kind} {name:?} has apiVersion {version}, which Kubernetes removed in {release}; convert it to {current}"
             );
@@ -124,7 +133,7 @@ impl Loader<'_> {
             };
         }
         let namespace =
-            object.pointer("/metadata/namespace").map(scalar_text).filter(|it| !it.is_empty());
+            object.pointer("/metadata/namespace").map(scalar_text).filter(|name| !name.is_empty());
         let key = QualifiedName::new(namespace.as_deref().unwrap_or("default"), &name).map_err(
             |error| anyhow!("{kind} {name:?} has no usable metadata.name and namespace: {error}"),
         )?;
@@ -137,12 +146,19 @@ impl Loader<'_> {
                 ));
             }
         }
-        self.complete(&mut object, &key, &kind, current);
+        self.fill_in_defaults(&mut object, &key, &kind, current);
         self.add(&kind, key, object).with_context(|| format!("{kind} {name:?} cannot be read"))
     }
 
-    /// Does what the API server and a forgiving reader would.
-    fn complete(&mut self, object: &mut Value, key: &QualifiedName, kind: &str, version: &str) {
+    /// Sets the namespace and creation time as the API server would, and turns unquoted numbers and
+    /// booleans into text where only text is allowed.
+    fn fill_in_defaults(
+        &mut self,
+        object: &mut Value,
+        key: &QualifiedName,
+        kind: &str,
+        version: &str,
+    ) {
         for path in ["/metadata/annotations", "/metadata/labels", "/data", "/stringData"] {
             let entries =
                 object.pointer_mut(path).and_then(Value::as_object_mut).into_iter().flatten();
@@ -162,9 +178,10 @@ impl Loader<'_> {
                 *created = self.clock.to_string().into();
             }
         }
-        object.as_object_mut().into_iter().for_each(|it| {
-            it.extend([("kind".to_owned(), json!(kind)), ("apiVersion".to_owned(), json!(version))])
-        });
+        if let Some(fields) = object.as_object_mut() {
+            fields.insert("kind".to_owned(), json!(kind));
+            fields.insert("apiVersion".to_owned(), json!(version));
+        }
     }
 
     fn add(&mut self, kind: &str, key: QualifiedName, object: Value) -> Result<()> {
@@ -177,21 +194,24 @@ impl Loader<'_> {
             "Service" => snapshot.add_service(&decode(object)?),
             "EndpointSlice" => snapshot.add_slice(&decode(object)?),
             "ConfigMap" => drop(snapshot.config_maps.insert(key, decode(object)?)),
-            // One that is encrypted, as by SOPS, is as good as left out. The error could quote it.
-            _ => snapshot
-                .secrets
-                .extend(serde_json::from_value(object).ok().map(|secret| (key, secret))),
+            // A Secret that cannot be decoded, such as one encrypted by SOPS, counts as left out. The
+            // error is not shown, since it could quote the Secret.
+            _ => {
+                if let Ok(secret) = serde_json::from_value(object) {
+                    snapshot.secrets.insert(key, secret);
+                }
+            }
         }
         Ok(())
     }
 }
 
-/// What would otherwise be misread in silence.
+/// Refuses two mistakes that would otherwise be misread in silence.
 fn check_ingress(ingress: &Value) -> Result<()> {
     if ingress.get("spec").is_some_and(|spec| spec.to_string().contains("\"serviceName\":")) {
         bail!("serviceName and servicePort went with v1beta1; write service.name and service.port");
     }
-    // The parser keeps no digits, so `1.10` would become `1.1`.
+    // An unquoted number loses its spelling, so `1.10` would become `1.1`.
     let annotations = ingress.pointer("/metadata/annotations").and_then(Value::as_object);
     let is_read =
         |name: &str| name.starts_with("nginx.ingress.") || name.starts_with("hawser.dev/");

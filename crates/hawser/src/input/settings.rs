@@ -6,19 +6,22 @@ use hawser_model::QualifiedName;
 use hawser_translate::setting_keys;
 use k8s_openapi::api::core::v1::ConfigMap;
 
-/// The one that is named as ingress-nginx's are, or else one that mostly holds its keys.
+/// Finds the ConfigMap that is named as ingress-nginx's usually is, or else one that mostly holds
+/// its keys.
 pub fn among(all: &BTreeMap<QualifiedName, ConfigMap>) -> Option<QualifiedName> {
     let is_named = |key: &&QualifiedName| {
         ["nginx-controller", "nginx-ingress-controller", "nginx-configuration"]
             .iter()
             .any(|ending| key.name.as_str().ends_with(ending))
     };
-    let by_keys = || all.iter().find(|(_, it)| holds_settings(it)).map(|(key, _)| key);
+    let by_keys =
+        || all.iter().find(|(_, config_map)| holds_settings(config_map)).map(|(key, _)| key);
     all.keys().find(is_named).or_else(by_keys).cloned()
 }
 
+/// Whether at least half of the keys are known settings.
 fn holds_settings(config_map: &ConfigMap) -> bool {
     let keys = || config_map.data.iter().flat_map(BTreeMap::keys);
     let known = keys().filter(|key| setting_keys().any(|entry| entry.name == *key)).count();
-    2 * known >= keys().count().max(1)
+    known > 0 && 2 * known >= keys().count()
 }

@@ -2,7 +2,7 @@
 
 use hawser_translate::{ClassRules, Options};
 
-use crate::flags::inherited::{self, Fate, fate};
+use crate::flags::inherited::{self, Treatment, treatment};
 
 pub const CONTROLLER: &str = "k8s.io/ingress-nginx";
 
@@ -13,7 +13,8 @@ impl Predecessor {
         Self(arguments.iter().map(|word| word.replace("$(POD_NAMESPACE)", namespace)).collect())
     }
 
-    /// As `--name=value` or `--name value`. A switch alone is `true`.
+    /// The last value of a flag, written as `--name=value` or `--name value`. A switch alone is
+    /// `true`.
     fn flag(&self, name: &str) -> Option<&str> {
         self.0.iter().enumerate().rev().find_map(|(at, word)| {
             match word.strip_prefix("--")?.strip_prefix(name)? {
@@ -29,14 +30,14 @@ impl Predecessor {
     pub fn clears_status(&self) -> bool {
         ["update-status", "update-status-on-shutdown"]
             .iter()
-            .all(|it| self.flag(it) != Some("false"))
+            .all(|name| self.flag(name) != Some("false"))
     }
 
-    /// About each flag without which Hawser would serve something else.
+    /// A message for each flag that Hawser lacks, and without which it would serve something else.
     pub fn objections(&self) -> impl Iterator<Item = String> {
-        inherited::names().filter_map(|name| match fate(name, self.flag(name)?)? {
-            Fate::Refused(message) => Some(message),
-            Fate::Ignored(message) => (name == inherited::UDP).then_some(message),
+        inherited::names().filter_map(|name| match treatment(name, self.flag(name)?)? {
+            Treatment::Refused(message) => Some(message),
+            Treatment::Ignored(message) => (name == inherited::UDP).then_some(message),
         })
     }
 
@@ -48,8 +49,9 @@ impl Predecessor {
         }
     }
 
-    /// Hawser will take over its settings, unless Hawser's own flags name others.
-    pub fn lend_flags(&self, mut options: Options) -> Options {
+    /// Adds this ingress-nginx's settings to `options`, except where Hawser's own flags name
+    /// others.
+    pub fn inherit_flags(&self, mut options: Options) -> Options {
         let named = |name| self.flag(name)?.parse().ok();
         options.config_map = options.config_map.or_else(|| named("configmap"));
         options.tcp_config_map = options.tcp_config_map.or_else(|| named("tcp-services-configmap"));

@@ -38,7 +38,7 @@ pub struct Finding {
     pub verdict: Verdict,
     pub field: String,
     reason: String,
-    /// With the remedy.
+    /// What is wrong, and the remedy.
     message: String,
 }
 
@@ -49,7 +49,7 @@ pub struct Trap {
     pub message: String,
 }
 
-/// Of the Ingresses.
+/// How many Ingresses got each verdict.
 #[derive(Default, Serialize)]
 struct Summary {
     works: usize,
@@ -66,7 +66,7 @@ impl Finding {
         Self::new(Verdict::Differs, field, "Differs", message)
     }
 
-    /// As under ingress-nginx, and yet worth knowing.
+    /// Behaviour that is the same as under ingress-nginx, and yet worth knowing.
     pub fn surprise(message: String) -> Self {
         Self::new(Verdict::Works, "spec.rules".to_owned(), "Surprise", &message)
     }
@@ -94,7 +94,8 @@ impl Object {
 
 impl Report {
     pub fn sum_up(&mut self) {
-        let count = |verdict| self.ingresses.iter().filter(|it| it.verdict == verdict).count();
+        let count =
+            |verdict| self.ingresses.iter().filter(|ingress| ingress.verdict == verdict).count();
         self.summary = Summary {
             works: count(Verdict::Works),
             differs: count(Verdict::Differs),

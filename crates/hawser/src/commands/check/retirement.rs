@@ -1,16 +1,15 @@
 //! The traps of retiring ingress-nginx from a live cluster.
 
 use std::collections::BTreeMap;
-use std::fmt::Debug;
 
+use hawser_k8s::Watchable;
 use hawser_translate::{ClassRules, Options};
 use k8s_openapi::api::admissionregistration::v1::ValidatingWebhookConfiguration;
 use k8s_openapi::api::apps::v1::{DaemonSet, Deployment};
 use k8s_openapi::api::core::v1::{PodTemplateSpec, Service};
 use k8s_openapi::api::networking::v1::IngressClass;
+use kube::Client;
 use kube::api::ObjectMeta;
-use kube::{Client, Resource};
-use serde::de::DeserializeOwned;
 
 use super::predecessor::{CONTROLLER, Predecessor};
 use super::report::Trap;
@@ -30,14 +29,14 @@ pub struct Survey {
 pub async fn survey(client: &Client) -> Survey {
     let mut survey = Survey::default();
     for deployment in survey.all::<Deployment>(client).await {
-        survey.controller(
+        survey.examine_workload(
             "Deployment",
             &deployment.metadata,
             deployment.spec.as_ref().map(|spec| &spec.template),
         );
     }
     for daemon_set in survey.all::<DaemonSet>(client).await {
-        survey.controller(
+        survey.examine_workload(
             "DaemonSet",
             &daemon_set.metadata,
             daemon_set.spec.as_ref().map(|spec| &spec.template),
@@ -45,9 +44,9 @@ pub async fn survey(client: &Client) -> Survey {
     }
     for configuration in survey.all::<ValidatingWebhookConfiguration>(client).await {
         let mut webhooks = configuration.webhooks.iter().flatten();
-        if webhooks.any(|it| {
-            it.name.ends_with("nginx.ingress.kubernetes.io")
-                && it.failure_policy.as_deref() != Some("Ignore")
+        if webhooks.any(|webhook| {
+            webhook.name.ends_with("nginx.ingress.kubernetes.io")
+                && webhook.failure_policy.as_deref() != Some("Ignore")
         }) {
             let message = "once ingress-nginx's pods are gone, this webhook refuses every write to an Ingress; delete it before you stop them";
             survey.trap(
@@ -100,10 +99,7 @@ fn is_kept(meta: &ObjectMeta) -> bool {
 }
 
 impl Survey {
-    async fn all<K: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned>(
-        &mut self,
-        client: &Client,
-    ) -> Vec<K> {
+    async fn all<K: Watchable>(&mut self, client: &Client) -> Vec<K> {
         list(client, None).await.unwrap_or_else(|_| {
             self.notes.push(format!(
                 "{} cannot be listed, so their traps are not looked for",
@@ -120,21 +116,25 @@ impl Survey {
         self.traps.push(Trap { kind, object, message });
     }
 
-    fn controller(
+    /// If the workload runs ingress-nginx, notes it as a predecessor, along with the traps in its
+    /// flags.
+    fn examine_workload(
         &mut self,
         kind: &'static str,
         meta: &ObjectMeta,
         template: Option<&PodTemplateSpec>,
     ) {
+        // The chart's default backend carries the same label as its controller.
         let is_labelled =
             is_ingress_nginx(meta) && !meta.name.as_deref().unwrap_or_default().contains("backend");
         let containers = template
             .and_then(|template| template.spec.as_ref())
             .into_iter()
             .flat_map(|spec| &spec.containers);
-        let mut each = containers
-            .map(|it| Vec::from_iter(it.command.iter().chain(&it.args).flatten().cloned()));
-        let Some(arguments) = each.find(|words| {
+        let mut command_lines = containers.map(|container| {
+            Vec::from_iter(container.command.iter().chain(&container.args).flatten().cloned())
+        });
+        let Some(arguments) = command_lines.find(|words| {
             is_labelled || words.iter().any(|word| word.ends_with("nginx-ingress-controller"))
         }) else {
             return;
@@ -150,20 +150,28 @@ impl Survey {
     }
 
     /// How Hawser would run in place of each ingress-nginx, or of the one whose class the flags name.
-    pub fn successors(&self, mut options: Options, names_class: bool) -> Vec<Options> {
-        if names_class {
+    pub fn successors(&self, mut options: Options, is_class_given: bool) -> Vec<Options> {
+        if is_class_given {
             let wanted = &options.classes;
             let named = self.predecessors.iter().find(|predecessor| {
                 let ClassRules { names, controller, .. } = predecessor.classes();
-                let is_its =
+                let is_served =
                     |name| names.contains(name) || self.controllers.get(name) == Some(&controller);
-                wanted.controller == controller || wanted.names.iter().any(is_its)
+                wanted.controller == controller || wanted.names.iter().any(is_served)
             });
-            return vec![named.into_iter().fold(options, |options, it| it.lend_flags(options))];
+            return match named {
+                Some(predecessor) => vec![predecessor.inherit_flags(options)],
+                None => vec![options],
+            };
         }
-        options.classes.names.extend(self.predecessors.is_empty().then(|| "nginx".to_owned()));
-        let successor =
-            |it: &Predecessor| it.lend_flags(Options { classes: it.classes(), ..options.clone() });
-        [options.clone()].into_iter().chain(self.predecessors.iter().map(successor)).collect()
+        if self.predecessors.is_empty() {
+            options.classes.names.push("nginx".to_owned());
+        }
+        let mut successors = vec![options.clone()];
+        for predecessor in &self.predecessors {
+            let with_its_classes = Options { classes: predecessor.classes(), ..options.clone() };
+            successors.push(predecessor.inherit_flags(with_its_classes));
+        }
+        successors
     }
 }

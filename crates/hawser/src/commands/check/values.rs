@@ -3,23 +3,24 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use clap::Args;
 use hawser_model::{Case, Pattern, QualifiedName};
 use hawser_translate::objects::ConfigMap;
 use hawser_translate::{Change, Lookup, Options, Translator};
 use serde_json::{Map, Value};
 
-use super::judge_settings;
+use super::findings::judge_settings;
 use super::report::{Finding, Verdict};
-use crate::flags::Flags;
-use crate::flags::inherited::{Fate, fate};
-use crate::input::{InputFlags, documents};
+use crate::flags::inherited::{Treatment, treatment};
+use crate::flags::{ControllerFlags, InputFlags};
+use crate::input::documents;
 
 const SCHEMA: &str = include_str!("../../../values.schema.json");
 const NO_EFFECT: &str = "it has no effect; remove it";
 const OWN_IMAGE: &str = "it describes ingress-nginx's image; remove it, and set controller.image.repository to Hawser's";
 const SAME_NAME: &str =
     "beside ingress-nginx, both releases would claim the same objects; remove it";
-/// What the schema cannot tell.
+/// The values whose verdict does not follow from the schema.
 const SPECIAL: [(&str, Verdict, &str); 15] = [
     ("fullnameOverride", Verdict::Differs, SAME_NAME),
     ("nameOverride", Verdict::Differs, SAME_NAME),
@@ -65,7 +66,7 @@ pub fn check(path: &Path, flags: &InputFlags) -> Result<Vec<Finding>> {
         // A parent chart holds them under the dependency's name, and Flux under `spec.values`.
         let values = ["/ingress-nginx", "/spec/values"]
             .iter()
-            .find_map(|it| document.value.pointer(it))
+            .find_map(|path| document.value.pointer(path))
             .unwrap_or(&document.value);
         let Some(mut values) = values.as_object().cloned() else {
             bail!("{}: these are no values; give a map of them", document.place)
@@ -75,11 +76,14 @@ pub fn check(path: &Path, flags: &InputFlags) -> Result<Vec<Finding>> {
         walk(&schema, &schema, "", &values, &mut findings);
         let of_controller = |name: &str| values.get("controller").and_then(|it| it.get(name));
         let repository = of_controller("image").and_then(|image| image.get("repository"));
-        if repository.is_some_and(|it| text(it).contains("hawser")) {
-            let ours = ["repository", "tag", "digest"].map(|it| format!("controller.image.{it}"));
+        if repository.is_some_and(|name| text(name).contains("hawser")) {
+            let ours =
+                ["repository", "tag", "digest"].map(|part| format!("controller.image.{part}"));
             findings.retain(|finding| !ours.contains(&finding.field));
         }
-        if of_controller("lifecycle").is_some_and(|it| it.to_string().contains("/wait-shutdown")) {
+        if of_controller("lifecycle")
+            .is_some_and(|hooks| hooks.to_string().contains("/wait-shutdown"))
+        {
             let message = "/wait-shutdown is not in Hawser's image; remove the hook, and set controller.shutdownGracePeriod";
             findings.push(finding(Verdict::Refused, "controller.lifecycle".to_owned(), message));
         }
@@ -110,7 +114,8 @@ fn text(value: &Value) -> String {
     )
 }
 
-/// A copy of the chart's whole values file holds much that is switched off.
+/// Whether a value switches anything on. A copy of the chart's whole values file holds much that
+/// does not.
 fn asks_for_something(value: &Value) -> bool {
     match value {
         Value::Object(map) => map
@@ -121,6 +126,8 @@ fn asks_for_something(value: &Value) -> bool {
     }
 }
 
+/// Checks each value against the part of the schema at the same path. In the schema, `properties`
+/// are the values that work, and `patternProperties` those that are accepted and ignored.
 fn walk(
     root: &Value,
     schema: &Value,
@@ -139,17 +146,16 @@ fn walk(
         let is_ignored =
             accepted.iter().any(|pattern| matches!(pattern.captures(name.as_bytes()), Ok(Some(_))));
         let outcome = match (
-            SPECIAL.iter().find(|it| it.0 == path),
+            SPECIAL.iter().find(|(special, ..)| *special == path),
             schema.get("properties").and_then(|it| it.get(name)),
         ) {
             (Some((_, verdict, message)), _) => {
                 asks_for_something(value).then_some((*verdict, *message))
             }
             (_, Some(inner)) => {
-                value
-                    .as_object()
-                    .into_iter()
-                    .for_each(|values| walk(root, inner, &format!("{path}."), values, findings));
+                if let Some(values) = value.as_object() {
+                    walk(root, inner, &format!("{path}."), values, findings);
+                }
                 None
             }
             _ if is_ignored => asks_for_something(value).then_some((Verdict::Differs, NO_EFFECT)),
@@ -163,14 +169,14 @@ fn walk(
 }
 
 fn argument(name: &str, value: &str) -> Option<Finding> {
-    let definition = Flags::definition();
+    let definition = ControllerFlags::augment_args(clap::Command::new("hawser"));
     let is_ours = definition.get_arguments().any(|arg| {
         arg.get_long() == Some(name) || arg.get_all_aliases().unwrap_or_default().contains(&name)
     });
-    let (verdict, message) = match fate(name, value) {
+    let (verdict, message) = match treatment(name, value) {
         _ if is_ours => return None,
-        Some(Fate::Ignored(message)) => (Verdict::Differs, message),
-        Some(Fate::Refused(message)) => (Verdict::Refused, message),
+        Some(Treatment::Ignored(message)) => (Verdict::Differs, message),
+        Some(Treatment::Refused(message)) => (Verdict::Refused, message),
         None => {
             (Verdict::Refused, "Hawser has no such flag, and would not start; remove it".to_owned())
         }
@@ -202,8 +208,9 @@ fn settings(
     let mut findings = Vec::from_iter(
         judge_settings(&translator, &options).into_values().flat_map(|object| object.findings),
     );
-    findings
-        .iter_mut()
-        .for_each(|it| it.field = it.field.replace("data[", "controller.config.").replace(']', ""));
+    // The field `data[KEY]` of the ConfigMap is the value `controller.config.KEY`.
+    for finding in &mut findings {
+        finding.field = finding.field.replace("data[", "controller.config.").replace(']', "");
+    }
     Ok(findings)
 }

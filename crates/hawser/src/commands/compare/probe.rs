@@ -14,8 +14,8 @@ use tokio::time::timeout;
 use tokio_rustls::TlsConnector;
 use x509_parser::prelude::{FromDer, GeneralName, X509Certificate};
 
-use super::places::Place;
-use crate::flags::port;
+use super::targets::Target;
+use crate::flags::values::port;
 
 pub const NO_ANSWER: &str = "no answer";
 const DEADLINE: Duration = Duration::from_secs(10);
@@ -46,14 +46,14 @@ pub struct Address {
     https_port: u16,
 }
 
-/// What is compared, by name.
+/// The parts of a response that are compared: `status`, `certificate`, and headers by name.
 pub type Answer = BTreeMap<&'static str, String>;
 
 pub struct Probe<'a> {
     pub method: &'static str,
     tls: bool,
     proxy_protocol: bool,
-    pub place: &'a Place,
+    pub target: &'a Target,
 }
 
 impl FromStr for Address {
@@ -92,9 +92,9 @@ impl Address {
 }
 
 impl<'a> Probe<'a> {
-    pub fn all(place: &'a Place, proxy_protocol: bool) -> impl Iterator<Item = Self> {
+    pub fn all(target: &'a Target, proxy_protocol: bool) -> impl Iterator<Item = Self> {
         [false, true].into_iter().flat_map(move |tls| {
-            ["GET", "HEAD", "OPTIONS"].map(|method| Self { method, tls, proxy_protocol, place })
+            ["GET", "HEAD", "OPTIONS"].map(|method| Self { method, tls, proxy_protocol, target })
         })
     }
 
@@ -102,8 +102,8 @@ impl<'a> Probe<'a> {
         format!(
             "{}://{}{}",
             if self.tls { "https" } else { "http" },
-            self.place.host,
-            self.place.path
+            self.target.host,
+            self.target.path
         )
     }
 
@@ -129,16 +129,20 @@ impl<'a> Probe<'a> {
         }
         let connector = TlsConnector::from(Arc::new(hawser_auth::unverified_tls()?));
         let stream =
-            connector.connect(ServerName::try_from(self.place.host.clone())?, stream).await?;
+            connector.connect(ServerName::try_from(self.target.host.clone())?, stream).await?;
         let leaf = stream
             .get_ref()
             .1
             .peer_certificates()
             .and_then(<[_]>::first)
-            .and_then(|der| describe(der, &self.place.host));
+            .and_then(|der| describe(der, &self.target.host));
         let mut answer = self.exchange(stream).await?;
-        // Once for each path is enough.
-        answer.extend(leaf.filter(|_| self.method == "GET").map(|leaf| ("certificate", leaf)));
+        // The certificate is compared for one method only, so that a difference is listed once.
+        if let Some(leaf) = leaf
+            && self.method == "GET"
+        {
+            answer.insert("certificate", leaf);
+        }
         Ok(answer)
     }
 
@@ -151,12 +155,12 @@ impl<'a> Probe<'a> {
         tokio::spawn(connection);
         let mut request = http::Request::builder()
             .method(self.method)
-            .uri(&self.place.path)
-            .header("host", &self.place.host)
+            .uri(&self.target.path)
+            .header("host", &self.target.host)
             .header("user-agent", "hawser-compare");
         if self.method == "OPTIONS" {
             request = request
-                .header("origin", &self.place.origin)
+                .header("origin", &self.target.origin)
                 .header("access-control-request-method", "GET");
         }
         let response = sender.send_request(request.body(String::new())?).await?;
@@ -178,11 +182,12 @@ impl<'a> Probe<'a> {
         Ok(answer)
     }
 
-    /// Spellings that lead a client to the same place are the same.
+    /// Makes a `Location` absolute and drops a default port, so that two spellings of one URL are
+    /// equal.
     fn resolve(&self, location: &str) -> String {
         let scheme = if self.tls { "https" } else { "http" };
         let absolute = if location.starts_with('/') && !location.starts_with("//") {
-            format!("{scheme}://{}{location}", self.place.host)
+            format!("{scheme}://{}{location}", self.target.host)
         } else {
             location.to_owned()
         };
@@ -193,7 +198,8 @@ impl<'a> Probe<'a> {
     }
 }
 
-/// Each controller makes a default certificate of its own, and clients reject them all alike.
+/// Describes a certificate for comparison. Each controller makes a default certificate of its own
+/// and clients reject them all alike, so those get one description.
 fn describe(der: &[u8], host: &str) -> Option<String> {
     let (_, certificate) = X509Certificate::from_der(der).ok()?;
     let names = certificate
@@ -201,7 +207,7 @@ fn describe(der: &[u8], host: &str) -> Option<String> {
         .ok()
         .flatten()
         .into_iter()
-        .flat_map(|it| &it.value.general_names);
+        .flat_map(|extension| &extension.value.general_names);
     let mut names = names.filter_map(|name| {
         if let GeneralName::DNSName(name) = name {
             name.parse::<hawser_model::HostName>().ok()

@@ -1,0 +1,93 @@
+//! Starts the controller's parts and wires them together.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use hawser_haproxy::Proxy;
+use hawser_translate::Translator;
+
+use crate::inbox::Inbox;
+use crate::lifecycle::Lifecycle;
+use crate::ports::{self, Ports};
+use crate::problems::Reporter;
+use crate::status::{self, Status};
+use crate::sync::SyncLoop;
+use crate::telemetry::metrics::Metrics;
+use crate::telemetry::{ingress_nginx, requests};
+use crate::{admin, queries, template, watch, webhook};
+
+pub struct Config {
+    pub kubeconfig: Option<PathBuf>,
+    pub watch: watch::Config,
+    pub translator: hawser_translate::Options,
+    pub proxy: hawser_haproxy::Options,
+    /// `None` is the built-in template.
+    pub template: Option<PathBuf>,
+    /// Where probes and metrics are served.
+    pub admin_port: u16,
+    /// How long connections are still accepted after SIGTERM.
+    pub shutdown_grace_period: Duration,
+    pub requests: requests::Config,
+    /// `None` turns status off, and the election with it.
+    pub status: Option<status::Config>,
+    pub webhook: Option<webhook::Config>,
+    /// Set to export ingress-nginx's metrics beside our own.
+    pub ingress_nginx_metrics: Option<ingress_nginx::Config>,
+}
+
+/// Returns once a signal has stopped the controller, or with the reason why it cannot start.
+pub async fn run(config: Config) -> Result<()> {
+    let lifecycle = Lifecycle::listen_for_signals()?;
+    let metrics = Arc::new(Metrics::new(config.ingress_nginx_metrics)?);
+    let client = hawser_k8s::connect(config.kubeconfig.as_deref()).await?;
+    let admin_listener = ports::claim(Ports {
+        http: config.proxy.http_port,
+        https: config.proxy.https_port,
+        admin: config.admin_port,
+    })?;
+
+    let (records, access_log) = requests::start(config.requests, metrics.clone())?;
+    let threads = config.proxy.capacity.threads;
+    let template = template::load(config.template.as_deref())?;
+    let proxy = Proxy::new(config.proxy, template, records).await?;
+    let policies = hawser_auth::start(proxy.agent_sockets(), threads)
+        .context("cannot start the auth agent")?;
+
+    let (query_sender, queries) = queries::channel();
+    if let Some(webhook) = config.webhook {
+        webhook::start(&client, webhook, query_sender.clone())?;
+    }
+    let classes = config.translator.classes.clone();
+    let class = classes.names.first().map_or("", String::as_str);
+    tracing::info!(version = %env!("CARGO_PKG_VERSION"), %class, "starting");
+    tokio::spawn(admin::serve(admin_listener, lifecycle.clone(), metrics.clone(), query_sender));
+
+    let status = match config.status {
+        Some(status) => Status::new(&client, status)?,
+        None => None,
+    };
+    let register = status.as_ref().map(Status::register);
+    let status_task =
+        status.map(|status| tokio::spawn(status.run(lifecycle.clone(), metrics.clone())));
+
+    let (feed, lookups) = watch::start(&client, config.watch, &lifecycle, &metrics.watch_ages);
+    let sync = SyncLoop {
+        translator: Translator::new(config.translator),
+        policies,
+        queries,
+        inbox: Inbox::new(feed, classes, register),
+        lookups,
+        reporter: Reporter::start(client, metrics.clone()),
+        proxy,
+        lifecycle: lifecycle.clone(),
+        metrics,
+    };
+    let outcome = sync.run(config.shutdown_grace_period).await;
+    if let (Ok(()), Some(status_task)) = (&outcome, status_task) {
+        lifecycle.abort.run_until_cancelled(status_task).await;
+    }
+    access_log.finish();
+    outcome
+}

@@ -1,0 +1,9 @@
+//! The addresses to publish, and where they come from.
+
+mod entry;
+mod nodes;
+mod service;
+mod source;
+
+pub use entry::{Address, Addresses};
+pub use source::AddressSource;

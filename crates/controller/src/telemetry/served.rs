@@ -1,0 +1,299 @@
+//! The series of hosts, routes and backends. They follow the model, so an unknown host adds none and
+//! a deleted object loses its own.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use hawser_haproxy::{ProxyError, Record, RouteValue};
+use hawser_model::{
+    BackendId, Certificate, CertificateId, Host, HostName, Model, QualifiedName, Settings, Touched,
+};
+
+use super::access_log::CLIENT_CLOSED_REQUEST;
+use super::exposition::{Exposition, Histogram, MILLISECONDS, labels};
+use super::ingress_nginx_requests::Requests;
+
+pub struct Served {
+    /// The sync loop leaves changes here, so that it never waits for a scrape.
+    pending: Mutex<Pending>,
+    table: Mutex<Table>,
+}
+
+/// Changes to the model that the table has yet to take in. `None` means that the item is gone.
+#[derive(Default)]
+struct Pending {
+    settings: Option<Arc<Settings>>,
+    hosts: BTreeMap<HostName, Option<Arc<Host>>>,
+    backends: BTreeMap<BackendId, Option<usize>>,
+    certificates: BTreeMap<CertificateId, Option<Arc<Certificate>>>,
+}
+
+#[derive(Default)]
+pub struct Table {
+    pub settings: Arc<Settings>,
+    hosts: HashMap<Box<str>, HostSeries>,
+    endpoints: BTreeMap<BackendId, usize>,
+    certificates: BTreeMap<CertificateId, Arc<Certificate>>,
+    with_ingress_nginx: bool,
+    /// A buffer for a route's key, so that counting a request allocates nothing.
+    key: String,
+}
+
+struct HostSeries {
+    host: Arc<Host>,
+    /// The key is `NAMESPACE|INGRESS|SERVICE|PATH`.
+    routes: BTreeMap<Box<str>, Box<RouteSeries>>,
+}
+
+#[derive(Default)]
+pub struct RouteSeries {
+    totals: Totals,
+    pub ingress_nginx: Vec<Requests>,
+}
+
+#[derive(Clone, Default)]
+struct Totals {
+    statuses: Vec<(u16, u64)>,
+    errors: Vec<(ProxyError, u64)>,
+    duration: Histogram,
+    received: u64,
+    sent: u64,
+}
+
+impl Served {
+    pub fn new(with_ingress_nginx: bool) -> Self {
+        Self {
+            pending: Mutex::default(),
+            table: Mutex::new(Table { with_ingress_nginx, ..Table::default() }),
+        }
+    }
+
+    pub fn follow(&self, model: &Model, touched: &Touched) {
+        let mut pending = self.pending.lock().unwrap_or_else(PoisonError::into_inner);
+        pending.settings = Some(model.settings.clone());
+        pending.hosts.extend(
+            touched.hosts.iter().map(|name| (name.clone(), model.hosts.get(name).cloned())),
+        );
+        pending.backends.extend(
+            touched.backends.iter().map(|id| {
+                (id.clone(), model.backends.get(id).map(|backend| backend.servers().len()))
+            }),
+        );
+        pending.certificates.extend(
+            touched.certificates.iter().map(|id| (id.clone(), model.certificates.get(id).cloned())),
+        );
+        if let Ok(mut table) = self.table.try_lock() {
+            table.apply(std::mem::take(&mut pending));
+        }
+    }
+
+    pub fn table(&self) -> MutexGuard<'_, Table> {
+        let mut table = self.table.lock().unwrap_or_else(PoisonError::into_inner);
+        let pending =
+            std::mem::take(&mut *self.pending.lock().unwrap_or_else(PoisonError::into_inner));
+        table.apply(pending);
+        table
+    }
+}
+
+fn route_of<'a>(host: &'a str, key: &'a str) -> RouteValue<'a> {
+    let mut fields = key.split('|');
+    let [namespace, name, service, path] = [(); 4].map(|()| fields.next().unwrap_or_default());
+    RouteValue { namespace, name, service, path, host, ..RouteValue::default() }
+}
+
+fn count<K: PartialEq>(counts: &mut Vec<(K, u64)>, key: K, more: u64) {
+    match counts.iter_mut().find(|(other, _)| *other == key) {
+        Some((_, count)) => *count += more,
+        None => counts.push((key, more)),
+    }
+}
+
+impl Table {
+    fn apply(&mut self, pending: Pending) {
+        self.settings = pending.settings.unwrap_or(self.settings.clone());
+        for (name, host) in pending.hosts {
+            let mut routes =
+                self.hosts.remove(name.as_str()).map(|before| before.routes).unwrap_or_default();
+            let Some(host) = host else { continue };
+            if !routes.is_empty() {
+                let keys = HashSet::<_>::from_iter(host.all_routes().map(RouteValue::series_of));
+                routes.retain(|key, _| keys.contains(&**key));
+            }
+            self.hosts.insert(name.as_str().into(), HostSeries { host, routes });
+        }
+        for (id, servers) in pending.backends {
+            match servers {
+                Some(servers) => self.endpoints.insert(id, servers),
+                None => self.endpoints.remove(&id),
+            };
+        }
+        for (id, certificate) in pending.certificates {
+            match certificate {
+                Some(certificate) => self.certificates.insert(id, certificate),
+                None => self.certificates.remove(&id),
+            };
+        }
+    }
+
+    /// Counts a request, unless it matched no route of an Ingress that still exists.
+    pub fn note(&mut self, record: &Record) {
+        if record.route.name.is_empty() {
+            return;
+        }
+        let Some(host) = self.hosts.get_mut(record.route.host) else { return };
+        record.route.write_series(&mut self.key);
+        let key = self.key.as_str();
+        // A record may outlive its route, and must not bring its series back.
+        if !host.routes.contains_key(key)
+            && host.host.all_routes().any(|route| record.route.describes(route))
+        {
+            host.routes.insert(key.into(), Box::default());
+        }
+        let Some(series) = host.routes.get_mut(key) else { return };
+        let totals = &mut series.totals;
+        count(&mut totals.statuses, record.status.unwrap_or(CLIENT_CLOSED_REQUEST), 1);
+        if let Some(error) = record.error {
+            count(&mut totals.errors, error, 1);
+        }
+        totals.duration.observe(&MILLISECONDS, record.total_ms);
+        totals.received += record.bytes_received;
+        totals.sent += record.bytes_sent;
+        if self.with_ingress_nginx {
+            Requests::note(&mut series.ingress_nginx, record);
+        }
+    }
+
+    pub fn routes(&self) -> impl Iterator<Item = (RouteValue<'_>, &RouteSeries)> {
+        self.hosts.iter().flat_map(|(name, host)| {
+            host.routes.iter().map(move |(key, series)| (route_of(name, key), &**series))
+        })
+    }
+
+    /// Each host that has a certificate of its own, with its Secret and the Unix time at which it
+    /// expires.
+    pub fn certificates(&self) -> impl Iterator<Item = (&str, &QualifiedName, i64)> {
+        self.hosts.iter().filter_map(|(name, series)| {
+            let id @ CertificateId::Named(secret) = series.host.certificate.as_ref()? else {
+                return None;
+            };
+            Some((&**name, secret, self.certificates.get(id)?.expires()))
+        })
+    }
+
+    /// Each Ingress, and whether some route of its has no endpoints.
+    pub fn orphans(&self) -> BTreeMap<&QualifiedName, bool> {
+        let mut all = BTreeMap::new();
+        for route in self.hosts.values().flat_map(|series| series.host.all_routes()) {
+            let is_empty = route.backend().is_some_and(|id| self.endpoints.get(id) == Some(&0));
+            if let Some(origin) = &route.origin {
+                *all.entry(origin).or_default() |= is_empty;
+            }
+        }
+        all
+    }
+
+    pub fn write(&self, out: &mut Exposition) {
+        self.write_requests(out);
+        const EXPIRY: &str = "hawser_certificate_expiry_timestamp_seconds";
+        out.family(EXPIRY, "gauge", "When the certificate that a host gets expires.");
+        for (host, secret, expires) in self.certificates() {
+            out.sample(
+                EXPIRY,
+                &labels([
+                    ("namespace", secret.namespace.as_str()),
+                    ("secret", secret.name.as_str()),
+                    ("host", host),
+                ]),
+                expires,
+            );
+        }
+        if let Some(default) = self.certificates.get(&CertificateId::Default) {
+            out.sample(
+                EXPIRY,
+                &labels([("namespace", ""), ("secret", ""), ("host", "*")]),
+                default.expires(),
+            );
+        }
+        out.family("hawser_endpoints", "gauge", "The endpoints that take new requests.");
+        let mut last_port = None;
+        for (id, servers) in &self.endpoints {
+            // Annotations can give one Service port several backends, which sort together.
+            if last_port.replace(id.plain()) == Some(id.plain()) {
+                continue;
+            }
+            let series = [
+                ("namespace", id.service.namespace.as_str()),
+                ("service", id.service.name.as_str()),
+                ("port", id.port.as_str()),
+            ];
+            out.sample("hawser_endpoints", &labels(series), servers);
+        }
+    }
+
+    fn write_requests(&self, out: &mut Exposition) {
+        let mut all = BTreeMap::<_, Totals>::new();
+        for (route, RouteSeries { totals, .. }) in self.routes() {
+            let series = [
+                ("namespace", route.namespace),
+                ("ingress", route.name),
+                ("service", route.service),
+                ("host", route.host),
+            ];
+            let sum = all.entry(labels(series)).or_default();
+            totals
+                .statuses
+                .iter()
+                .for_each(|(status, more)| count(&mut sum.statuses, *status, *more));
+            totals.errors.iter().for_each(|(error, more)| count(&mut sum.errors, *error, *more));
+            sum.duration.add(&totals.duration);
+            sum.received += totals.received;
+            sum.sent += totals.sent;
+        }
+        out.family(
+            "hawser_requests_total",
+            "counter",
+            "Requests, by the status that the client got.",
+        );
+        for (series, totals) in &all {
+            totals.statuses.iter().for_each(|(status, count)| {
+                out.sample("hawser_requests_total", &format!("{series},status=\"{status}\""), count)
+            });
+        }
+        out.family(
+            "hawser_request_errors_total",
+            "counter",
+            "Requests that the proxy itself failed or refused.",
+        );
+        for (series, totals) in &all {
+            totals.errors.iter().for_each(|(error, count)| {
+                out.sample(
+                    "hawser_request_errors_total",
+                    &format!("{series},reason=\"{}\"", error.label()),
+                    count,
+                )
+            });
+        }
+        out.family(
+            "hawser_request_duration_seconds",
+            "histogram",
+            "From a request's first byte to its response's last.",
+        );
+        all.iter().for_each(|(series, totals)| {
+            out.histogram(
+                "hawser_request_duration_seconds",
+                series,
+                &MILLISECONDS,
+                &totals.duration,
+            )
+        });
+        out.family("hawser_request_bytes_total", "counter", "Bytes received, with headers.");
+        all.iter().for_each(|(series, totals)| {
+            out.sample("hawser_request_bytes_total", series, totals.received)
+        });
+        out.family("hawser_response_bytes_total", "counter", "Bytes sent, with headers.");
+        all.iter().for_each(|(series, totals)| {
+            out.sample("hawser_response_bytes_total", series, totals.sent)
+        });
+    }
+}

@@ -1,0 +1,18 @@
+//! Feeds the sync loop: reflectors for the kinds that are watched whole, and lookups for what is
+//! fetched only while it is in use.
+
+mod convert;
+mod dns;
+mod feed;
+mod lookups;
+mod reflectors;
+mod requirement;
+
+pub use convert::LookupKind;
+pub use dns::Resolver;
+pub(crate) use feed::Feed;
+pub(crate) use lookups::Lookups;
+pub use reflectors::Config;
+pub(crate) use reflectors::start;
+#[cfg(test)]
+pub(crate) use {convert::ingress, feed::Message};

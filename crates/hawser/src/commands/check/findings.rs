@@ -1,0 +1,88 @@
+//! What there is to say about each Ingress and ConfigMap of one translation.
+
+use std::collections::BTreeMap;
+
+use hawser_model::{Pattern, QualifiedName, Target};
+use hawser_translate::{Options, Subject, Translator};
+
+use super::report::{Finding, Object};
+
+pub fn judge_ingresses(translator: &Translator) -> BTreeMap<QualifiedName, Object> {
+    let mut findings: BTreeMap<_, Vec<_>> =
+        translator.ingresses().map(|ingress| (ingress.key(), Vec::new())).collect();
+    for problem in translator.problems() {
+        if let Subject::Ingress { key, .. } = &problem.subject {
+            findings.entry(key).or_default().push(problem.into());
+        }
+    }
+    for ingress in translator.ingresses() {
+        let differing = ingress.annotations.differing();
+        findings
+            .entry(ingress.key())
+            .or_default()
+            .extend(differing.map(|(field, entry)| Finding::difference(field, entry.note)));
+    }
+    for (key, surprise) in surprises(translator) {
+        findings.entry(key).or_default().push(surprise);
+    }
+    findings.into_iter().map(|(key, findings)| (key.clone(), Object::new(key, findings))).collect()
+}
+
+/// Finds the Ingresses that share a host with one that uses regular expressions, which can turn
+/// their own paths into patterns too.
+fn surprises(translator: &Translator) -> Vec<(&QualifiedName, Finding)> {
+    let uses_patterns = |key: &QualifiedName| {
+        translator.ingress(key).is_some_and(|ingress| ingress.annotations.asks_for_patterns())
+    };
+    let mut found = Vec::new();
+    for (host, table) in translator
+        .model()
+        .hosts
+        .iter()
+        .filter_map(|(name, host)| Some((name, host.patterns.as_ref()?)))
+    {
+        let routes = table.routes().iter().filter(|entry| entry.route.target != Target::NotFound);
+        let mut entries: BTreeMap<_, &Pattern> = routes
+            .filter_map(|entry| Some((entry.route.origin.as_ref()?, &entry.pattern)))
+            .collect();
+        let Some(cause) = entries.keys().copied().find(|key| uses_patterns(key)) else { continue };
+        entries.retain(|key, _| !uses_patterns(key));
+        found.extend(entries.into_iter().map(|(key, pattern)| {
+            let message = format!("Ingress {cause} uses regular expressions on host {host}");
+            let finding = match pattern.ignores_case() {
+                true => Finding::surprise(format!("{message}, so this one's paths are case-insensitive patterns too, and /a also matches /abc; give it a host of its own to avoid that")),
+                false => Finding::difference("spec.rules".to_owned(), &format!("{message}. Under ingress-nginx that made this one's paths patterns too, and here another namespace cannot; set allow-cross-namespace-hosts in the ConfigMap to keep that")),
+            };
+            (key, finding)
+        }));
+    }
+    found
+}
+
+pub fn judge_settings(
+    translator: &Translator,
+    options: &Options,
+) -> BTreeMap<QualifiedName, Object> {
+    let named = [&options.config_map, &options.tcp_config_map].into_iter().flatten();
+    let mut findings: BTreeMap<_, Vec<_>> = named.map(|key| (key, Vec::new())).collect();
+    for problem in translator.problems() {
+        let key = match &problem.subject {
+            Subject::ConfigMap { key, .. } => Some(key),
+            Subject::CommandLine if problem.field == "--configmap" => options.config_map.as_ref(),
+            Subject::CommandLine if problem.field == "--tcp-services-configmap" => {
+                options.tcp_config_map.as_ref()
+            }
+            _ => None,
+        };
+        if let Some(key) = key {
+            findings.entry(key).or_default().push(problem.into());
+        }
+    }
+    let differing = translator
+        .differing_settings()
+        .map(|entry| Finding::difference(format!("data[{}]", entry.name), entry.note));
+    if let Some(key) = &options.config_map {
+        findings.entry(key).or_default().extend(differing);
+    }
+    findings.into_iter().map(|(key, findings)| (key.clone(), Object::new(key, findings))).collect()
+}

@@ -1,0 +1,153 @@
+//! kube-runtime's watcher, with a deadline for lists, back-off, and a log line for each failure.
+
+use std::fmt::Debug;
+use std::time::Duration;
+
+use futures::StreamExt;
+use futures::stream::{self, BoxStream};
+use http::StatusCode;
+use kube::{Api, Client, Resource};
+use kube_runtime::watcher::{self, Event};
+use serde::de::DeserializeOwned;
+use tokio::time::timeout;
+
+use crate::backoff::Backoff;
+use crate::client::WATCH_SECONDS;
+use crate::decode::Decoded;
+use crate::failure::Failure;
+use crate::failure_log::{Call, FailureLog};
+use crate::scope::Scope;
+use crate::watch_age::{WatchAges, WatchClock};
+
+/// Just under the minute after which the API server gives up on a request.
+const PAGE_DEADLINE: Duration = Duration::from_secs(55);
+/// kube's watcher keeps retrying a version that the server will never accept, unless it is rebuilt.
+const FAILURES_BEFORE_RELIST: u32 = 3;
+
+/// Any kind whose type is known at compile time.
+pub trait Watchable:
+    Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + Sync + 'static
+{
+}
+
+impl<K> Watchable for K where
+    K: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + Sync + 'static
+{
+}
+
+/// Lists and then watches, for ever. By the time that a failure is yielded, it has been logged
+/// and waited out.
+pub(crate) fn events<K: Watchable>(
+    client: &Client,
+    scope: Scope,
+    ages: &WatchAges,
+) -> BoxStream<'static, Result<Event<Decoded<K>>, Failure>> {
+    let clock = ages.add(&K::plural(&()), scope.namespace.as_deref());
+    let watcher = Watcher {
+        client: clocked(client.clone(), clock.clone()),
+        scope,
+        events: None,
+        listing: true,
+        backoff: Backoff::default(),
+        failure_log: FailureLog::default(),
+        clock,
+    };
+    stream::unfold(watcher, |mut watcher| async {
+        let event = watcher.next().await;
+        if let Err(failure) = &event {
+            watcher.recover(failure).await;
+        }
+        Some((event, watcher))
+    })
+    .boxed()
+}
+
+/// A client that resets the clock at each successful response. kube's watcher hides its
+/// reconnections, and on a quiet cluster they are the only sign of life.
+fn clocked(client: Client, clock: WatchClock) -> Client {
+    let service = tower::service_fn(move |request| {
+        let (client, clock) = (client.clone(), clock.clone());
+        async move {
+            let response = client.send(request).await?;
+            if response.status().is_success() {
+                clock.reset();
+            }
+            Ok::<_, kube::Error>(response)
+        }
+    });
+    Client::new(service, "")
+}
+
+struct Watcher<K> {
+    client: Client,
+    scope: Scope,
+    /// `None` makes the next call start with a fresh list.
+    events: Option<BoxStream<'static, watcher::Result<Event<Decoded<K>>>>>,
+    listing: bool,
+    backoff: Backoff,
+    failure_log: FailureLog,
+    clock: WatchClock,
+}
+
+impl<K: Watchable> Watcher<K> {
+    async fn next(&mut self) -> Result<Event<Decoded<K>>, Failure> {
+        let events = self.events.get_or_insert_with(|| {
+            let api = match &self.scope.namespace {
+                Some(namespace) => Api::namespaced(self.client.clone(), namespace),
+                None => Api::all(self.client.clone()),
+            };
+            watcher::watcher(api, self.scope.config.clone().timeout(WATCH_SECONDS)).boxed()
+        });
+        // A watch needs no deadline here, as the client ends any connection that stays silent.
+        let event = if self.listing {
+            timeout(PAGE_DEADLINE, events.next()).await.ok().flatten()
+        } else {
+            events.next().await
+        };
+        match event {
+            Some(Ok(event)) => {
+                self.note(&event);
+                Ok(event)
+            }
+            Some(Err(watcher::Error::WatchError(status))) => Err(Failure::from(&*status)),
+            Some(Err(
+                watcher::Error::InitialListFailed(error)
+                | watcher::Error::WatchStartFailed(error)
+                | watcher::Error::WatchFailed(error),
+            )) => Err(error.into()),
+            Some(Err(watcher::Error::NoResourceVersion)) | None => {
+                self.events = None;
+                Err(Failure::timed_out())
+            }
+        }
+    }
+
+    fn note(&mut self, event: &Event<Decoded<K>>) {
+        match event {
+            Event::Init => self.listing = true,
+            Event::InitApply(_) => {}
+            Event::InitDone => self.listing = false,
+            // A list can succeed while the watch after it keeps failing, so only these end a back-off.
+            Event::Apply(_) | Event::Delete(_) => {
+                self.clock.reset();
+                self.backoff.reset();
+                self.failure_log.note_success();
+            }
+        }
+    }
+
+    async fn recover(&mut self, failure: &Failure) {
+        // An expired resource version is routine, and a fresh list cures it.
+        let expired = failure.is(StatusCode::GONE);
+        if !expired {
+            let verb = if self.listing { "list" } else { "watch" };
+            let Scope { namespace, name, .. } = &self.scope;
+            self.failure_log
+                .log(&Call::to::<K>(verb, namespace.as_deref(), name.as_deref()), failure);
+        }
+        let failures = self.backoff.pause().await;
+        if expired || failures.is_multiple_of(FAILURES_BEFORE_RELIST) {
+            self.events = None;
+        }
+    }
+}
