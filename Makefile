@@ -62,7 +62,7 @@ soak: release ## Ten minutes of churn, after which nothing may have grown
 	$(SCRIPTS)/sandbox $(TARGET)/release/bench 100 soak
 
 fuzz: ## Fuzz the snippet and value parsers; needs nightly Rust and cargo-fuzz; SECONDS=60
-	cd crates/translate && for target in snippet values; do \
+	cd crates/nginx && for target in snippet values; do \
 	    cargo +nightly fuzz run --sanitizer none $$target -- -max_total_time=$(or $(SECONDS),60) -dict=fuzz/nginx.dict || exit; done
 
 image: ## Build IMAGE with docker, podman or buildah; ENGINE=, BUILD_FLAGS=

@@ -6,7 +6,8 @@ const METADATA: [IpAddr; 2] = [
     IpAddr::V6(Ipv6Addr::new(0xfd00, 0xec2, 0, 0, 0, 0, 0, 0x254)),
 ];
 
-/// False where a tenant would reach the proxy's own listeners or the node's credentials.
+/// Whether a tenant may send traffic to this address. It may not where that would reach the proxy's
+/// own listeners, or the metadata service that holds the node's credentials.
 pub fn may_reach(ip: IpAddr) -> bool {
     let ip = ip.to_canonical();
     let local = match ip {

@@ -1,11 +1,12 @@
 use std::fmt;
 use std::net::SocketAddr;
 
-use crate::{Certificate, Ciphers, HostName, Name, QualifiedName, Shared, TlsVersion, Trust};
+use crate::{CaBundle, Certificate, Ciphers, HostName, Name, QualifiedName, Shared, TlsVersion};
 
-/// One port of one service, by the number or the name that routes know it by.
+/// One port of one Service, by the number or the name that routes know it by.
 ///
-/// Routes that reach it in different ways get different backends, so settings never leak.
+/// Routes that reach the port in different modes get different backends, so one route's settings
+/// never apply to another's requests.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BackendId {
     pub service: QualifiedName,
@@ -13,6 +14,7 @@ pub struct BackendId {
     mode: Option<Shared<BackendMode>>,
 }
 
+/// How a backend's pods are chosen and spoken to.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct BackendMode {
     pub protocol: Protocol,
@@ -32,11 +34,13 @@ pub enum Protocol {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct BackendTls {
-    /// Without it, any certificate is accepted.
-    pub trust: Option<Shared<Trust>>,
-    pub identity: Option<Shared<Certificate>>,
+    /// The authorities that a pod's certificate must lead to. `None` accepts any certificate.
+    pub ca: Option<Shared<CaBundle>>,
+    /// What the proxy presents to the pod.
+    pub client_certificate: Option<Shared<Certificate>>,
     /// The name that a trusted certificate must hold.
     pub name: Option<HostName>,
+    /// Whether `name` is also sent as the SNI.
     pub send_name: bool,
     pub versions: Option<(TlsVersion, TlsVersion)>,
     pub ciphers: Option<Ciphers>,
@@ -52,14 +56,15 @@ pub enum Balance {
     Cookie,
 }
 
-/// There are few of these, so that the proxy can hold them all from the start.
+/// When a failed request is tried again. Only a few combinations exist, so that the proxy can hold
+/// a profile for each from the start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Retry {
     on: RetryOn,
     tries: u8,
 }
 
-/// Each includes those before it.
+/// What counts as a failure. Each variant includes the ones before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum RetryOn {
     FailedConnection,
@@ -77,7 +82,7 @@ impl BackendId {
         Self { mode: (**mode != BackendMode::PLAIN).then(|| mode.clone()), ..self.clone() }
     }
 
-    /// It sorts directly before the same port's other modes.
+    /// The same port in the plain mode, which sorts directly before the port's other modes.
     pub fn plain(&self) -> Self {
         Self { mode: None, ..self.clone() }
     }
@@ -86,7 +91,7 @@ impl BackendId {
         self.mode.as_deref().unwrap_or(&BackendMode::PLAIN)
     }
 
-    /// `None` for the plain mode.
+    /// Tells this backend from the same port's other modes. It is `None` for the plain mode.
     pub fn variant(&self) -> Option<crate::Digest> {
         self.mode.as_ref().map(Shared::digest)
     }
@@ -97,7 +102,7 @@ impl BackendMode {
         protocol: Protocol::Http1,
         tls: None,
         balance: Balance::RoundRobin,
-        retry: Retry::USUAL,
+        retry: Retry::DEFAULT,
         via_service_address: false,
     };
 }
@@ -107,11 +112,11 @@ impl Balance {
 }
 
 impl Retry {
-    pub const USUAL: Self = Self { on: RetryOn::FailedConnection, tries: 3 };
+    pub const DEFAULT: Self = Self { on: RetryOn::FailedConnection, tries: 3 };
     const NEVER: Self = Self { on: RetryOn::FailedConnection, tries: 1 };
     const TRIES: [u8; 3] = [2, 3, 5];
 
-    /// With at most this many tries in all.
+    /// Rounds `tries`, which includes the first, down to a number that has a profile.
     pub fn new(on: RetryOn, tries: u32) -> Self {
         let fitting = Self::TRIES.into_iter().rfind(|it| u32::from(*it) <= tries);
         fitting.map_or(Self::NEVER, |tries| Self { on, tries })
@@ -145,7 +150,7 @@ pub struct Backend {
 }
 
 impl Backend {
-    /// Sorted, each once.
+    /// The addresses are sorted, and none appears twice.
     pub fn servers(&self) -> &[SocketAddr] {
         &self.servers
     }

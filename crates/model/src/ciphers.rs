@@ -32,7 +32,7 @@ const SUITES: [&str; 25] = [
     "AES256-SHA",
 ];
 
-/// For TLS 1.2 and older, in order of preference. Never empty.
+/// The cipher suites for TLS 1.2 and older, in order of preference. The list is never empty.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Ciphers(Vec<&'static str>);
 
@@ -66,6 +66,7 @@ impl Ciphers {
     }
 }
 
+/// Whether a word of OpenSSL's syntax, such as `ECDHE` or `AESGCM`, selects this suite.
 fn has(suite: &str, word: &str) -> bool {
     match word {
         "ALL" | "DEFAULT" | "HIGH" => true,
@@ -85,6 +86,7 @@ fn has(suite: &str, word: &str) -> bool {
 
 impl Default for Ciphers {
     fn default() -> Self {
+        // The first six are the ECDHE suites with AEAD.
         Self(SUITES.into_iter().take(6).collect())
     }
 }

@@ -2,7 +2,8 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-/// Whoever could edit these could smuggle a second message inside the first.
+/// The headers that say where a message ends. Whoever could edit them could smuggle a second
+/// message inside the first.
 const FRAMING: [&str; 7] =
     ["connection", "content-length", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade"];
 
@@ -10,7 +11,7 @@ const FRAMING: [&str; 7] =
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct HeaderName(Arc<str>);
 
-/// Holds no control character.
+/// A header's value that holds no control character, so it cannot end its line.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct HeaderValue(Arc<str>);
 
@@ -25,12 +26,13 @@ pub enum InvalidHeader {
 }
 
 impl HeaderName {
-    /// For the names in Hawser's own source.
+    /// Skips the checks, for names that are written in Hawser's own source.
     pub fn known(name: &'static str) -> Self {
         Self(name.into())
     }
 
-    /// As the start of names to remove.
+    /// Parses the start of the names to remove, as in `X-Debug-*`. It must not cover a framing
+    /// header.
     pub fn prefix(raw: &str) -> Result<Self, InvalidHeader> {
         let name: Self = raw.parse()?;
         let covers_framing = FRAMING.iter().any(|framing| framing.starts_with(name.as_str()));

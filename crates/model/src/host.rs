@@ -1,100 +1,75 @@
-use std::cmp::Ordering;
+//! A host's routes, and how a path chooses among them.
+
+use std::cmp::Reverse;
 use std::fmt;
-use std::str::FromStr;
-use std::sync::Arc;
 
-use crate::{
-    BackendId, CertificateId, Ciphers, Name, PathMatch, PatternTable, Route, Shared, TooComplex,
-    Trust,
-};
+use crate::backend::BackendId;
+use crate::certificate::{CaBundle, CertificateId};
+use crate::ciphers::Ciphers;
+use crate::host_name::HostName;
+use crate::path::PathMatch;
+use crate::pattern::{Pattern, TooComplex};
+use crate::pattern_table::PatternTable;
+use crate::route::Route;
+use crate::shared::Shared;
 
-/// `shop.test`, the one-label wildcard `*.shop.test`, or `*`, which takes every other request.
-///
-/// Names sort by parent domain, so a wildcard is directly followed by the names that it covers.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct HostName(Arc<str>);
+/// Names a set of hosts that listeners serve. The same host name may be in several tables, with
+/// different routes in each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum HostTable {
+    /// The hosts of all Ingresses.
+    Ingress,
+}
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("a host is a lower-case DNS name without a port, optionally starting with \"*.\"")]
-pub struct InvalidHostName;
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct HostId {
+    pub table: HostTable,
+    pub name: HostName,
+}
 
-impl HostName {
-    pub fn catch_all() -> Self {
-        Self("*".into())
+impl HostTable {
+    pub fn host(self, name: HostName) -> HostId {
+        HostId { table: self, name }
     }
+}
 
-    pub fn is_catch_all(&self) -> bool {
-        &*self.0 == "*"
-    }
-
-    pub fn is_wildcard(&self) -> bool {
-        self.0.starts_with("*.")
-    }
-
-    /// The wildcard that would match this exact name.
+impl HostId {
+    /// The wildcard of the same table that would match this exact host.
     pub fn wildcard(&self) -> Option<Self> {
-        let (label, parent) = self.0.split_once('.')?;
-        (label != "*").then(|| Self(format!("*.{parent}").into()))
-    }
-
-    pub fn covers(&self, other: &Self) -> bool {
-        self == other || (self.is_wildcard() && self.sort_key().0 == other.sort_key().0)
-    }
-
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-
-    fn sort_key(&self) -> (&str, &str) {
-        let (label, parent) = self.0.split_once('.').unwrap_or((&self.0, ""));
-        (parent, label)
-    }
-}
-
-impl FromStr for HostName {
-    type Err = InvalidHostName;
-
-    fn from_str(raw: &str) -> Result<Self, InvalidHostName> {
-        let domain = raw.strip_prefix("*.").unwrap_or(raw);
-        if domain.parse::<Name>().is_err() || domain.split('.').any(str::is_empty) {
-            return Err(InvalidHostName);
-        }
-        Ok(Self(raw.into()))
-    }
-}
-
-impl Ord for HostName {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.sort_key().cmp(&other.sort_key())
-    }
-}
-
-impl PartialOrd for HostName {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl fmt::Display for HostName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        Some(self.table.host(self.name.wildcard()?))
     }
 }
 
 /// An exact path wins, then the first pattern that matches, then the longest prefix.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Host {
-    /// Sorted by match, each match once. The prefix `/` is always among them, so that a request
+    /// Sorted by match, without duplicates. The prefix `/` is always among them, so that a request
     /// never falls through to another host.
     pub routes: Vec<(PathMatch, Route)>,
     pub patterns: Option<Shared<PatternTable>>,
-    /// Without one, a handshake gets the covering wildcard's certificate or else the default.
+    /// Without a certificate, a handshake gets the covering wildcard's, or else the default.
     pub certificate: Option<CertificateId>,
-    /// Handshakes ask for a client certificate. The routes' policies judge it.
-    pub client_trust: Option<Shared<Trust>>,
+    /// Handshakes ask for a client certificate from these authorities. The routes' policies decide
+    /// what happens to a client that has none.
+    pub client_ca: Option<Shared<CaBundle>>,
     pub ciphers: Option<Ciphers>,
-    /// TLS connections that name this host go there untouched.
+    /// TLS connections that name this host go to this backend without being decrypted.
     pub passthrough: Option<Box<BackendId>>,
+}
+
+/// A route whose rule matches some path.
+#[derive(Clone, Debug)]
+pub struct Candidate<'a> {
+    pub rule: Rule<'a>,
+    pub route: &'a Route,
+    /// The path that the rule rewrites the request to, percent-encoded and without the query.
+    pub rewritten: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rule<'a> {
+    Path(&'a PathMatch),
+    Pattern(&'a Pattern),
 }
 
 impl Host {
@@ -107,21 +82,22 @@ impl Host {
         self.all_routes().flat_map(Route::backends).chain(self.passthrough.as_deref())
     }
 
-    /// Every route that matches a normalised path, the winner first, each with the path that it
-    /// would rewrite to. The proxy decides the same way.
+    /// Every route that matches a normalised path, with the winner first.
     pub fn candidates(&self, path: &[u8]) -> Result<Vec<Candidate<'_>>, TooComplex> {
-        let mut matching: Vec<_> = self.routes.iter().filter(|(it, _)| it.matches(path)).collect();
-        matching.sort_by_key(|(it, _)| std::cmp::Reverse(it.path().len()));
+        let mut matching: Vec<_> =
+            self.routes.iter().filter(|(rule, _)| rule.matches(path)).collect();
+        matching.sort_by_key(|(rule, _)| Reverse(rule.path().len()));
         let (exact, prefixes): (Vec<_>, Vec<_>) =
-            matching.into_iter().partition(|(it, _)| matches!(it, PathMatch::Exact(_)));
+            matching.into_iter().partition(|(rule, _)| matches!(rule, PathMatch::Exact(_)));
         let mut found: Vec<_> = exact.into_iter().map(Candidate::by_path).collect();
         for entry in self.patterns.iter().flat_map(|table| table.routes()) {
             match entry.pattern.captures(path) {
                 Ok(Some(groups)) => found.push(Candidate {
-                    rule: format!("pattern {:?}", entry.pattern.source()),
+                    rule: Rule::Pattern(&entry.pattern),
                     route: &entry.route,
                     rewritten: entry.rewrite.as_ref().map(|rewrite| rewrite.apply(&groups)),
                 }),
+                // This pattern might have won, so no later route may take the request.
                 Err(error) if found.is_empty() => return Err(error),
                 Ok(None) | Err(_) => {}
             }
@@ -131,48 +107,17 @@ impl Host {
     }
 }
 
-pub struct Candidate<'a> {
-    pub rule: String,
-    pub route: &'a Route,
-    /// Encoded, and without the query.
-    pub rewritten: Option<String>,
-}
-
 impl<'a> Candidate<'a> {
     fn by_path((path, route): &'a (PathMatch, Route)) -> Self {
-        Self { rule: path.to_string(), route, rewritten: None }
+        Self { rule: Rule::Path(path), route, rewritten: None }
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn host(raw: &str) -> HostName {
-        raw.parse().unwrap()
-    }
-
-    #[test]
-    fn a_wildcard_covers_exactly_one_label() {
-        let cases =
-            [("x.a.test", true), ("*.a.test", true), ("a.test", false), ("x.y.a.test", false)];
-        for (name, covered) in cases {
-            assert_eq!(host("*.a.test").covers(&host(name)), covered, "{name}");
-        }
-        assert!(!host("x.a.test").covers(&host("y.a.test")));
-    }
-
-    #[test]
-    fn a_wildcard_sorts_directly_before_the_names_that_it_covers() {
-        let mut names = ["z.a.test", "b.test", "0.a.test", "m.b.test", "*.a.test"].map(host);
-        names.sort();
-        assert_eq!(names, ["*.a.test", "0.a.test", "z.a.test", "m.b.test", "b.test"].map(host));
-    }
-
-    #[test]
-    fn anything_but_a_dns_name_is_refused() {
-        for raw in ["", "*", "*.", "a.*.test", "a..test", "a.test.", "a.test:80", "A.test", "a/b"] {
-            assert!(raw.parse::<HostName>().is_err(), "{raw:?}");
+impl fmt::Display for Rule<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Path(path) => path.fmt(f),
+            Self::Pattern(pattern) => write!(f, "pattern {:?}", pattern.source()),
         }
     }
 }

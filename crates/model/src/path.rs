@@ -52,10 +52,11 @@ impl FromStr for UrlPath {
 }
 
 /// An exact match beats every prefix, and a longer prefix beats a shorter one.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum PathMatch {
     Exact(UrlPath),
-    /// Whole segments. Build it with [`PathMatch::prefix`], so that `/a` and `/a/` are equal.
+    /// Matches whole segments. Build it with [`PathMatch::prefix`], so that `/a` and `/a/` are
+    /// equal.
     #[non_exhaustive]
     Prefix {
         path: UrlPath,

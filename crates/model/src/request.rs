@@ -9,8 +9,9 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode, percent_encod
 
 pub(crate) const RESERVED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
-/// `templates/parts/policy/edits.tera` spares the same characters.
-const SPARED_IN_PATHS: &[u8] = b"/:@!$&'()*+,;=";
+/// The punctuation that stays unescaped in a path. `templates/parts/policy/edits.tera` leaves the
+/// same characters alone.
+const UNESCAPED_IN_PATHS: &[u8] = b"/:@!$&'()*+,;=";
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -20,13 +21,15 @@ pub struct Request {
     /// The path and query as they were sent.
     pub target: Vec<u8>,
     pub client: IpAddr,
-    /// As the backend would get them, but with `Host` as it was sent. Names are in lower case.
+    /// The headers as the backend would get them, but with `Host` as it was sent. Names are in
+    /// lower case.
     pub headers: Vec<(String, Vec<u8>)>,
     /// What the client put in `X-Forwarded-Proto`.
     pub claimed_scheme: Vec<u8>,
-    /// Its certificate's subject, and whether that is trusted, where the host asks for one.
+    /// The subject of the client's certificate, where the host asks for one.
     pub subject: Vec<u8>,
-    pub verdict: Vec<u8>,
+    /// Whether that certificate is trusted, in the words of `$ssl_client_verify`.
+    pub verification: Vec<u8>,
     pub time: SystemTime,
 }
 
@@ -40,7 +43,7 @@ impl Request {
             headers: Vec::new(),
             claimed_scheme: Vec::new(),
             subject: Vec::new(),
-            verdict: Vec::new(),
+            verification: Vec::new(),
             time: SystemTime::UNIX_EPOCH,
         }
     }
@@ -49,7 +52,8 @@ impl Request {
         self.headers.iter().find(|(it, _)| it == name).map(|(_, value)| value.as_slice())
     }
 
-    /// In lower case, without port or final dot. Empty if it could change the meaning of a URL.
+    /// The `Host` in lower case, without its port or a final dot. It is empty if it holds a
+    /// character that could change the meaning of a URL.
     pub fn host(&self) -> String {
         let sent = String::from_utf8_lossy(self.header("host").unwrap_or_default()).to_lowercase();
         let name = match sent.split_inclusive(']').next().filter(|_| sent.starts_with('[')) {
@@ -68,7 +72,8 @@ impl Request {
         self.target.splitn(2, |b| *b == b'?').nth(1).unwrap_or_default()
     }
 
-    /// Decoded, with slashes merged and dots resolved. `None` where the proxy answers 400.
+    /// The path that routes are matched on: decoded, with slashes merged and dots resolved. It is
+    /// `None` where the proxy answers 400.
     pub fn path(&self) -> Option<Vec<u8>> {
         let raw = self.raw_path().strip_prefix(b"/")?;
         let is_escape = |rest: &[u8]| {
@@ -82,12 +87,17 @@ impl Request {
         for segment in decoded.split(|b| *b == b'/') {
             ends_in_slash = matches!(segment, b"" | b"." | b"..");
             match segment {
-                b".." => drop(segments.pop()?),
+                b".." => {
+                    // A path may not climb above the root.
+                    segments.pop()?;
+                }
                 b"" | b"." => {}
                 _ => segments.push(segment),
             }
         }
-        segments.extend(ends_in_slash.then_some(&[][..]));
+        if ends_in_slash {
+            segments.push(b"");
+        }
         Some([b"/", segments.join(&b'/').as_slice()].concat())
     }
 
@@ -102,9 +112,10 @@ impl Request {
 
     /// The user and password of basic auth.
     pub fn credentials(&self) -> Option<(Vec<u8>, Vec<u8>)> {
-        let (scheme, encoded) = self.header("authorization")?.split_at_checked(6)?;
+        const SCHEME: &[u8] = b"basic ";
+        let (scheme, encoded) = self.header("authorization")?.split_at_checked(SCHEME.len())?;
         let decoded = STANDARD.decode(encoded.trim_ascii()).ok();
-        let decoded = decoded.filter(|_| scheme.eq_ignore_ascii_case(b"basic "))?;
+        let decoded = decoded.filter(|_| scheme.eq_ignore_ascii_case(SCHEME))?;
         let mut parts = decoded.splitn(2, |b| *b == b':');
         Some((parts.next()?.to_vec(), parts.next()?.to_vec()))
     }
@@ -119,7 +130,7 @@ fn find_pair<'a>(mut pairs: impl Iterator<Item = &'a [u8]>, name: &str) -> Optio
 
 /// Encodes a decoded path again, as little as is safe.
 pub fn encode_path(path: &[u8]) -> String {
-    let encode = |byte: &u8| match SPARED_IN_PATHS.contains(byte) {
+    let encode = |byte: &u8| match UNESCAPED_IN_PATHS.contains(byte) {
         true => char::from(*byte).to_string(),
         false => percent_encode(&[*byte], RESERVED).to_string(),
     };

@@ -1,9 +1,10 @@
-use crate::{BackendId, Policy, QualifiedName, Shared, UrlPath};
+use crate::{BackendId, Origin, Policy, Shared, UrlPath};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Route {
-    /// The object that asked for this route, and the path as it wrote it, for logs and metrics.
-    pub origin: Option<QualifiedName>,
+    /// `None` for the route that takes unmatched requests on a host that no object owns.
+    pub origin: Option<Origin>,
+    /// The path as the origin wrote it, for logs and metrics.
     pub label: UrlPath,
     pub target: Target,
     /// Plain HTTP is sent to HTTPS.
@@ -29,7 +30,7 @@ impl Route {
         }
     }
 
-    /// With those that its policy may turn to.
+    /// The route's own backend, and those that its policy may send a request to.
     pub fn backends(&self) -> impl Iterator<Item = &BackendId> {
         self.backend().into_iter().chain(self.policy.iter().flat_map(|policy| policy.backends()))
     }

@@ -1,23 +1,23 @@
-//! What holds for the whole proxy. A change to it needs a load.
+//! What holds for the whole proxy. A change to these settings needs a reload.
 
 use std::time::Duration;
 
 use crate::policy::Access;
 use crate::script::Status;
-use crate::{BackendId, Ciphers, HeaderName, IpNet, Pattern, TlsVersion};
+use crate::{Ciphers, HeaderName, IpNet, Pattern, TlsVersion};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Settings {
-    /// Zero is unlimited.
+    /// The largest request body in bytes, where zero is unlimited.
     pub body_limit: u64,
     /// The longest request line or header.
     pub header_limit: u32,
-    /// Room for all the headers of one message, which routes may raise up to `most_header_room`.
+    /// Room for all the headers of one message, which routes may raise up to `max_header_room`.
     pub header_room: u32,
-    pub most_header_room: u32,
+    pub max_header_room: u32,
     pub timeouts: Timeouts,
     pub forwarding: Forwarding,
-    /// With the networks that connect without the header.
+    /// `Some` if clients must send the PROXY header. It lists the networks that connect without it.
     pub proxy_protocol: Option<Vec<IpNet>>,
     pub tls: Tls,
     pub hsts: Option<Hsts>,
@@ -49,10 +49,10 @@ pub struct Timeouts {
 pub struct Forwarding {
     /// The proxies in front of us.
     pub trusted: Vec<IpNet>,
-    /// Where they name the client.
+    /// The header in which those proxies name the client.
     pub client_header: Option<HeaderName>,
-    /// Whether they are believed about scheme, host and port.
-    pub believe_origin: bool,
+    /// Whether those proxies are believed about the scheme, host and port.
+    pub trust_forwarded_headers: bool,
     /// Whether `X-Forwarded-For` is appended to.
     pub append: bool,
 }
@@ -76,11 +76,11 @@ pub struct Hsts {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Compression {
     pub min_bytes: u32,
-    /// Empty means all.
+    /// The types to compress. An empty list means all types.
     pub types: Vec<MediaType>,
 }
 
-/// Safe in a configuration line.
+/// A media type that is safe in a configuration line.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct MediaType(Box<str>);
 
@@ -106,13 +106,13 @@ pub struct AccessLog {
 pub enum LogPiece {
     Literal(Box<str>),
     Field(LogField),
-    /// Its place in [`AccessLog::headers`].
+    /// A request header, by its position in [`AccessLog::headers`].
     Header(usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LogField {
-    /// Something that is not known.
+    /// A variable that Hawser has no value for.
     Nothing,
     Client,
     LocalTime,
@@ -150,12 +150,6 @@ pub enum LogField {
     Reason,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct TcpService {
-    pub backend: BackendId,
-    pub expect_proxy_header: bool,
-}
-
 impl MediaType {
     pub fn new(raw: &str) -> Option<Self> {
         let is_plain = raw.bytes().all(|b| b.is_ascii_alphanumeric() || b"/+-.".contains(&b));
@@ -167,14 +161,19 @@ impl MediaType {
     }
 }
 
+impl Settings {
+    pub const DEFAULT_HEADER_LIMIT: u32 = 8 << 10;
+}
+
+/// These are ingress-nginx's defaults.
 impl Default for Settings {
     fn default() -> Self {
         let seconds = Duration::from_secs;
         Self {
             body_limit: 1 << 20,
-            header_limit: 8 << 10,
+            header_limit: Self::DEFAULT_HEADER_LIMIT,
             header_room: 32 << 10,
-            most_header_room: 128 << 10,
+            max_header_room: 128 << 10,
             timeouts: Timeouts {
                 connect: seconds(5),
                 backend: seconds(60),

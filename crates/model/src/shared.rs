@@ -9,7 +9,8 @@ use std::sync::Arc;
 
 use ring::digest::{Context, SHA256};
 
-/// Cryptographic, since a tenant who could match another's digest would replace their policy.
+/// Names a value by its content. The hash is cryptographic, since a tenant who could match
+/// another's digest would replace their policy.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Digest(u128);
 
@@ -20,17 +21,21 @@ impl Hasher for Sha256 {
         self.0.update(bytes);
     }
 
+    // Nothing calls this: `Digest::of` takes the whole sum from the context.
     fn finish(&self) -> u64 {
         0
     }
 }
 
 impl Digest {
-    /// The length of its text.
+    /// The number of hexadecimal digits. 96 bits put a match with a given digest out of reach, and
+    /// keep map entries short.
     pub const DIGITS: usize = 24;
 
     pub fn of<T: Hash>(value: &T) -> Self {
         let mut hasher = Sha256(Context::new(&SHA256));
+        // With the type's name, values of two types never share a digest. So digests change when a
+        // type moves, and are never stored.
         (std::any::type_name::<T>(), value).hash(&mut hasher);
         let sum = hasher.0.finish();
         let bytes = sum.as_ref().iter().take(Self::DIGITS / 2);

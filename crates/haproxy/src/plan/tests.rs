@@ -1,7 +1,9 @@
+use std::sync::Arc;
 use std::time::Instant;
 
-use hawser_model::{Host, PathMatch, Route, Target, UrlPath};
+use hawser_model::{BackendId, Host, HostTable, Model, PathMatch, Route, Target, Touched, UrlPath};
 
+use super::steps::Plan;
 use super::*;
 
 /// Routes are `(prefix, service)` on `a.test`. Every Service has the same servers.
@@ -24,7 +26,7 @@ fn model(routes: &[(&str, &str)], servers: &[&str]) -> Model {
         host.routes.push((PathMatch::prefix(path.parse().unwrap()), route));
     }
     if !routes.is_empty() {
-        model.hosts.insert("a.test".parse().unwrap(), Arc::new(host));
+        model.hosts.insert(HostTable::Ingress.host("a.test".parse().unwrap()), Arc::new(host));
     }
     model
 }

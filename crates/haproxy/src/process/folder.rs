@@ -6,8 +6,8 @@ use std::{env, io};
 use tempfile::TempDir;
 
 use super::StartupError;
-use crate::layout::{self, certificates};
-use crate::render::File;
+use crate::encoding::File;
+use crate::encoding::{self, certificates};
 
 /// A Unix socket's path has 107 bytes, and HAProxy adds a suffix while it binds.
 const MAX_PATH_BYTES: usize = 80;
@@ -68,7 +68,7 @@ impl Folder {
 
     /// Once HAProxy has read the files, the keys leave the disk and the configuration is guarded.
     pub fn seal(&self) -> io::Result<()> {
-        let config = self.path.join(layout::CONFIG);
+        let config = self.path.join(encoding::CONFIG);
         let keys = fs::remove_dir_all(self.path.join(certificates::FOLDER));
         let kept = fs::copy(&config, config.with_extension("cfg.loaded"));
         // In place, since that works on a full disk too.

@@ -10,12 +10,12 @@ use tokio::process::{Child, ChildStderr, Command};
 use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
 
-use crate::layout;
+use crate::encoding;
 use crate::runtime::{Client, Info};
 
 /// Tens of thousands of certificates take a while.
-const LOAD_PATIENCE: Duration = Duration::from_secs(600);
-const ANSWER_PATIENCE: Duration = Duration::from_secs(5);
+const LOAD_TIMEOUT: Duration = Duration::from_secs(600);
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_ALERTS: usize = 4;
 
 /// HAProxy's master process. Dropping it ends the master and all its workers.
@@ -50,7 +50,7 @@ impl Master {
         fs::rename(&self.socket, &aside)?;
         self.socket = aside;
         let mut command = Command::new(binary);
-        command.arg("-x").arg(self.folder.join(layout::RUNTIME_SOCKET));
+        command.arg("-x").arg(self.folder.join(encoding::RUNTIME_SOCKET));
         command.args(["-sf", &pid.to_string()]);
         Self::run(command, &self.folder, stdout)
     }
@@ -66,8 +66,9 @@ impl Master {
     fn run(mut command: Command, folder: &Path, stdout: Stdio) -> io::Result<Self> {
         // Workers that outlive their master become our children, so we can wait for them.
         os::set_child_subreaper(Some(os::getpid()))?;
-        let socket = folder.join(layout::MASTER_SOCKET);
-        command.args(["-W", "-db", "-f", layout::CONFIG, "-S"]);
+        let socket = folder.join(encoding::MASTER_SOCKET);
+        // Master-worker mode, in the foreground, with a socket for the master.
+        command.args(["-W", "-db", "-f", encoding::CONFIG, "-S"]);
         command.arg(format!("{},mode,600", socket.display()));
         // In a group of its own, it does not hear a terminal's Ctrl-C before we have drained it.
         command
@@ -88,13 +89,13 @@ impl Master {
         }
         let mut child = command.spawn()?;
         let group = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
-        let alerts = tokio::spawn(relay(child.stderr.take()));
+        let alerts = tokio::spawn(log_messages(child.stderr.take()));
         Ok(Self { child, group, folder: folder.to_owned(), socket, alerts, predecessor: None })
     }
 
     /// Waits for a worker that is serving and is not `former`.
     pub async fn worker(&mut self, former: Option<u64>) -> Result<(Client, u64), MasterError> {
-        let socket = self.folder.join(layout::RUNTIME_SOCKET);
+        let socket = self.folder.join(encoding::RUNTIME_SOCKET);
         let search = async {
             loop {
                 if let Ok(mut client) = Client::connect(&socket).await
@@ -108,23 +109,24 @@ impl Master {
             }
         };
         tokio::select! {
-            found = timeout(LOAD_PATIENCE, search) => Ok(found.map_err(io::Error::from)?),
+            found = timeout(LOAD_TIMEOUT, search) => Ok(found.map_err(io::Error::from)?),
             status = self.child.wait() => {
-                let alerts = timeout(ANSWER_PATIENCE, &mut self.alerts).await.ok().and_then(Result::ok);
+                let alerts = timeout(ANSWER_TIMEOUT, &mut self.alerts).await.ok().and_then(Result::ok);
                 Err(MasterError::Refused(alerts.filter(|text| !text.is_empty()).unwrap_or(status?.to_string())))
             }
         }
     }
 
-    /// After a failed reload it counts every worker as old, and would close their listeners at the next.
+    /// After a failed reload the master counts every worker as old, and would close their listeners
+    /// at the next reload.
     pub async fn can_reload(&self) -> io::Result<bool> {
-        let table = self.ask("show proc", ANSWER_PATIENCE).await?;
+        let table = self.ask("show proc", ANSWER_TIMEOUT).await?;
         Ok(worker_pids(table.split("# old workers").next().unwrap_or_default()).next().is_some())
     }
 
     /// The listeners stay open, and the old worker finishes its requests.
     pub async fn reload(&self) -> Result<(), MasterError> {
-        let reply = self.ask("reload", LOAD_PATIENCE).await?;
+        let reply = self.ask("reload", LOAD_TIMEOUT).await?;
         match reply.lines().next() {
             Some("Success=1") => Ok(()),
             Some("Success=0") => {
@@ -140,8 +142,8 @@ impl Master {
         let mut all = Vec::new();
         let masters = std::iter::once(self).chain(self.predecessor.as_deref());
         for master in masters.filter(|master| master.child.id().is_some()) {
-            for pid in worker_pids(&master.ask("show proc", ANSWER_PATIENCE).await?) {
-                let info = master.ask(&format!("@!{pid} show info"), ANSWER_PATIENCE).await?;
+            for pid in worker_pids(&master.ask("show proc", ANSWER_TIMEOUT).await?) {
+                let info = master.ask(&format!("@!{pid} show info"), ANSWER_TIMEOUT).await?;
                 all.push(Info::parse(info));
             }
         }
@@ -185,10 +187,10 @@ impl Master {
                 sleep(Duration::from_millis(2)).await;
             }
         };
-        let _ = timeout(ANSWER_PATIENCE, reaped).await;
+        let _ = timeout(ANSWER_TIMEOUT, reaped).await;
     }
 
-    async fn ask(&self, question: &str, patience: Duration) -> io::Result<String> {
+    async fn ask(&self, question: &str, deadline: Duration) -> io::Result<String> {
         let exchange = async {
             let mut stream = UnixStream::connect(&self.socket).await?;
             stream.write_all(format!("{question}\n").as_bytes()).await?;
@@ -197,7 +199,7 @@ impl Master {
             stream.read_to_end(&mut reply).await?;
             Ok(String::from_utf8_lossy(&reply).into_owned())
         };
-        timeout(patience, exchange).await?
+        timeout(deadline, exchange).await?
     }
 }
 
@@ -219,7 +221,7 @@ fn worker_pids(table: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Passes HAProxy's messages to the debug log, and returns its first alerts when it ends.
-async fn relay(stderr: Option<ChildStderr>) -> String {
+async fn log_messages(stderr: Option<ChildStderr>) -> String {
     let Some(stderr) = stderr else { return String::new() };
     let mut alerts = Vec::new();
     let mut lines = BufReader::new(stderr).split(b'\n');

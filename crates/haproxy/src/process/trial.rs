@@ -7,12 +7,12 @@ use std::io;
 use std::path::Path;
 use std::process::Stdio;
 
-use hawser_model::{Certificate, CertificateId, Refusal};
+use hawser_model::{Certificate, CertificateId, Rejected};
 
 use super::{Folder, Master};
-use crate::layout::certificates::{self, LIST, Listing, Stored};
-use crate::layout::{CONFIG, MAX_PAYLOAD_BYTES, RUNTIME_SOCKET};
-use crate::render::File;
+use crate::encoding::File;
+use crate::encoding::certificates::{self, CrtListLine, LIST, StoredPem};
+use crate::encoding::{CONFIG, MAX_PAYLOAD_BYTES, RUNTIME_SOCKET};
 use crate::runtime::{Client, Command, RuntimeError};
 
 /// Authorities are tried beside `sound`, a certificate that HAProxy is known to take.
@@ -20,8 +20,9 @@ pub async fn refusals(
     binary: &Path,
     state: &Path,
     sound: &Certificate,
-    suspects: Vec<Refusal>,
-) -> io::Result<Vec<(Refusal, String)>> {
+    suspects: Vec<Rejected>,
+) -> io::Result<Vec<(Rejected, String)>> {
+    // The name is one letter, since a socket's path has little room.
     let folder = Folder::create(Some(&state.join("t")))?;
     let config = format!(
         "global\n nbthread 1\n maxconn 8\n tune.cli.max-payload-size {MAX_PAYLOAD_BYTES}\n \
@@ -44,19 +45,20 @@ pub async fn refusals(
 async fn try_each(
     mut client: Client,
     sound: &Certificate,
-    suspects: Vec<Refusal>,
-) -> Result<Vec<(Refusal, String)>, RuntimeError> {
+    suspects: Vec<Rejected>,
+) -> Result<Vec<(Rejected, String)>, RuntimeError> {
     let mut refusals = Vec::new();
     for suspect in suspects {
         let (certificate, mut stored, options) = match &suspect {
-            Refusal::Certificate(certificate) => (&**certificate, Vec::new(), String::new()),
-            Refusal::Trust(trust) => {
-                (sound, Stored::trust(trust), Stored::trust_options(trust) + " verify optional")
+            Rejected::Certificate(certificate) => (&**certificate, Vec::new(), String::new()),
+            Rejected::CaBundle(ca) => {
+                (sound, StoredPem::ca(ca), StoredPem::ca_options(ca) + " verify optional")
             }
-            Refusal::Port(_) => continue,
+            Rejected::Port(_) => continue,
         };
-        stored.push(Stored::certificate(certificates::file(&CertificateId::Default), certificate));
-        let listing = Listing {
+        stored
+            .push(StoredPem::certificate(certificates::file(&CertificateId::Default), certificate));
+        let line = CrtListLine {
             certificate: CertificateId::Default,
             options,
             filters: "trial.invalid".to_owned(),
@@ -66,8 +68,8 @@ async fn try_each(
             for stored in &stored {
                 client.store(stored, true).await?;
             }
-            client.run(&[Command::add_listing(&listing)]).await?;
-            client.delete_listings(&[listing]).await
+            client.run(&[Command::add_crt_list_line(&line)]).await?;
+            client.delete_crt_list_lines(&[line]).await
         };
         match trial.await {
             Ok(()) => {}
@@ -83,6 +85,7 @@ async fn try_each(
     Ok(refusals)
 }
 
+/// The line of HAProxy's reply that says what is wrong, without our own file's name.
 fn cause(reply: &str) -> String {
     let line = reply.lines().find(|line| !line.starts_with("Inserting")).unwrap_or_default();
     let file = format!(" '{}'", certificates::file(&CertificateId::Default));

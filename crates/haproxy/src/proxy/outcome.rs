@@ -1,6 +1,6 @@
 use std::io;
 
-use hawser_model::Refusal;
+use hawser_model::Rejected;
 
 use crate::process::MasterError;
 use crate::render::TemplateError;
@@ -12,10 +12,10 @@ pub enum Applied {
     Unchanged,
     Updated,
     Loaded(LoadReason),
-    /// A load is needed, but the last one was too recent. [`super::Proxy::attention`] says when.
+    /// A load is needed, but the last one was too recent. [`super::Proxy::next_wake_up`] says when.
     Postponed,
     /// Take these out of the model, each for the cause given, and apply it again.
-    Refused(Vec<(Refusal, String)>),
+    Rejected(Vec<(Rejected, String)>),
 }
 
 /// The load is tried again later. Whatever HAProxy was serving, it still serves.
@@ -41,7 +41,7 @@ pub enum LoadReason {
     HeaderRoom,
     DynamicUpdatesOff,
     CommandFailed,
-    /// It died, or someone else stopped it.
+    /// The worker died, or someone else stopped it.
     WorkerLost,
     WorkerFrozen,
 }
@@ -57,6 +57,11 @@ impl LoadReason {
         Self::WorkerLost,
         Self::WorkerFrozen,
     ];
+
+    /// Whether the worker can still take runtime commands while this load is due.
+    pub(super) fn leaves_worker_usable(self) -> bool {
+        matches!(self, Self::Settings | Self::TcpPorts | Self::HeaderRoom)
+    }
 
     /// Appears in logs and metrics, so it never changes.
     pub fn label(self) -> &'static str {
@@ -76,7 +81,7 @@ impl LoadReason {
 #[derive(Clone, Debug, Default)]
 pub struct WorkerStats {
     pub info: Info,
-    /// Since the last report.
+    /// The records that HAProxy has dropped since the last report.
     pub dropped_records: u64,
     /// Removed servers, backends and policies that HAProxy still holds.
     pub leftovers: usize,

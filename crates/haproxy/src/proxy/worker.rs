@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use hawser_model::{BackendId, Certificate, Model, Touched};
 
-use crate::layout::assets::Asset;
-use crate::layout::certificates::{self, Stored};
+use crate::encoding::assets::Asset;
+use crate::encoding::certificates::{self, StoredPem};
 use crate::plan::{Leftover, Running, plan};
 use crate::runtime::{Client, Command, RuntimeError};
 
@@ -20,7 +20,8 @@ pub struct Worker {
 }
 
 pub enum UpdateError {
-    /// Routes and backends are untouched, and `running` is still true.
+    /// HAProxy refused a certificate. Routes and backends are untouched, and `running` is still
+    /// right.
     Certificates { suspects: Vec<Arc<Certificate>>, cause: RuntimeError },
     /// Nobody knows what the worker holds now.
     Runtime(RuntimeError),
@@ -51,29 +52,31 @@ impl Worker {
         for (id, certificate) in plan.certificates {
             let is_new = !running.model.certificates.contains_key(&id);
             match client
-                .store(&Stored::certificate(certificates::file(&id), &certificate), is_new)
+                .store(&StoredPem::certificate(certificates::file(&id), &certificate), is_new)
                 .await
             {
-                Ok(()) => drop(running.model.certificates.insert(id, certificate)),
+                Ok(()) => {
+                    running.model.certificates.insert(id, certificate);
+                }
                 Err(cause @ RuntimeError::Refused { .. }) => failures.push((id, cause)),
                 Err(error) => return Err(error.into()),
             }
         }
         // The new lines come first, so that no handshake falls between the two.
         let mut replaced = Vec::new();
-        for (name, listing) in plan.listings {
-            let added = Vec::from_iter(listing.as_ref().map(Command::add_listing));
-            replaced.extend(match (client.run(&added).await, listing) {
-                (Ok(_), Some(listing)) => running.listings.insert(name, listing),
-                (Ok(_), None) => running.listings.remove(&name),
-                (Err(cause @ RuntimeError::Refused { .. }), Some(listing)) => {
-                    failures.push((listing.certificate, cause));
+        for (name, line) in plan.crt_list {
+            let added = Vec::from_iter(line.as_ref().map(Command::add_crt_list_line));
+            replaced.extend(match (client.run(&added).await, line) {
+                (Ok(_), Some(line)) => running.crt_list.insert(name, line),
+                (Ok(_), None) => running.crt_list.remove(&name),
+                (Err(cause @ RuntimeError::Refused { .. }), Some(line)) => {
+                    failures.push((line.certificate, cause));
                     None
                 }
                 (Err(error), _) => return Err(error.into()),
             });
         }
-        client.delete_listings(&replaced).await?;
+        client.delete_crt_list_lines(&replaced).await?;
         let mut suspects: Vec<_> =
             failures.iter().filter_map(|(id, _)| desired.certificates.get(id).cloned()).collect();
         suspects.dedup();
@@ -87,9 +90,9 @@ impl Worker {
         Ok(())
     }
 
-    /// Deletes leftovers that are idle. Returns whether more are due.
+    /// Deletes the leftovers that are idle, and returns whether more are due.
     ///
-    /// It asks again later in place of HAProxy's `wait`, which would block the connection.
+    /// A busy one is tried again later, since HAProxy's `wait` command would block our connection.
     pub async fn clean_up(&mut self) -> Result<bool, RuntimeError> {
         let started = Instant::now();
         while let Some(leftover) = self.running.due(Instant::now()) {

@@ -1,19 +1,25 @@
 //! What a template sees. Operators' templates use these names, so they never change.
+//! `templates/README.md` explains each.
+
+use std::collections::BTreeMap;
 
 use hawser_model::script::Status;
 use hawser_model::settings::{self, Hsts};
 use hawser_model::{Balance, Model, Retry, RetryOn, TlsVersion};
 use serde::Serialize;
 
-use super::{Moment, header_room};
-use crate::layout::policies::{self, milliseconds};
-use crate::layout::{self, backends, certificates, routes};
-use crate::{Options, agent, record};
+use super::context::{LoadContext, header_room};
+use crate::encoding::contract::RouteField;
+use crate::encoding::policies::{self, milliseconds};
+use crate::encoding::{self, backends, certificates, effects, ranges, routes};
+use crate::options::Options;
+use crate::request_log;
 
 /// Each old worker holds a full copy of the configuration. The oldest is ended first.
 const MAX_OLD_WORKERS: u32 = 8;
 /// For the headers that the rules add. An auth service's session may take 12 kB of them.
 const RESERVED_BYTES: u32 = 16 << 10;
+/// For the request line, and for HAProxy's own index of the headers.
 const BUFFER_OVERHEAD: u32 = 4 << 10;
 
 pub const LISTS: Lists = Lists {
@@ -47,7 +53,8 @@ pub struct Variables {
     files: Files,
     #[serde(flatten)]
     settings: Settings,
-    constant_effects: &'static [&'static str],
+    route: BTreeMap<&'static str, String>,
+    constant_effects: Vec<&'static str>,
     statuses: Vec<StatusRule>,
     profiles: Vec<Profile>,
     backends: Vec<Backend>,
@@ -170,7 +177,7 @@ struct Backend {
 }
 
 impl Variables {
-    pub fn new(options: &Options, moment: Moment, model: &Model) -> Self {
+    pub fn new(options: &Options, context: LoadContext, model: &Model) -> Self {
         const IPV4: Address = Address { ip: "0.0.0.0", options: "" };
         // One socket for both families would report IPv4 clients as `::ffff:a.b.c.d`.
         const IPV6: Address = Address { ip: "[::]", options: "v6only" };
@@ -183,35 +190,36 @@ impl Variables {
                 .map(|server| backends::server_line(id, server))
                 .collect(),
         });
-        let listeners = (model.tcp.iter()).map(|(port, service)| TcpListener {
+        let listeners = (model.listeners.tcp.iter()).map(|(port, service)| TcpListener {
             port: *port,
             expect_proxy_header: service.expect_proxy_header,
         });
         let statuses = Status::all()
             .map(Status::code)
             .map(|code| StatusRule { code, has_body: ![204, 304].contains(&code) });
-        let room = header_room(model, model.hosts.values(), moment.header_room);
+        let room = header_room(model, model.hosts.values(), context.header_room);
         Self {
             threads: model.settings.threads.map_or(options.capacity.threads, usize::from),
             max_connections: options.capacity.connections,
             max_buffered_uploads: options.capacity.buffered_uploads,
             max_old_workers: MAX_OLD_WORKERS,
-            max_payload_bytes: layout::MAX_PAYLOAD_BYTES,
+            max_payload_bytes: encoding::MAX_PAYLOAD_BYTES,
             buffer_bytes: room + BUFFER_OVERHEAD + RESERVED_BYTES,
             reserved_bytes: RESERVED_BYTES,
             drain_timeout_ms: milliseconds(options.drain_timeout).max(1),
             addresses: if options.ipv6 { &[IPV4, IPV6] } else { &[IPV4] },
-            http_port: options.http_port,
-            https_port: options.https_port,
+            http_port: model.listeners.http.port,
+            https_port: model.listeners.https.port,
             passthrough: options.passthrough,
             tcp_listeners: listeners.collect(),
-            stopping: moment.stopping,
+            stopping: context.stopping,
             records: options.records,
-            record_format: record::format(),
-            client_format: record::client_format(&model.settings.access_log.headers),
+            record_format: request_log::format(),
+            client_format: request_log::client_format(&model.settings.access_log.headers),
             files: Files::new(),
             settings: Settings::new(&model.settings),
-            constant_effects: &agent::CONSTANT_EFFECTS,
+            route: route_fields(),
+            constant_effects: effects::CONSTANT_EFFECTS.map(|variable| variable.name()).into(),
             statuses: statuses.collect(),
             profiles: Balance::ALL
                 .into_iter()
@@ -225,14 +233,14 @@ impl Variables {
 impl Files {
     fn new() -> Self {
         Self {
-            runtime_socket: layout::RUNTIME_SOCKET,
-            agent_socket: layout::AGENT_SOCKET,
-            exit_socket: layout::EXIT_SOCKET,
-            tls_socket: layout::TLS_SOCKET,
-            agent_config: layout::AGENT_CONFIG,
+            runtime_socket: encoding::RUNTIME_SOCKET,
+            agent_socket: encoding::AGENT_SOCKET,
+            exit_socket: encoding::EXIT_SOCKET,
+            tls_socket: encoding::TLS_SOCKET,
+            agent_config: encoding::AGENT_CONFIG,
             routes_map: routes::MAP,
             policies_map: policies::MAP,
-            ranges_map: policies::RANGES_MAP,
+            ranges_map: ranges::MAP,
             passthrough_map: routes::PASSTHROUGH_MAP,
             tcp_map: routes::TCP_MAP,
             pattern_maps: (0..routes::SHARDS).map(routes::pattern_map).collect(),
@@ -257,7 +265,7 @@ impl Settings {
             },
             forwarding: Forwarding {
                 client_header: forwarding.client_header.as_ref().map(ToString::to_string),
-                believe_origin: forwarding.believe_origin,
+                believe_origin: forwarding.trust_forwarded_headers,
                 append: forwarding.append,
             },
             proxy_protocol: settings.proxy_protocol.is_some(),
@@ -320,4 +328,16 @@ impl Profile {
             resends: retry.on() != RetryOn::FailedConnection,
         }
     }
+}
+
+/// For each field of a route's value, the converter that picks it.
+fn route_fields() -> BTreeMap<&'static str, String> {
+    let converter = |field: RouteField| match field {
+        // The rewritten path comes last, and its groups may hold a `|`.
+        RouteField::Rewrite => format!("field({},|,0)", field.position()),
+        _ => format!("field({},|)", field.position()),
+    };
+    let before_rewrite = format!("field(1,|,{})", RouteField::Rewrite.position() - 1);
+    let fields = RouteField::ALL.iter().map(|field| (field.name(), converter(*field)));
+    fields.chain([("without_rewrite", before_rewrite)]).collect()
 }

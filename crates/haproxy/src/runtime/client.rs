@@ -10,10 +10,10 @@ use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::time::timeout;
 
 use super::Command;
-use crate::layout::certificates::{self, Listing, Stored};
+use crate::encoding::certificates::{self, CrtListLine, StoredPem};
 
 /// A worker that says nothing for this long counts as frozen.
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// One lasting connection, so every command reaches the worker that the first one did.
 pub struct Client {
@@ -25,7 +25,7 @@ pub struct Client {
 pub enum RuntimeError {
     #[error("the connection to the worker was lost: {0}")]
     Lost(#[from] io::Error),
-    #[error("the worker was silent for {} s", PATIENCE.as_secs())]
+    #[error("the worker was silent for {} s", TIMEOUT.as_secs())]
     Silent,
     /// The connection is still usable.
     #[error("`{command}` answered {reply:?}")]
@@ -49,7 +49,7 @@ impl Info {
 
 impl Client {
     pub async fn connect(socket: &Path) -> Result<Self, RuntimeError> {
-        let stream = timeout(PATIENCE, UnixStream::connect(socket))
+        let stream = timeout(TIMEOUT, UnixStream::connect(socket))
             .await
             .map_err(|_| RuntimeError::Silent)??;
         let (reader, writer) = stream.into_split();
@@ -95,12 +95,13 @@ impl Client {
 
     pub async fn backend_is_idle(&mut self, id: &BackendId) -> Result<bool, RuntimeError> {
         let table = self.run(&[Command::show_backend(id)]).await?;
+        // The first line names the columns, and the fifth is `scur`.
         let current_streams = table.lines().nth(1).and_then(|row| row.split(',').nth(4));
         Ok(current_streams == Some("0"))
     }
 
     /// After a refusal, the store is as it was.
-    pub async fn store(&mut self, stored: &Stored, is_new: bool) -> Result<(), RuntimeError> {
+    pub async fn store(&mut self, stored: &StoredPem, is_new: bool) -> Result<(), RuntimeError> {
         let outcome = self.run(&Command::store(stored, is_new)).await;
         if let Err(RuntimeError::Refused { .. }) = outcome {
             let mut undo = vec![Command::abort_storing(stored)];
@@ -110,27 +111,33 @@ impl Client {
         outcome.map(drop)
     }
 
-    /// Of two lines with the same filters, the older goes.
-    pub async fn delete_listings(&mut self, listings: &[Listing]) -> Result<(), RuntimeError> {
+    /// Deletes lines of the certificate list. Of two lines with the same filters, the older goes.
+    pub async fn delete_crt_list_lines(
+        &mut self,
+        crt_list: &[CrtListLine],
+    ) -> Result<(), RuntimeError> {
+        // HAProxy deletes a certificate's only line by the file's name, and needs the line's number
+        // otherwise.
         let mut shared = Vec::new();
-        for listing in listings {
+        for line in crt_list {
             let is_alone =
-                self.attempt(&[Command::delete_listing(&listing.certificate, None)]).await?;
-            shared.extend((!is_alone).then_some(listing));
+                self.attempt(&[Command::delete_crt_list_line(&line.certificate, None)]).await?;
+            shared.extend((!is_alone).then_some(line));
         }
         if shared.is_empty() {
             return Ok(());
         }
-        let lines = self.run(&[Command::show_listings()]).await?;
+        let lines = self.run(&[Command::show_crt_list()]).await?;
+        // Each is `FILE:NUMBER [OPTIONS] FILTERS`. In reverse, the oldest of equal lines is kept.
         let numbers = HashMap::<_, u32>::from_iter(lines.lines().rev().filter_map(|line| {
             let (place, filters) = line.split_once(' ')?;
             let (file, number) = place.split_once(':')?;
             Some(((file, filters.rsplit("] ").next()?.trim()), number.parse().ok()?))
         }));
-        let deletion = |Listing { certificate, filters, .. }: &Listing| {
+        let deletion = |CrtListLine { certificate, filters, .. }: &CrtListLine| {
             let number =
                 numbers.get(&(certificates::file(certificate).as_str(), filters.as_str())).copied();
-            Command::delete_listing(certificate, number)
+            Command::delete_crt_list_line(certificate, number)
         };
         self.run(&Vec::from_iter(shared.into_iter().map(deletion))).await.map(drop)
     }
@@ -140,7 +147,7 @@ impl Client {
 async fn read_reply(reader: &mut BufReader<OwnedReadHalf>) -> Result<String, RuntimeError> {
     let mut reply = Vec::new();
     loop {
-        match timeout(PATIENCE, reader.read_until(b'\n', &mut reply))
+        match timeout(TIMEOUT, reader.read_until(b'\n', &mut reply))
             .await
             .map_err(|_| RuntimeError::Silent)??
         {

@@ -3,8 +3,8 @@ use std::net::SocketAddr;
 
 use hawser_model::{BackendId, CertificateId};
 
-use crate::layout::backends;
-use crate::layout::certificates::{self, LIST, Listing, Stored};
+use crate::encoding::backends;
+use crate::encoding::certificates::{self, CrtListLine, LIST, StoredPem};
 
 /// Prints without its payload, which may hold a private key.
 #[derive(Clone, PartialEq, Eq)]
@@ -30,6 +30,7 @@ impl Command {
         Self { line, payload: None, success: Success::Says(words) }
     }
 
+    /// Keeps the connection open between commands, without a prompt.
     pub(super) fn open_session() -> Self {
         Self::silent("prompt i".to_owned())
     }
@@ -102,13 +103,15 @@ impl Command {
         Self::says("Server deleted", format!("del server {}", server_path(id, server)))
     }
 
-    /// Makes an entry if it is new, and fills it.
-    pub(super) fn store(stored: &Stored, is_new: bool) -> Vec<Self> {
-        let Stored { kind, file, pem } = stored;
+    /// The commands that fill an entry of a store, after making it if it is new.
+    pub(super) fn store(stored: &StoredPem, is_new: bool) -> Vec<Self> {
+        let StoredPem { kind, file, pem } = stored;
         let new = Self::says(
             if *kind == "cert" { "New empty" } else { " created" },
             format!("new ssl {kind} {file}"),
         );
+        // HAProxy writes "Transaction" for certificates, and "transaction" for authorities and
+        // revocation lists.
         let set = Self::says("ransaction created", format!("set ssl {kind} {file}"));
         let commit = Self::says("Success!", format!("commit ssl {kind} {file}"));
         is_new
@@ -118,7 +121,7 @@ impl Command {
             .collect()
     }
 
-    pub(super) fn abort_storing(Stored { kind, file, .. }: &Stored) -> Self {
+    pub(super) fn abort_storing(StoredPem { kind, file, .. }: &StoredPem) -> Self {
         Self::says("aborted", format!("abort ssl {kind} {file}"))
     }
 
@@ -131,13 +134,13 @@ impl Command {
         Self::delete_stored("cert", &certificates::file(id))
     }
 
-    pub fn add_listing(listing: &Listing) -> Self {
+    pub fn add_crt_list_line(line: &CrtListLine) -> Self {
         let command = Self::says("Success!", format!("add ssl crt-list {LIST}"));
-        Self { payload: Some(format!("{listing}\n")), ..command }
+        Self { payload: Some(format!("{line}\n")), ..command }
     }
 
     /// The line's number is needed when the certificate has several.
-    pub(super) fn delete_listing(id: &CertificateId, number: Option<u32>) -> Self {
+    pub(super) fn delete_crt_list_line(id: &CertificateId, number: Option<u32>) -> Self {
         let number = number.map(|number| format!(":{number}")).unwrap_or_default();
         Self::says(
             "deleted in crtlist",
@@ -145,7 +148,7 @@ impl Command {
         )
     }
 
-    pub(super) fn show_listings() -> Self {
+    pub(super) fn show_crt_list() -> Self {
         Self::says("# ", format!("show ssl crt-list -n {LIST}"))
     }
 

@@ -4,5 +4,6 @@
 #![cfg(test)]
 
 mod commands;
+mod layout;
 mod released;
 mod snapshots;

@@ -4,7 +4,8 @@ use pkcs8::der::Decode;
 use ring::signature::{Ed25519KeyPair, KeyPair};
 use x509_parser::prelude::X509Certificate;
 
-use super::{InvalidCertificate, pem};
+use super::error::InvalidCertificate;
+use super::pem;
 
 const PKCS1: &str = "RSA PRIVATE KEY";
 const SEC1: &str = "EC PRIVATE KEY";
@@ -40,7 +41,8 @@ impl PrivateKey {
         Ok(Self { label, der, public })
     }
 
-    /// True as well for a key that does not carry its public half.
+    /// Whether the key's public half is the certificate's. A key that does not carry its public
+    /// half gets the benefit of the doubt.
     pub fn may_belong_to(&self, certificate: &X509Certificate) -> bool {
         let theirs: &[u8] = &certificate.public_key().subject_public_key.data;
         match &self.public {

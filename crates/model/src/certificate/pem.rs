@@ -24,6 +24,7 @@ pub fn blocks(text: &str) -> impl Iterator<Item = Block<'_>> {
 }
 
 pub fn encode(label: &str, der: &[u8]) -> String {
+    // PEM has 64 characters a line, which is 48 bytes in Base64.
     let lines: String = der.chunks(48).map(|line| STANDARD.encode(line) + "\n").collect();
     format!("-----BEGIN {label}-----\n{lines}-----END {label}-----\n")
 }

@@ -2,8 +2,17 @@
 
 use std::fmt::Write;
 
-use super::InvalidPattern;
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum InvalidPattern {
+    #[error("the regular expression is over the limit of 4,096 bytes; shorten it")]
+    TooLong,
+    #[error("the regular expression holds {0}, which is not supported; write it without")]
+    Unsupported(&'static str),
+    #[error("the regular expression does not compile ({0}); correct it")]
+    Syntax(String),
+}
 
+/// What may follow `(?`: a plain, look-ahead or atomic group, or a change of case.
 const GROUP_STARTS: [&str; 8] = [":", "=", "!", ">", "i)", "-i)", "i:", "-i:"];
 /// What may follow a literal in a pattern whose cost is still linear.
 const SIMPLE_TAILS: [&str; 14] = [
@@ -58,7 +67,7 @@ pub fn read(source: &str, start: &str) -> Result<Reading, InvalidPattern> {
             }
             (b'[', false) => {
                 in_class = true;
-                // There, `]` is an ordinary character.
+                // At the start of a class, `]` is an ordinary character.
                 let opening = if rest.starts_with(b"^]") {
                     "^]"
                 } else if rest.starts_with(b"]") {
@@ -76,6 +85,7 @@ pub fn read(source: &str, start: &str) -> Result<Reading, InvalidPattern> {
                     .skip(1)
                     .take_while(|b| b.is_ascii_lowercase() || **b == b'^')
                     .count();
+                // The name has `:` before it and `:]` after it.
                 let (class, tail) = (rest.split_at_checked(name + 3))
                     .filter(|(class, _)| class.ends_with(b":]"))
                     .ok_or(InvalidPattern::Unsupported("an unfinished [:class:]"))?;
@@ -111,7 +121,7 @@ fn group_start(rest: &[u8]) -> Result<&[u8], InvalidPattern> {
         return Ok(rest);
     }
     if let Some(behind) = kind.strip_prefix(b"<=").or_else(|| kind.strip_prefix(b"<!")) {
-        // Only newer releases of PCRE2 accept one of varying length.
+        // Only newer releases of PCRE2 accept a look-behind of varying length.
         let is_fixed = behind.iter().take_while(|b| **b != b')').all(|b| !b"?*+{([".contains(b))
             && !behind.windows(2).any(|pair| pair == br"\)");
         return if is_fixed {

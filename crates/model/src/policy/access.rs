@@ -5,21 +5,22 @@ use ipnet::IpNet;
 
 /// Which client addresses may pass. The smallest network that holds an address decides.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Access(BTreeMap<IpNet, Verdict>);
+pub struct Access(BTreeMap<IpNet, AccessRule>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Verdict {
+pub enum AccessRule {
     Allow,
     Deny,
 }
 
 impl Access {
-    /// From rules of which the first that matches decides.
-    pub fn first_match(rules: impl IntoIterator<Item = (IpNet, Verdict)>) -> Self {
+    /// Builds the same decisions as a list in which the first rule that matches decides, as in
+    /// nginx.
+    pub fn first_match(rules: impl IntoIterator<Item = (IpNet, AccessRule)>) -> Self {
         let mut access = Self::default();
-        for (network, verdict) in rules {
+        for (network, rule) in rules {
             if access.decide(network.trunc()).is_none() {
-                access.0.insert(network.trunc(), verdict);
+                access.0.insert(network.trunc(), rule);
             }
         }
         access
@@ -29,16 +30,16 @@ impl Access {
         [IpNet::V4(Default::default()), IpNet::V6(Default::default())]
     }
 
-    /// `None` when no rule names it, which lets it pass.
-    pub fn verdict(&self, client: IpAddr) -> Option<Verdict> {
+    /// Returns `None` when no rule covers the client, which lets it pass.
+    pub fn rule_for(&self, client: IpAddr) -> Option<AccessRule> {
         self.decide(client.to_canonical().into())
     }
 
-    pub fn rules(&self) -> impl Iterator<Item = (IpNet, Verdict)> {
-        self.0.iter().map(|(network, verdict)| (*network, *verdict))
+    pub fn rules(&self) -> impl Iterator<Item = (IpNet, AccessRule)> {
+        self.0.iter().map(|(network, rule)| (*network, *rule))
     }
 
-    fn decide(&self, network: IpNet) -> Option<Verdict> {
+    fn decide(&self, network: IpNet) -> Option<AccessRule> {
         std::iter::successors(Some(network), IpNet::supernet)
             .find_map(|it| self.0.get(&it).copied())
     }
@@ -56,14 +57,14 @@ mod tests {
             let rules: Vec<_> = (0..8)
                 .map(|_| {
                     let network = IpNet::new(address(&mut random), random.u8(8..13)).unwrap();
-                    (network, if random.bool() { Verdict::Allow } else { Verdict::Deny })
+                    (network, if random.bool() { AccessRule::Allow } else { AccessRule::Deny })
                 })
                 .collect();
             let access = Access::first_match(rules.clone());
             for _ in 0..50 {
                 let client = address(&mut random);
                 let first = rules.iter().find(|(network, _)| network.contains(&client));
-                assert_eq!(access.verdict(client), first.map(|rule| rule.1), "seed {seed}");
+                assert_eq!(access.rule_for(client), first.map(|rule| rule.1), "seed {seed}");
             }
         }
     }

@@ -6,7 +6,8 @@ use std::time::Duration;
 use crate::script::Text;
 use crate::{HeaderName, HeaderValue, Shared};
 
-/// About a second each. Beyond these, one login could hold a thread for hours.
+/// A hash at either limit takes about a second. Beyond them, one login could hold a thread for
+/// hours.
 const MAX_BCRYPT_COST: u32 = 14;
 const MAX_ROUNDS: u32 = 1_000_000;
 
@@ -14,8 +15,8 @@ const MAX_ROUNDS: u32 = 1_000_000;
 pub struct Auth {
     pub basic: Option<BasicAuth>,
     pub external: Option<ExternalAuth>,
-    /// One of an allowed address, a password and the service's consent is enough.
-    pub any_suffices: bool,
+    /// Any one of these is enough: an allowed address, a password, or the auth service's consent.
+    pub satisfy_any: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -28,13 +29,14 @@ pub struct BasicAuth {
 pub struct ExternalAuth {
     pub url: Text,
     /// Whether the URL may lead to loopback and link-local addresses.
-    pub may_be_local: bool,
+    pub allow_local: bool,
     pub method: &'static str,
-    /// Set on top of the client's. An empty value removes one.
+    /// Headers for the auth service, set on top of the client's own. An empty value removes the
+    /// header.
     pub headers: Vec<(HeaderName, Text)>,
     /// Where a 401 is redirected.
     pub sign_in: Option<Text>,
-    pub passed_on: Vec<PassedOn>,
+    pub forwarded_headers: Vec<ForwardedHeader>,
     /// Relay the service's cookies on errors too.
     pub always_set_cookie: bool,
     pub cache: Option<AuthCache>,
@@ -42,24 +44,24 @@ pub struct ExternalAuth {
 
 /// A header of the service's answer that goes into the backend's request.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct PassedOn {
+pub struct ForwardedHeader {
     pub from: HeaderName,
     pub to: HeaderName,
-    /// Such as `Bearer `.
+    /// Text to put before the value, such as `Bearer `.
     pub prefix: HeaderValue,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct AuthCache {
     pub key: Text,
-    /// By the service's status. `None` stands for any.
+    /// How long an answer is kept, by the service's status. `None` stands for any status.
     pub lifetimes: Vec<(Option<u16>, Duration)>,
 }
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Credentials(pub BTreeMap<Vec<u8>, PasswordHash>);
 
-/// In a format of `htpasswd`, at a cost that is bounded.
+/// A hash in one of the formats of `htpasswd`, whose cost is within our limits.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct PasswordHash(Box<str>);
 
@@ -86,6 +88,7 @@ impl FromStr for PasswordHash {
             Ok(_) => Err(InvalidHash::TooSlow),
             Err(_) => Err(InvalidHash::Unknown),
         };
+        // The traditional crypt has no prefix: it is 13 characters of its own Base64.
         let is_des =
             raw.len() == 13 && raw.bytes().all(|b| b.is_ascii_alphanumeric() || b"./".contains(&b));
         match raw.split('$').collect::<Vec<_>>().as_slice() {
@@ -94,6 +97,7 @@ impl FromStr for PasswordHash {
                 Ok(())
             }
             _ if !raw.is_ascii() => Err(InvalidHash::Unknown),
+            // bcrypt has two digits of cost, and then 22 characters of salt and 31 of hash.
             ["", "2a" | "2b" | "2y", cost, rest] if cost.len() == 2 && rest.len() == 53 => {
                 within(cost, MAX_BCRYPT_COST)
             }

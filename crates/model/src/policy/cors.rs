@@ -5,15 +5,15 @@ use crate::{HeaderName, HeaderValue};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Cors {
-    /// `None` allows any.
-    pub origins: Option<BTreeSet<Origin>>,
-    /// All but `Access-Control-Allow-Origin`.
+    /// `None` allows any origin.
+    pub origins: Option<BTreeSet<CorsOrigin>>,
+    /// The response's CORS headers, apart from `Access-Control-Allow-Origin`.
     pub headers: Vec<(HeaderName, HeaderValue)>,
 }
 
 /// `null`, or `scheme://host[:port]` in lower case, where the first label may be `*`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Origin(Box<str>);
+pub struct CorsOrigin(Box<str>);
 
 impl Cors {
     pub fn allows(&self, origin: Option<&str>) -> bool {
@@ -28,17 +28,17 @@ impl Cors {
         [Some(origin), wildcard]
             .into_iter()
             .flatten()
-            .any(|it| origins.contains(&Origin(it.into())))
+            .any(|it| origins.contains(&CorsOrigin(it.into())))
     }
 }
 
-impl Origin {
+impl CorsOrigin {
     pub fn as_str(&self) -> &str {
         &self.0
     }
 }
 
-impl FromStr for Origin {
+impl FromStr for CorsOrigin {
     type Err = ();
 
     fn from_str(raw: &str) -> Result<Self, ()> {
@@ -48,6 +48,7 @@ impl FromStr for Origin {
         let is_sound = raw.split_once("://").is_some_and(|(scheme, host)| {
             only(scheme, b"+-.") && only(host.strip_prefix("*.").unwrap_or(host), b"-._:[]")
         });
+        // That leaves room for a scheme and a port around the longest DNS name.
         (raw.len() <= 300 && (is_sound || raw == "null"))
             .then(|| Self(raw.to_ascii_lowercase().into()))
             .ok_or(())

@@ -21,13 +21,13 @@ pub struct Answer {
     pub body: Option<Vec<u8>>,
 }
 
-/// Done in the order of the fields.
+/// Edits to one message's headers, which are applied in the order of the fields.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Edits {
     pub remove: Vec<HeaderName>,
     pub remove_starting: Vec<HeaderName>,
     pub set: Vec<(HeaderName, Vec<u8>)>,
-    /// Only on a success or a redirect.
+    /// Like `set`, but only on a success or a redirect.
     pub set_unless_failed: Vec<(HeaderName, Vec<u8>)>,
     pub add: Vec<(HeaderName, Vec<u8>)>,
     pub add_unless_failed: Vec<(HeaderName, Vec<u8>)>,
@@ -52,7 +52,7 @@ impl Effects {
     }
 }
 
-/// One that the proxy can answer with. It needs a rule for each.
+/// A status that the proxy can answer with. HAProxy needs a rule for each, so the set is fixed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Status(u16);
 
@@ -64,6 +64,11 @@ impl Status {
     pub const BAD_REQUEST: Self = Self(400);
     pub const UNAUTHORIZED: Self = Self(401);
     pub const FORBIDDEN: Self = Self(403);
+    pub const NO_CONTENT: Self = Self(204);
+    pub const NOT_FOUND: Self = Self(404);
+    pub const METHOD_NOT_ALLOWED: Self = Self(405);
+    pub const BODY_TOO_LARGE: Self = Self(413);
+    pub const URI_TOO_LONG: Self = Self(414);
     pub const INTERNAL_ERROR: Self = Self(500);
     pub const UNAVAILABLE: Self = Self(503);
 

@@ -23,14 +23,15 @@ pub enum Piece {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Variable {
     Method,
-    /// Of the connection.
+    /// The scheme of the connection itself.
     Scheme,
+    /// What the client sent as `X-Forwarded-Proto`.
     ClaimedScheme,
     Host,
     /// Path and query, as sent.
     Target,
     EscapedTarget,
-    /// Normalised.
+    /// The normalised path.
     Path,
     Query,
     /// `?` if there is a query.
@@ -40,19 +41,19 @@ pub enum Variable {
     ForwardedChain,
     ClientSubject,
     /// `SUCCESS`, `NONE` or `FAILED:` and the reason.
-    ClientVerdict,
+    ClientVerification,
     /// `on` over TLS.
     Tls,
     User,
     Header(Box<str>),
     Cookie(Box<str>),
     Argument(Box<str>),
-    /// Of the last pattern that matched, from 1.
+    /// A group of the last pattern that matched, counted from 1.
     Group(u8),
-    /// Set by an earlier step.
+    /// A variable that an earlier step has set.
     Own(Box<str>),
     UnixTime,
-    /// This many seconds from now.
+    /// The date this many seconds from now.
     HttpDate(i64),
 }
 
@@ -91,8 +92,8 @@ impl<'a> Scope<'a> {
                 [sent.unwrap_or_default(), request.client.to_string().into()].concat()
             }
             Variable::ClientSubject => request.subject.clone(),
-            Variable::ClientVerdict if request.verdict.is_empty() => "NONE".into(),
-            Variable::ClientVerdict => request.verdict.clone(),
+            Variable::ClientVerification if request.verification.is_empty() => "NONE".into(),
+            Variable::ClientVerification => request.verification.clone(),
             Variable::Tls => if request.tls { "on" } else { "" }.into(),
             Variable::User => request.credentials().map(|(user, _)| user).unwrap_or_default(),
             Variable::Header(name) => or_empty(request.header(name)),
@@ -104,6 +105,7 @@ impl<'a> Scope<'a> {
             Variable::Own(name) => self.own.get(&**name).cloned().unwrap_or_default(),
             Variable::UnixTime => format!("{:.3}", since_1970.as_secs_f64()).into(),
             Variable::HttpDate(offset) => {
+                // `httpdate` panics on dates that are too far ahead.
                 const YEAR_2200: u64 = 7_258_118_400;
                 let seconds = since_1970.as_secs().saturating_add_signed(*offset).min(YEAR_2200);
                 httpdate::fmt_http_date(SystemTime::UNIX_EPOCH + Duration::from_secs(seconds))
@@ -139,11 +141,11 @@ impl Text {
         self.variables().next().is_none()
     }
 
-    /// The text with `stand_in` for each variable.
-    pub fn outline(&self, stand_in: &str) -> String {
+    /// The text with `placeholder` for each variable.
+    pub fn with_placeholders(&self, placeholder: &str) -> String {
         let parts = self.0.iter().map(|piece| match piece {
             Piece::Literal(text) => text,
-            Piece::Variable(_) => stand_in,
+            Piece::Variable(_) => placeholder,
         });
         parts.collect()
     }
@@ -152,12 +154,13 @@ impl Text {
         self.expand_with(scope, |_, value, _| value)
     }
 
-    /// Safe as a header's value, whatever the client sent.
+    /// Expands the text so that it is safe as a header's value, whatever the client sent.
     pub fn header(&self, scope: &Scope) -> Vec<u8> {
         escape(self.expand(scope).trim_ascii(), |byte| byte.is_ascii_control())
     }
 
-    /// Safe in a request line. What was decoded for matching is encoded again.
+    /// Expands the text so that it is safe in a request line. What was decoded for matching is
+    /// encoded again.
     pub fn url(&self, scope: &Scope) -> String {
         let expanded = self.expand_with(scope, |variable, value, before| {
             let is_decoded = *variable == Variable::Path

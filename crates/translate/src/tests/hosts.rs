@@ -6,7 +6,7 @@ use super::*;
 fn within_one_second_the_last_name_wins_as_under_ingress_nginx() {
     let claim = |name, second| ingress(name, second, json!({"rules": [rule("a.test/", "web")]}));
     let harness = Harness::new([claim("a/x", 1), claim("a-b/x", 1), claim("z/x", 2)]);
-    assert_eq!(harness.route("a.test", "/").origin, Some(key("a/x")));
+    assert_eq!(harness.route("a.test", "/").origin, origin("a/x"));
 }
 
 #[test]
@@ -40,7 +40,7 @@ fn an_unlisted_host_gets_the_first_certificate_that_covers_it() {
             json!({"rules": [{"host": "x.a.test"}], "tls": [{"secretName": "one"}, {"secretName": "two"}]}),
         ),
     ]);
-    let host = &harness.model().hosts[&"x.a.test".parse().unwrap()];
+    let host = &harness.model().hosts[&host_id("x.a.test")];
     assert_eq!(host.certificate, Some(CertificateId::Named(key("a/two"))));
     assert_eq!(harness.problems(), [""; 0]);
 }
@@ -69,7 +69,7 @@ fn paths_past_the_limit_are_refused_and_the_rest_are_served() {
         service("a/web", json!({"ports": [{"port": 80}]})),
         ingress("a/x", 1, json!({"rules": rules})),
     ]);
-    assert_eq!(harness.model().hosts[&"a.test".parse().unwrap()].backends().count(), 5000);
+    assert_eq!(harness.model().hosts[&host_id("a.test")].backends().count(), 5000);
     assert!(harness.problems()[0].contains("spec.rules[5000]: an Ingress may hold 5000 paths"));
 }
 
@@ -112,7 +112,7 @@ fn slices_of_names_are_skipped_and_reported() {
 }
 
 fn target_of(harness: &Harness, path: &str) -> (Target, bool) {
-    let host = &harness.model().hosts[&"a.test".parse().unwrap()];
+    let host = &harness.model().hosts[&host_id("a.test")];
     let route = host.candidates(path.as_bytes()).unwrap()[0].route;
     (route.target.clone(), route.policy.is_some())
 }
@@ -168,7 +168,7 @@ fn a_guest_cannot_displace_the_certificate_of_a_wildcard_above_the_host() {
         ingress("a/x", 1, json!({"rules": [rule("x.a.test/", "web")]})),
         ingress("b/x", 2, json!({"rules": [rule("x.a.test/b", "web")], "tls": tls("x.a.test")})),
     ]);
-    assert_eq!(harness.model().hosts[&"x.a.test".parse().unwrap()].certificate, None);
+    assert_eq!(harness.model().hosts[&host_id("x.a.test")].certificate, None);
 }
 
 #[test]
@@ -180,8 +180,8 @@ fn only_the_owner_can_put_an_exact_path_above_its_prefix() {
             ingress("a/prefix", 1, json!({"rules": [rule("a.test/login", "web")]})),
             ingress(second, 2, json!({"rules": [exact]})),
         ]);
-        let host = &harness.model().hosts[&"a.test".parse().unwrap()];
-        assert_eq!(host.candidates(b"/login").unwrap()[0].route.origin, Some(key(winner)));
+        let host = &harness.model().hosts[&host_id("a.test")];
+        assert_eq!(host.candidates(b"/login").unwrap()[0].route.origin, origin(winner));
     }
 }
 

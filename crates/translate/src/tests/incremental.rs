@@ -4,7 +4,7 @@ use fastrand::Rng;
 use hawser_model::Touched;
 
 use super::*;
-use crate::objects::IngressClass;
+use crate::IngressClass;
 
 const NAMES: [&str; 3] = ["p", "q", "r"];
 const HOSTS: [&str; 5] = ["a.test", "x.w.test", "y.w.test", "*.w.test", ""];
@@ -106,7 +106,7 @@ fn follow(copy: &mut Model, model: &Model, touched: &Touched) {
         copy.retain(|key, _| !touched.contains(key));
         copy.extend(touched.iter().filter_map(|key| Some((key.clone(), all.get(key)?.clone()))));
     }
-    if touched.globals {
+    if touched.settings {
         copy.settings = model.settings.clone();
     }
     part(&mut copy.hosts, &model.hosts, &touched.hosts);

@@ -1,18 +1,23 @@
 //! Objects in, model and problems out.
 
+mod dry_runs;
 mod hosts;
 mod incremental;
-mod rehearsals;
+mod policies;
+mod problems;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
-use hawser_model::{Certificate, Model, PathMatch, QualifiedName, Route};
+use hawser_model::{
+    Certificate, HostId, HostTable, Model, Origin, PathMatch, QualifiedName, Route,
+};
 use k8s_openapi::api::core::v1 as core;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::objects::{ConfigMap, Ingress, Secret, Slice};
+use crate::ingress::{Ingress, IngressVersion};
+use crate::resources::{ConfigMap, Secret, Slice};
 use crate::{Change, ClassRules, Lookup, Options, Resolution, Translation, Translator};
 
 /// A translator, with what answers its lookups.
@@ -33,6 +38,8 @@ impl Harness {
                 controller: "us".into(),
                 take_classless: false,
             },
+            http_port: 80,
+            https_port: 443,
             default_backend: None,
             default_certificate: None,
             self_signed: SELF_SIGNED.clone(),
@@ -41,8 +48,9 @@ impl Harness {
             tcp_config_map: None,
             passthrough: true,
             own_ports: Vec::new(),
+            track_status: false,
             assume_references: false,
-            discreet: false,
+            hide_other_namespaces: false,
         };
         let mut harness = Self {
             translator: Translator::new(options),
@@ -107,7 +115,7 @@ impl Harness {
 
     fn route(&self, host: &str, prefix: &str) -> &Route {
         let wanted = PathMatch::prefix(prefix.parse().unwrap());
-        &self.model().hosts[&host.parse().unwrap()]
+        &self.model().hosts[&host_id(host)]
             .routes
             .iter()
             .find(|(path, _)| *path == wanted)
@@ -118,6 +126,14 @@ impl Harness {
     fn problems(&self) -> Vec<String> {
         self.translator.problems().iter().map(ToString::to_string).collect()
     }
+}
+
+fn host_id(name: &str) -> HostId {
+    HostTable::Ingress.host(name.parse().unwrap())
+}
+
+fn origin(ingress: &str) -> Option<Origin> {
+    Some(Origin::ingress(key(ingress)))
 }
 
 fn key(text: &str) -> QualifiedName {
@@ -144,10 +160,7 @@ fn ingress(name: &str, created_second: u8, mut spec: Value) -> Change {
     let metadata = json!({"creationTimestamp": format!("2026-01-01T00:00:{created_second:02}Z"), "annotations": annotations});
     Change::Ingress(
         key(name),
-        Some(Arc::new(Ingress::new(
-            key(name),
-            &parse(json!({"metadata": metadata, "spec": spec})),
-        ))),
+        Some(IngressVersion::new(key(name), &parse(json!({"metadata": metadata, "spec": spec})))),
     )
 }
 

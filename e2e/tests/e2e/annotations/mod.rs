@@ -3,6 +3,8 @@
 //!
 //! `make test ONLY=annotation:NAME` runs only the cases of one annotation.
 
+mod explain;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures::future::join_all;

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use hawser_model::QualifiedName;
-use hawser_translate::{Problem, Reason};
+use hawser_translate::{Effect, Field, Problem};
 use serde::Serialize;
 
 #[derive(Default, Serialize)]
@@ -36,9 +36,9 @@ pub struct Object {
 #[derive(Serialize)]
 pub struct Finding {
     pub verdict: Verdict,
-    pub field: String,
+    pub field: Place,
     reason: String,
-    /// With the remedy.
+    /// What is wrong, and the remedy.
     message: String,
 }
 
@@ -49,7 +49,7 @@ pub struct Trap {
     pub message: String,
 }
 
-/// Of the Ingresses.
+/// How many Ingresses got each verdict.
 #[derive(Default, Serialize)]
 struct Summary {
     works: usize,
@@ -57,30 +57,58 @@ struct Summary {
     refused: usize,
 }
 
+/// What a finding is about. In JSON it is text.
+#[derive(PartialEq, Eq)]
+pub enum Place {
+    Field(Field),
+    /// A value of the Helm chart, such as `controller.replicaCount`.
+    ChartValue(String),
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Field(field) => field.fmt(f),
+            Self::ChartValue(path) => f.write_str(path),
+        }
+    }
+}
+
+impl Serialize for Place {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
 impl Finding {
-    pub fn new(verdict: Verdict, field: String, reason: &str, message: &str) -> Self {
+    pub fn new(verdict: Verdict, field: Place, reason: &str, message: &str) -> Self {
         Self { verdict, field, reason: reason.to_owned(), message: message.to_owned() }
     }
 
-    pub fn difference(field: String, message: &str) -> Self {
-        Self::new(Verdict::Differs, field, "Differs", message)
+    pub fn difference(field: Field, message: &str) -> Self {
+        Self::new(Verdict::Differs, Place::Field(field), "Differs", message)
     }
 
-    /// As under ingress-nginx, and yet worth knowing.
+    /// Behaviour that is the same as under ingress-nginx, and yet worth knowing.
     pub fn surprise(message: String) -> Self {
-        Self::new(Verdict::Works, "spec.rules".to_owned(), "Surprise", &message)
+        Self::new(Verdict::Works, Place::Field(Field::spec("rules")), "Surprise", &message)
     }
 }
 
 impl From<&Problem> for Finding {
     fn from(problem: &Problem) -> Self {
-        let verdict = match problem.reason {
-            _ if problem.is_refusal() => Verdict::Refused,
+        let verdict = match problem.effect {
+            Effect::NotServed | Effect::LostPath { .. } | Effect::Closed => Verdict::Refused,
             // ingress-nginx does no better with these.
-            Reason::UnusableBackend | Reason::UnusableCertificate => Verdict::Works,
-            _ => Verdict::Differs,
+            Effect::BrokenReference => Verdict::Works,
+            Effect::Ignored => Verdict::Differs,
         };
-        Self::new(verdict, problem.field.clone(), &problem.reason.to_string(), &problem.message)
+        Self::new(
+            verdict,
+            Place::Field(problem.field.clone()),
+            &problem.reason.to_string(),
+            &problem.message,
+        )
     }
 }
 
@@ -94,7 +122,8 @@ impl Object {
 
 impl Report {
     pub fn sum_up(&mut self) {
-        let count = |verdict| self.ingresses.iter().filter(|it| it.verdict == verdict).count();
+        let count =
+            |verdict| self.ingresses.iter().filter(|ingress| ingress.verdict == verdict).count();
         self.summary = Summary {
             works: count(Verdict::Works),
             differs: count(Verdict::Differs),
@@ -127,10 +156,12 @@ impl fmt::Display for Report {
             for object in objects {
                 writeln!(f, "{:<8} {kind} {}/{}", object.verdict, object.namespace, object.name)?;
                 for Finding { field, message, .. } in &object.findings {
-                    let annotation = field
-                        .strip_prefix("metadata.annotations[")
-                        .and_then(|rest| rest.strip_suffix(']'));
-                    writeln!(f, "         - {}: {message}", annotation.unwrap_or(field))?;
+                    match field {
+                        Place::Field(Field::Annotation(name)) => {
+                            writeln!(f, "         - {}: {message}", name.escape_debug())?
+                        }
+                        _ => writeln!(f, "         - {field}: {message}")?,
+                    }
                 }
             }
         }

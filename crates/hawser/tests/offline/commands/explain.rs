@@ -35,6 +35,6 @@ async fn it_heeds_the_config_map_among_the_files_and_a_balancer_that_ends_tls() 
         let settings =
             config_map("ingress-nginx-controller", &[("use-forwarded-headers", believed)]);
         let arguments = ["explain", "http://a.test/", "-H", "X-Forwarded-Proto: https", "-f", "-"];
-        hawser(&arguments, format!("{settings}{site}")).await.says(0, &[outcome]);
+        hawser(&arguments, format!("{settings}\n{site}")).await.says(0, &[outcome]);
     }
 }

@@ -1,0 +1,103 @@
+//! What `hawser explain` prints, as text or as JSON.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// Scripts read these names, so they never change.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Explanation {
+    pub url: String,
+    /// What the proxy answers itself. `None` if a pod does.
+    pub status: Option<u16>,
+    pub why: String,
+    pub location: Option<String>,
+    /// The winner, as `namespace/name`.
+    pub ingress: Option<String>,
+    pub host: Option<String>,
+    pub rule: Option<String>,
+    pub lost: Vec<Loser>,
+    pub certificate: Option<ServedCertificate>,
+    pub policies: Vec<AppliedPolicy>,
+    /// The path and query that the pod gets.
+    pub path: Option<String>,
+    pub backend: Option<String>,
+    /// `None` where the input does not list them.
+    pub endpoints: Option<Vec<String>>,
+    pub problems: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Loser {
+    pub ingress: String,
+    pub rule: String,
+    pub why: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ServedCertificate {
+    /// `None` for the default certificate.
+    pub secret: Option<String>,
+    pub names: Vec<String>,
+    /// `None` where the input does not hold it.
+    pub expires: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct AppliedPolicy {
+    pub name: String,
+    pub effect: String,
+}
+
+impl fmt::Display for Explanation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut rows = vec![("Request", self.url.clone())];
+        rows.push((
+            "Outcome",
+            self.status.map_or(self.why.clone(), |status| format!("{status}: {}", self.why)),
+        ));
+        rows.extend(self.location.clone().map(|location| ("Location", location)));
+        rows.extend(self.ingress.clone().map(|ingress| ("Ingress", ingress)));
+        rows.extend(
+            self.rule
+                .as_ref()
+                .zip(self.host.as_ref())
+                .map(|(rule, host)| ("Rule", format!("{rule} of host {host}"))),
+        );
+        rows.extend(
+            self.lost
+                .iter()
+                .map(|it| ("Lost", format!("{} of {}: {}", it.rule, it.ingress, it.why))),
+        );
+        rows.extend(self.certificate.iter().map(|it| {
+            let source = it
+                .secret
+                .as_ref()
+                .map_or("the default one".to_owned(), |secret| format!("Secret {secret}"));
+            let detail = it
+                .expires
+                .as_ref()
+                .map(|expires| format!("for {}, expires {expires}", it.names.join(", ")));
+            (
+                "Certificate",
+                format!("{source}, {}", detail.unwrap_or("which is not in the input".to_owned())),
+            )
+        }));
+        rows.extend(
+            self.policies.iter().map(|it| ("Policy", format!("{}: {}", it.name, it.effect))),
+        );
+        rows.extend(self.path.clone().map(|path| ("Path", path)));
+        rows.extend(self.backend.clone().map(|backend| ("Backend", backend)));
+        let endpoints = self
+            .endpoints
+            .as_ref()
+            .map(|all| if all.is_empty() { "none".to_owned() } else { all.join(", ") });
+        rows.extend(
+            self.backend
+                .as_ref()
+                .map(|_| ("Endpoints", endpoints.unwrap_or("not in the input".to_owned()))),
+        );
+        rows.extend(self.problems.iter().map(|problem| ("Problem", problem.clone())));
+        rows.iter().try_for_each(|(label, text)| writeln!(f, "{label:<12} {text}"))
+    }
+}

@@ -1,0 +1,143 @@
+//! Each certificate is stored once, and each host that uses it has a line in the list.
+
+use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use hawser_model::{CaBundle, Certificate, CertificateId, Host, HostId, Model, Shared};
+
+pub const FOLDER: &str = "certs";
+pub const LIST: &str = "certs.list";
+/// The largest payload of a runtime command, which must hold the largest bundle of authorities.
+pub const MAX_PAYLOAD_BYTES: usize = 1 << 20;
+
+/// Keeps a line within HAProxy's limits. A host past it may get the wildcard's certificate, which
+/// is valid for it.
+const MAX_EXCLUSION_BYTES: usize = 8 << 10;
+
+pub fn file(id: &CertificateId) -> String {
+    let CertificateId::Named(key) = id else {
+        return format!("{FOLDER}/default.pem");
+    };
+    let mut stem = format!("{}_{}", key.namespace, key.name);
+    // A file name has 255 bytes. The namespace survives, so only its own Secrets could collide.
+    if stem.len() > 200 {
+        let mut hasher = DefaultHasher::new();
+        stem.hash(&mut hasher);
+        stem.truncate(200);
+        stem += &format!("_{:016x}", hasher.finish());
+    }
+    format!("{FOLDER}/{stem}.pem")
+}
+
+/// PEM in one of HAProxy's stores, under the name of the file that it would be loaded from.
+#[derive(Clone)]
+pub struct StoredPem {
+    /// The store, as runtime commands call it: `cert`, `ca-file` or `crl-file`.
+    pub kind: &'static str,
+    pub file: String,
+    pub pem: String,
+}
+
+impl StoredPem {
+    pub fn certificate(file: String, certificate: &Certificate) -> Self {
+        Self {
+            kind: "cert",
+            file,
+            pem: [certificate.chain_pem(), certificate.private_key_pem()].concat(),
+        }
+    }
+
+    pub fn client_certificate_file(client_certificate: &Shared<Certificate>) -> String {
+        format!("{FOLDER}/{}.pem", client_certificate.digest())
+    }
+
+    pub fn ca(ca: &Shared<CaBundle>) -> Vec<Self> {
+        let parts = [("ca-file", Some(ca.authorities_pem())), ("crl-file", ca.revocations_pem())];
+        let stored = |(kind, pem): (&'static str, Option<&str>)| {
+            Some(Self {
+                kind,
+                file: format!("{FOLDER}/{}.{kind}", ca.digest()),
+                pem: pem?.to_owned(),
+            })
+        };
+        parts.into_iter().filter_map(stored).collect()
+    }
+
+    pub fn ca_options(ca: &Shared<CaBundle>) -> String {
+        let kinds = ["ca-file"].into_iter().chain(ca.revocations_pem().map(|_| "crl-file"));
+        Vec::from_iter(kinds.map(|kind| format!("{kind} {FOLDER}/{}.{kind}", ca.digest())))
+            .join(" ")
+    }
+}
+
+/// A line of the certificate list.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CrtListLine {
+    pub certificate: CertificateId,
+    pub options: String,
+    /// The names that the line serves, and those after `!` that it does not.
+    pub filters: String,
+}
+
+impl CrtListLine {
+    pub fn default_certificate(model: &Model) -> Self {
+        // With `strict-sni`, a line for a name that nobody sends keeps the certificate loaded and
+        // unused.
+        let filters = if model.settings.tls.reject_unknown_names { "default.invalid" } else { "*" };
+        Self {
+            certificate: CertificateId::Default,
+            options: String::new(),
+            filters: filters.to_owned(),
+        }
+    }
+
+    /// Returns `None` for a host that the default line or its wildcard's line serves well.
+    pub fn of(model: &Model, host_id: &HostId) -> Option<Self> {
+        let host = model.hosts.get(host_id).filter(|_| !host_id.name.is_catch_all())?;
+        let (own, options) = (named(host), options(host));
+        if own.is_none() && options.is_empty() && !model.settings.tls.reject_unknown_names {
+            return None;
+        }
+        let of_wildcard = || named(model.hosts.get(&host_id.wildcard()?)?);
+        let id = host.certificate.as_ref().or_else(of_wildcard).unwrap_or(&CertificateId::Default);
+
+        // HAProxy would prefer a wildcard's ECDSA certificate, with its options, to a host's own
+        // RSA one. A host that checks clients must never get another's authorities, so it goes first.
+        let differs = |other: &Host| {
+            other.certificate.as_ref().is_some_and(|own| own != id)
+                || !self::options(other).is_empty()
+        };
+        let mut excluded: Vec<_> =
+            model.hosts_under(host_id).filter(|(_, other)| differs(other)).collect();
+        excluded.sort_by_key(|(_, other)| other.client_ca.is_none());
+        let mut filters = host_id.name.to_string();
+        for (covered, other) in excluded {
+            if filters.len() > MAX_EXCLUSION_BYTES {
+                // Then no client passes this host's check, which is safer than the wrong ones.
+                let options = if other.client_ca.is_some() { String::new() } else { options };
+                return Some(Self { certificate: id.clone(), options, filters });
+            }
+            filters += &format!(" !{}", covered.name);
+        }
+        Some(Self { certificate: id.clone(), options, filters })
+    }
+}
+
+fn named(host: &Host) -> Option<&CertificateId> {
+    host.certificate.as_ref().filter(|id| **id != CertificateId::Default)
+}
+
+fn options(host: &Host) -> String {
+    let ca = host.client_ca.as_ref().map(|ca| StoredPem::ca_options(ca) + " verify optional");
+    let ciphers = host.ciphers.as_ref().map(|ciphers| format!("ciphers {ciphers}"));
+    Vec::from_iter(ca.into_iter().chain(ciphers)).join(" ")
+}
+
+impl fmt::Display for CrtListLine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.options.as_str() {
+            "" => write!(f, "{} {}", file(&self.certificate), self.filters),
+            options => write!(f, "{} [{options}] {}", file(&self.certificate), self.filters),
+        }
+    }
+}

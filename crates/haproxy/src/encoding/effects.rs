@@ -1,0 +1,79 @@
+//! A script's or an auth service's effects, as the variables that the rules act on. They reach the rules
+//! from the agent, or from the map of policies if they are the same for every request.
+
+use hawser_model::HeaderName;
+use hawser_model::script::Effects;
+
+use super::binary::put_bytes;
+use super::contract::EffectVariable::{self, *};
+
+/// The variables that a script without conditions or variables can give.
+pub const CONSTANT_EFFECTS: [EffectVariable; 11] = [
+    Answer,
+    Location,
+    Body,
+    Host,
+    RequestRemove,
+    RequestSet,
+    ResponseRemove,
+    ResponseRemoveStarting,
+    ResponseSet,
+    ResponseAdd,
+    SuccessAdd,
+];
+
+pub type Variables = Vec<(EffectVariable, Vec<u8>)>;
+
+/// `reason` labels an answer in the request's log line.
+pub fn variables(effects: &Effects, reason: &str) -> Variables {
+    let mut all = Vec::new();
+    if let Some(answer) = &effects.answer {
+        all.push((Answer, format!("{} {reason}", answer.status).into()));
+        all.extend(answer.location.clone().map(|location| (Location, location.into())));
+        all.extend(answer.body.clone().map(|body| (Body, body)));
+    }
+    all.extend(effects.target.clone().map(|target| (Target, target.into())));
+    all.extend(effects.hash_key.clone().map(|key| (Hash, key)));
+    all.extend(effects.canary.map(|chosen| (Canary, if chosen { "yes" } else { "no" }.into())));
+
+    // HAProxy keeps the URL's authority in step with `Host` only when that is set by name.
+    let (request, response) = (&effects.request, &effects.response);
+    let (host, request_set): (Vec<_>, Vec<_>) =
+        request.set.iter().cloned().partition(|(name, _)| name.as_str() == "host");
+    all.extend(host.into_iter().map(|(_, value)| (Host, value)));
+    for (variable, headers) in [
+        (RequestSet, &request_set),
+        (ResponseSet, &response.set),
+        (SuccessSet, &response.set_unless_failed),
+        (ResponseAdd, &response.add),
+        (SuccessAdd, &response.add_unless_failed),
+    ] {
+        let block = header_block(headers.iter().map(|(name, value)| (name, value.as_slice())));
+        all.extend((!headers.is_empty()).then_some((variable, block)));
+    }
+    for (variable, names) in [
+        (RequestRemove, &request.remove),
+        (ResponseRemove, &response.remove),
+        (ResponseRemoveStarting, &response.remove_starting),
+    ] {
+        let mut block = Vec::new();
+        names.iter().for_each(|name| put_bytes(&mut block, name.as_str().as_bytes()));
+        // An empty name ends the list.
+        block.push(0);
+        all.extend((!names.is_empty()).then_some((variable, block)));
+    }
+    all
+}
+
+/// Headers in the form that `set-headers-bin` takes. HAProxy does not check them, so a value that
+/// could end its line is left out.
+pub fn header_block<'a>(headers: impl Iterator<Item = (&'a HeaderName, &'a [u8])>) -> Vec<u8> {
+    let mut block = Vec::new();
+    for (name, value) in headers.filter(|(_, value)| !value.iter().any(|b| b"\0\r\n".contains(b))) {
+        put_bytes(&mut block, name.as_str().as_bytes());
+        put_bytes(&mut block, value);
+    }
+    // An empty name and an empty value end the block.
+    block.extend([0, 0]);
+    block
+}

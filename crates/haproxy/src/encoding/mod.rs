@@ -1,0 +1,18 @@
+//! How each part of the model is spelt in HAProxy. Files and commands both take it from here.
+//! `templates/README.md` shows each map's format.
+
+pub mod assets;
+pub mod backends;
+pub mod binary;
+pub mod certificates;
+pub mod contract;
+pub mod effects;
+mod entry;
+mod files;
+pub mod policies;
+pub mod ranges;
+pub mod routes;
+
+pub use certificates::MAX_PAYLOAD_BYTES;
+pub use entry::Entry;
+pub use files::*;

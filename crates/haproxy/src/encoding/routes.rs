@@ -1,0 +1,194 @@
+//! The maps that choose a route. A request is looked up as `HOST PATH /?`, and the longest key that
+//! starts it wins. If that route names a table of patterns, those are tried next.
+
+use std::collections::BTreeMap;
+
+use hawser_model::{
+    Host, HostId, HostName, HostTable, Model, Origin, OriginKind, PathMatch, PatternTable, Rewrite,
+    Route, Shared, Target,
+};
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+
+use super::contract::RouteField;
+use super::entry::Entry;
+use super::{backends, policies};
+
+pub const MAP: &str = "maps/routes.map";
+pub const PASSTHROUGH_MAP: &str = "maps/passthrough.map";
+pub const TCP_MAP: &str = "maps/tcp.map";
+/// A request tries one shard's patterns, and skips two rules for each other shard.
+pub const SHARDS: u8 = 16;
+
+const UNSAFE_IN_VALUES: &AsciiSet = &CONTROLS.add(b' ').add(b'|').add(b'\\').add(b'%').add(b'<');
+const MAX_LABEL_CHARS: usize = 128;
+
+pub fn pattern_map(shard: u8) -> String {
+    format!("maps/patterns-{shard}.map")
+}
+
+/// The host's keys and values in [`MAP`].
+pub fn entries(id: &HostId, host: &Host) -> BTreeMap<String, String> {
+    let table = host.patterns.as_ref().map(|table| {
+        // A key that starts with `g` must pass the table's guard, which turns it into the `m` key
+        // of the patterns.
+        let start = if table.guard().is_some() { 'g' } else { 'm' };
+        format!("{}:{start}{}", table.digest().bucket(SHARDS), table.digest())
+    });
+    let entry = |(path, route): &(PathMatch, Route)| {
+        // An exact path outranks every pattern.
+        let table = table.as_deref().filter(|_| !matches!(path, PathMatch::Exact(_)));
+        (key(id, path), value(&id.name, route, table, None))
+    };
+    host.routes.iter().map(entry).collect()
+}
+
+/// The guard and the patterns, in the order in which they are tried.
+pub fn pattern_entries(table: &Shared<PatternTable>) -> Vec<Entry> {
+    let (digest, map) = (table.digest(), pattern_map(table.digest().bucket(SHARDS)));
+    let guard = table.guard().map(|(limit, guard)| {
+        Entry::new(&map, format!("(*LIMIT_MATCH={limit})^g{digest}{guard}"), format!("m{digest}"))
+    });
+    // The guard has shown that these stay far below their own limit.
+    let patterns = table.routes().iter().map(|entry| {
+        let key = format!(
+            "(*LIMIT_MATCH=100000)^m{digest}{}",
+            entry.pattern.expression(PatternTable::OFFSET)
+        );
+        Entry::new(&map, key, value(table.host(), &entry.route, None, entry.rewrite.as_ref()))
+    });
+    guard.into_iter().chain(patterns).collect()
+}
+
+pub fn passthrough_entry(id: &HostId, host: &Host) -> Option<Entry> {
+    Some(Entry::new(PASSTHROUGH_MAP, host_key(id), backends::name(host.passthrough.as_ref()?)))
+}
+
+pub fn tcp_entries(model: &Model) -> impl Iterator<Item = Entry> {
+    model
+        .listeners
+        .tcp
+        .iter()
+        .map(|(port, service)| Entry::new(TCP_MAP, port, backends::name(&service.backend)))
+}
+
+/// A host's name as the rules look it up. A table other than Ingress's needs a prefix that no `Host`
+/// header can hold.
+fn host_key(id: &HostId) -> &str {
+    match id.table {
+        HostTable::Ingress => id.name.as_str(),
+    }
+}
+
+/// An origin as the rules see it. It keys the rate limits, so no two kinds may share a form.
+fn origin_field(origin: &Origin) -> String {
+    match origin.kind {
+        OriginKind::Ingress => origin.name.to_string(),
+    }
+}
+
+/// The namespace and name of the route's origin, which are empty if it has none.
+fn origin_parts(route: &Route) -> (&str, &str) {
+    let name = route.origin.as_ref().map(|origin| &origin.name);
+    name.map(|name| (name.namespace.as_str(), name.name.as_str())).unwrap_or_default()
+}
+
+/// `normalising.tera` encodes the same three characters in a request's path.
+fn key(id: &HostId, path: &PathMatch) -> String {
+    let host = host_key(id);
+    let encoded = path.path().replace('%', "%25").replace(' ', "%20").replace('?', "%3F");
+    match path {
+        PathMatch::Exact(_) => format!("{host}{encoded}/?"),
+        PathMatch::Prefix { .. } => format!("{host}{}/", encoded.trim_end_matches('/')),
+    }
+}
+
+/// The value holds or names all of the route, so replacing it changes the route in one step.
+fn value(host: &HostName, route: &Route, table: Option<&str>, rewrite: Option<&Rewrite>) -> String {
+    let backend = match &route.target {
+        Target::Backend(id) => backends::name(id),
+        Target::NotFound => backends::NOT_FOUND.to_owned(),
+        Target::Closed => backends::CLOSED.to_owned(),
+    };
+    // The kind says where the request leaves the rules: 0 has no policy, 1 has a simple one, and 2
+    // meets them all.
+    let kind = match &route.policy {
+        None if table.is_none() => 0,
+        Some(policy) if table.is_none() && policies::is_simple(policy) => 1,
+        _ => 2,
+    };
+    let https = if route.https_only { "s" } else { "" };
+    let quiet = if route.policy.as_ref().is_some_and(|policy| policy.unlogged) { "q" } else { "" };
+    let policy =
+        route.policy.as_ref().map_or(policies::NONE.to_owned(), |it| it.digest().to_string());
+    let field = |field: &RouteField| match field {
+        RouteField::Kind => Some(format!("{kind}{https}{quiet}")),
+        RouteField::Backend => Some(backend.clone()),
+        RouteField::Policy => Some(policy.clone()),
+        RouteField::Patterns => Some(table.unwrap_or_default().to_owned()),
+        RouteField::Origin => Some(route.origin.as_ref().map(origin_field).unwrap_or_default()),
+        RouteField::Host => Some(host.to_string()),
+        RouteField::Path => Some(RouteValue::label_of(route)),
+        // `map_regm` replaces `\1` with the pattern's group.
+        RouteField::Rewrite => {
+            rewrite.map(|rewrite| format!("={}", rewrite.as_str().replace('$', "\\")))
+        }
+    };
+    Vec::from_iter(RouteField::ALL.iter().filter_map(field)).join("|")
+}
+
+/// A route as HAProxy reports it. Fields are empty when unknown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RouteValue<'a> {
+    pub unlogged: bool,
+    pub backend: &'a str,
+    pub service: &'a str,
+    pub port: &'a str,
+    pub namespace: &'a str,
+    pub name: &'a str,
+    /// The host and path of the rule, and not of the request.
+    pub host: &'a str,
+    pub path: &'a str,
+}
+
+impl<'a> RouteValue<'a> {
+    pub fn parse(value: &'a str) -> Self {
+        let mut fields = [""; RouteField::ALL.len()];
+        fields.iter_mut().zip(value.split('|')).for_each(|(slot, text)| *slot = text);
+        let [kind, backend, origin, host, path] = [
+            RouteField::Kind,
+            RouteField::Backend,
+            RouteField::Origin,
+            RouteField::Host,
+            RouteField::Path,
+        ]
+        .map(|field| fields.get(field as usize).copied().unwrap_or_default());
+        let (namespace, name) = origin.split_once('/').unwrap_or_default();
+        let (service, port) = backends::service_and_port(backend).unwrap_or_default();
+        Self { unlogged: kind.ends_with('q'), backend, service, port, namespace, name, host, path }
+    }
+
+    /// Whether this value is that route of its host, whatever the policy.
+    pub fn describes(&self, route: &Route) -> bool {
+        origin_parts(route) == (self.namespace, self.name)
+            && route.backend().map_or("", |id| id.service.name.as_str()) == self.service
+            && Self::label_of(route) == self.path
+    }
+
+    /// Writes the key that tells a route's metrics from those of its host's other routes.
+    pub fn write_series(&self, out: &mut String) {
+        out.clear();
+        out.extend([self.namespace, "|", self.name, "|", self.service, "|", self.path]);
+    }
+
+    /// The key that [`Self::write_series`] gives for this route.
+    pub fn series_of(route: &Route) -> String {
+        let (namespace, name) = origin_parts(route);
+        let service = route.backend().map_or("", |id| id.service.name.as_str());
+        [namespace, name, service, &Self::label_of(route)].join("|")
+    }
+
+    fn label_of(route: &Route) -> String {
+        let start: String = route.label.as_str().chars().take(MAX_LABEL_CHARS).collect();
+        utf8_percent_encode(&start, UNSAFE_IN_VALUES).to_string()
+    }
+}

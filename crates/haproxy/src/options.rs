@@ -1,0 +1,21 @@
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::capacity::Capacity;
+
+/// What stays the same for the life of the process.
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub binary: PathBuf,
+    /// Where HAProxy's files go. `None` means a private temporary folder.
+    pub state_dir: Option<PathBuf>,
+
+    pub ipv6: bool,
+    pub passthrough: bool,
+    pub capacity: Capacity,
+    /// How long a worker that was replaced or told to stop may finish its requests.
+    pub drain_timeout: Duration,
+    pub dynamic_updates: bool,
+    /// Whether HAProxy sends a [`crate::Record`] of each request.
+    pub records: bool,
+}

@@ -1,0 +1,135 @@
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use hawser_model::{Backend, BackendId, Certificate, CertificateId, HostId, Model, Touched};
+
+use super::running::Running;
+use crate::encoding::assets::Asset;
+use crate::encoding::certificates::CrtListLine;
+use crate::encoding::{Entry, routes};
+use crate::runtime::Command;
+
+/// Each field is finished before the next begins, so no route ever names something missing.
+#[derive(Debug, Default)]
+pub struct Plan {
+    pub assets: BTreeSet<Asset>,
+    pub certificates: Vec<(CertificateId, Arc<Certificate>)>,
+    pub crt_list: Vec<(HostId, Option<CrtListLine>)>,
+    pub additions: Vec<Command>,
+    pub routes: Vec<Command>,
+    /// Unused backends are not among these: they are leftovers until their requests end.
+    pub removals: Vec<Command>,
+}
+
+pub fn plan(running: &Running, desired: &Model, touched: &Touched) -> Plan {
+    let mut plan = Plan { assets: running.missing_assets(desired, touched), ..Plan::default() };
+    for id in &touched.certificates {
+        match (running.model.certificates.get(id), desired.certificates.get(id)) {
+            (before, Some(after)) if before != Some(after) => {
+                plan.certificates.push((id.clone(), after.clone()))
+            }
+            (Some(_), None) => plan.removals.push(Command::delete_certificate(id)),
+            _ => {}
+        }
+    }
+    // A wildcard's line names the hosts beneath it, and theirs may use its certificate.
+    let changes_handshake =
+        |name: &&HostId| handshake(&running.model, name) != handshake(desired, name);
+    let mut related: BTreeSet<_> =
+        touched.hosts.iter().filter(changes_handshake).filter_map(HostId::wildcard).collect();
+    let beneath = touched.hosts.iter().flat_map(|name| desired.hosts_under(name));
+    related.extend(beneath.map(|(name, _)| name.clone()));
+    for name in touched.hosts.union(&related) {
+        let line = CrtListLine::of(desired, name);
+        if running.crt_list.get(name) != line.as_ref() {
+            plan.crt_list.push((name.clone(), line));
+        }
+    }
+    for id in &touched.backends {
+        if let Some(backend) = desired.backends.get(id) {
+            plan.backend(running, id, backend);
+        }
+    }
+    plan.routes = route_changes(&running.model, desired, touched);
+    for name in &touched.hosts {
+        let entry = |model: &Model| routes::passthrough_entry(name, model.hosts.get(name)?);
+        plan.routes.extend(entry_change(entry(&running.model), entry(desired)));
+    }
+    if touched.listeners {
+        // The ports are the same, or this would be a load.
+        let pairs = routes::tcp_entries(&running.model).zip(routes::tcp_entries(desired));
+        plan.routes
+            .extend(pairs.filter_map(|(before, after)| entry_change(Some(before), Some(after))));
+    }
+    plan
+}
+
+impl Plan {
+    fn backend(&mut self, running: &Running, id: &BackendId, after: &Backend) {
+        let before = running.model.backends.get(id);
+        if before.is_none() {
+            self.additions.push(Command::add_backend(id));
+        }
+        for server in
+            after.servers().iter().filter(|server| !before.is_some_and(|before| before.has(server)))
+        {
+            if !running.is_draining(id, server) {
+                self.additions.push(Command::add_server(id, server));
+            }
+            self.additions.push(Command::enable_server(id, server));
+        }
+        match before {
+            None => self.additions.push(Command::publish_backend(id)),
+            // Not left to `removals`: a backend that comes back into use may hold stale servers.
+            Some(before) => {
+                let gone = before.servers().iter().filter(|server| !after.has(server));
+                self.additions.extend(gone.map(|server| Command::disable_server(id, server)));
+            }
+        }
+    }
+}
+
+/// All that a wildcard's line reads of a host beneath it.
+fn handshake<'a>(model: &'a Model, name: &HostId) -> impl PartialEq + use<'a> {
+    let host = model.hosts.get(name);
+    host.map(|it| (it.certificate.as_ref(), it.client_ca.as_ref(), it.ciphers.as_ref()))
+        .unwrap_or_default()
+}
+
+fn entry_change(before: Option<Entry>, after: Option<Entry>) -> Option<Command> {
+    match (before, after) {
+        (before, after) if before == after => None,
+        (Some(_), Some(new)) => Some(Command::set_entry(&new.map, &new.key, &new.value)),
+        (None, Some(new)) => Some(Command::add_entry(&new.map, &new.key, &new.value)),
+        (before, None) => before.map(|old| Command::delete_entry(&old.map, &old.key)),
+    }
+}
+
+/// Longest keys are written first and deleted last, so each request gets its old route or its new
+/// one, and `/` never briefly answers for `/admin`. For the same reason, hosts are written before
+/// the wildcards and the catch-all that would stand in for them, and deleted after.
+fn route_changes(before: &Model, after: &Model, touched: &Touched) -> Vec<Command> {
+    let (mut writes, mut deletions) = (Vec::new(), Vec::new());
+    for id in &touched.hosts {
+        let entries = |model: &Model| {
+            model.hosts.get(id).map(|host| routes::entries(id, host)).unwrap_or_default()
+        };
+        let rank = |key: &str| (!id.name.is_catch_all(), !id.name.is_wildcard(), key.len());
+        let mut old = entries(before);
+        for (key, value) in entries(after) {
+            match old.remove(&key) {
+                None => writes.push((rank(&key), Command::add_entry(routes::MAP, &key, &value))),
+                Some(was) if was != value => {
+                    writes.push((rank(&key), Command::set_entry(routes::MAP, &key, &value)))
+                }
+                Some(_) => {}
+            }
+        }
+        deletions
+            .extend(old.keys().map(|key| (rank(key), Command::delete_entry(routes::MAP, key))));
+    }
+    writes.sort_by_key(|(rank, _)| Reverse(*rank));
+    deletions.sort_by_key(|(rank, _)| *rank);
+    writes.into_iter().chain(deletions).map(|(_, command)| command).collect()
+}

@@ -1,0 +1,348 @@
+//! Owns HAProxy, and carries out updates and loads.
+
+use std::io::PipeWriter;
+use std::time::Duration;
+
+use hawser_model::{Model, Rejected, Touched};
+use tokio::time::{Instant, sleep_until};
+use tracing::{info, warn};
+
+use super::decision::{Decision, State, reason_to_load};
+use super::drain;
+use super::outcome::{Applied, ApplyError, LoadReason, WorkerStats};
+use super::preflight::Preflight;
+use super::worker::{UpdateError, Worker};
+use crate::encoding::{self, certificates};
+use crate::options::Options;
+use crate::plan::Running;
+use crate::process::{self, Folder, Master, MasterError, StartupError};
+use crate::render::{LoadContext, Template, header_room};
+use crate::runtime::{Client, Command, RuntimeError};
+use crate::spoe::Sockets;
+
+const CHECK_INTERVAL: Duration = Duration::from_secs(1);
+/// While leftovers are due for deletion, changes get this long between two slices of that work.
+const CLEANUP_PAUSE: Duration = Duration::from_millis(2);
+const PAUSE_BETWEEN_LOADS: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(8);
+
+pub struct Proxy {
+    options: Options,
+    template: Template,
+    records: PipeWriter,
+    // Declared before the folder, so that HAProxy ends before its files go.
+    master: Option<Master>,
+    folder: Folder,
+    worker: Option<Worker>,
+    /// Set whenever `worker` is missing or cannot be trusted.
+    load_needed: Option<LoadReason>,
+    /// The earliest time for the next load. `pause` doubles with each load that fails.
+    next_load: Instant,
+    pause: Duration,
+    next_check: Instant,
+    dropped_records: u64,
+    context: LoadContext,
+}
+
+impl Proxy {
+    /// HAProxy starts at the first [`Proxy::apply`], and writes its records to the pipe.
+    pub async fn new(
+        mut options: Options,
+        template: Template,
+        records: PipeWriter,
+    ) -> Result<Self, StartupError> {
+        options.binary = process::locate(&options.binary).await?;
+        Ok(Self {
+            folder: Folder::open(options.state_dir.as_deref())?,
+            options,
+            template,
+            records,
+            master: None,
+            worker: None,
+            load_needed: Some(LoadReason::Start),
+            next_load: Instant::now(),
+            pause: PAUSE_BETWEEN_LOADS,
+            next_check: Instant::now(),
+            dropped_records: 0,
+            context: LoadContext::default(),
+        })
+    }
+
+    pub fn agent_sockets(&self) -> Sockets {
+        let folder = self.folder.path();
+        Sockets {
+            agent: folder.join(encoding::AGENT_SOCKET),
+            exit: folder.join(encoding::EXIT_SOCKET),
+        }
+    }
+
+    /// The model that HAProxy serves, and also the backends that are still draining.
+    pub fn applied(&self) -> Option<&Model> {
+        self.worker.as_ref().map(|worker| &worker.running.model)
+    }
+
+    /// Whether a worker is running, even if it is behind the model.
+    pub fn is_serving(&self) -> bool {
+        self.worker.is_some()
+    }
+
+    /// Brings HAProxy up to date. `touched` must cover every difference since the last `Updated` or
+    /// `Loaded`.
+    pub async fn apply(&mut self, model: &Model, touched: &Touched) -> Result<Applied, ApplyError> {
+        let has_changes = !touched.is_empty();
+        if self.state(has_changes).decide() == Decision::Wait {
+            return Ok(Applied::Postponed);
+        }
+        let rejected = self.check_first(model, touched).await;
+        if !rejected.is_empty() {
+            return Ok(Applied::Rejected(rejected));
+        }
+        self.note_reason_to_load(model, touched);
+        let mut outcome = Applied::Unchanged;
+        if self.state(has_changes).decide() == Decision::Update {
+            outcome = self.update(model, touched).await;
+        }
+        match self.state(false).decide() {
+            _ if matches!(outcome, Applied::Rejected(_)) => Ok(outcome),
+            Decision::Load(reason) => self.load_and_pause(model, reason).await,
+            Decision::Wait => Ok(Applied::Postponed),
+            Decision::Nothing | Decision::Update => Ok(outcome),
+        }
+    }
+
+    fn state(&self, has_changes: bool) -> State {
+        State {
+            has_worker: self.worker.is_some(),
+            load_needed: self.load_needed,
+            may_load: Instant::now() >= self.next_load,
+            has_changes,
+        }
+    }
+
+    fn preflight<'a>(&'a self, model: &'a Model) -> Preflight<'a> {
+        Preflight {
+            binary: &self.options.binary,
+            folder: self.folder.path(),
+            model,
+            running: self.worker.as_ref().map(|worker| &worker.running),
+        }
+    }
+
+    async fn check_first(&self, model: &Model, touched: &Touched) -> Vec<(Rejected, String)> {
+        let preflight = self.preflight(model);
+        if touched.listeners || self.load_needed.is_some() {
+            let busy = preflight.busy_ports();
+            if !busy.is_empty() {
+                return busy;
+            }
+        }
+        preflight.bad_assets(touched).await
+    }
+
+    fn note_reason_to_load(&mut self, model: &Model, touched: &Touched) {
+        let Some(worker) = &self.worker else { return };
+        let room = self.context.header_room;
+        self.load_needed = self
+            .load_needed
+            .or_else(|| reason_to_load(&worker.running.model, model, touched, room));
+        if !self.options.dynamic_updates
+            && self.state(!touched.is_empty()).decide() == Decision::Update
+        {
+            self.load_needed = Some(LoadReason::DynamicUpdatesOff);
+        }
+    }
+
+    async fn update(&mut self, model: &Model, touched: &Touched) -> Applied {
+        let Some(worker) = &mut self.worker else { return Applied::Postponed };
+        // The load that is due brings the TCP services.
+        let without_listeners =
+            self.load_needed.map(|_| Touched { listeners: false, ..touched.clone() });
+        let error = match worker.update(model, without_listeners.as_ref().unwrap_or(touched)).await
+        {
+            Ok(()) => return Applied::Updated,
+            Err(UpdateError::Runtime(error)) => error,
+            Err(UpdateError::Certificates { suspects, cause }) => {
+                let suspects = suspects.into_iter().map(Rejected::Certificate).collect();
+                let rejected = self.preflight(model).try_out(suspects).await;
+                if !rejected.is_empty() {
+                    return Applied::Rejected(rejected);
+                }
+                cause
+            }
+        };
+        self.require_load(&error).await;
+        Applied::Postponed
+    }
+
+    async fn load_and_pause(
+        &mut self,
+        model: &Model,
+        reason: LoadReason,
+    ) -> Result<Applied, ApplyError> {
+        let outcome = self.load(model, reason).await;
+        if let Err(ApplyError::Master(MasterError::Refused(alerts))) = &outcome
+            && alerts.contains(certificates::LIST)
+        {
+            let suspects =
+                model.certificates.values().cloned().map(Rejected::Certificate).collect();
+            let rejected = self.preflight(model).try_out(suspects).await;
+            if !rejected.is_empty() {
+                return Ok(Applied::Rejected(rejected));
+            }
+        }
+        self.pause =
+            if outcome.is_ok() { PAUSE_BETWEEN_LOADS } else { LONGEST_PAUSE.min(self.pause * 2) };
+        self.next_load = Instant::now() + self.pause;
+        outcome.map(|()| Applied::Loaded(reason))
+    }
+
+    /// Resolves when it is time to call [`Proxy::check_worker`] and then [`Proxy::apply`]. Safe to cancel.
+    pub async fn next_wake_up(&mut self) {
+        let (load, check) = (
+            self.load_needed.map(|_| self.next_load),
+            self.state(false).trusts_worker().then_some(self.next_check),
+        );
+        let due = load.into_iter().chain(check).min().unwrap_or(self.next_check);
+        match &mut self.master {
+            Some(master) => tokio::select! {
+                () = sleep_until(due) => {}
+                _ = master.exited() => {}
+            },
+            None => sleep_until(due).await,
+        }
+    }
+
+    /// Checks that our worker is alive, and deletes what has finished draining.
+    pub async fn check_worker(&mut self) -> Option<WorkerStats> {
+        if let Some(status) = self.master.as_mut().and_then(Master::exit_status) {
+            warn!("HAProxy ended unexpectedly ({status})");
+            self.load_needed = Some(LoadReason::WorkerLost);
+            self.kill().await;
+        }
+        let is_trusted = self.state(false).trusts_worker();
+        let worker = self.worker.as_mut().filter(|_| is_trusted)?;
+        let check = async { Ok((worker.clean_up().await?, worker.client.info().await?)) };
+        let (more_due, info) = match check.await {
+            Ok(found) => found,
+            Err(error) => {
+                self.require_load(&error).await;
+                return None;
+            }
+        };
+        if info.number("Stopping") != 0 {
+            warn!("someone else told HAProxy's worker to stop");
+            self.load_needed = Some(LoadReason::WorkerLost);
+        }
+        self.next_check = Instant::now() + if more_due { CLEANUP_PAUSE } else { CHECK_INTERVAL };
+        let before = std::mem::replace(&mut self.dropped_records, info.number("DroppedLogs"));
+        let dropped_records = self.dropped_records.saturating_sub(before);
+        Some(WorkerStats { info, dropped_records, leftovers: worker.running.leftover_count() })
+    }
+
+    /// Fails `/healthz` on the traffic ports, and closes each connection after its next response.
+    pub async fn announce_stop(&mut self) {
+        self.context.stopping = true;
+        if let Some(worker) = &mut self.worker
+            && let Err(error) = worker.client.run(&[Command::set_stopping()]).await
+        {
+            self.require_load(&error).await;
+        }
+    }
+
+    /// Stops accepting, and returns once open requests have finished or run out of time.
+    pub async fn drain(mut self) {
+        // Our own connection would keep the worker alive.
+        self.worker = None;
+        if let Some(master) = &mut self.master {
+            drain::drain(master, self.options.drain_timeout).await;
+        }
+        self.kill().await;
+    }
+
+    async fn load(&mut self, model: &Model, reason: LoadReason) -> Result<(), ApplyError> {
+        let started = Instant::now();
+        self.context.header_room =
+            header_room(model, model.hosts.values(), self.context.header_room);
+        let files = self.template.render(&self.options, self.context, model)?;
+        let written = self.folder.write(&files).map_err(ApplyError::Files);
+        drop(files);
+        let outcome = match written {
+            Ok(()) => self.start_or_reload(model).await.map_err(ApplyError::Master),
+            Err(error) => Err(error),
+        };
+        if let (Err(error), Ok(())) = (self.folder.seal(), &outcome) {
+            warn!("cannot tidy HAProxy's files after loading them: {error}");
+        }
+        outcome?;
+        let took_ms = started.elapsed().as_millis() as u64;
+        info!(reason = %reason.label(), hosts = model.hosts.len(), backends = model.backends.len(), took_ms, "loaded HAProxy");
+        Ok(())
+    }
+
+    async fn start_or_reload(&mut self, model: &Model) -> Result<(), MasterError> {
+        let former = self.worker.as_ref().map(|worker| worker.pid);
+        let (client, pid) = match self.reload(former).await {
+            Ok(Some(worker)) => worker,
+            Err(refused @ MasterError::Refused(_)) => return Err(refused),
+            Ok(None) => self.start(former).await?,
+            Err(error) => {
+                warn!("{error}; starting HAProxy again");
+                self.kill().await;
+                self.start(None).await?
+            }
+        };
+        self.worker = Some(Worker { client, pid, running: Running::loaded(model) });
+        (self.load_needed, self.dropped_records) = (None, 0);
+        Ok(())
+    }
+
+    /// Returns `None` if there is no master that can reload, so that a new one must start.
+    async fn reload(&mut self, former: Option<u64>) -> Result<Option<(Client, u64)>, MasterError> {
+        let Some(master) = &mut self.master else { return Ok(None) };
+        if !master.can_reload().await? {
+            return Ok(None);
+        }
+        master.reload().await?;
+        master.worker(former).await.map(Some)
+    }
+
+    /// If it fails, a master that was there goes on serving.
+    async fn start(&mut self, former: Option<u64>) -> Result<(Client, u64), MasterError> {
+        let (binary, records) = (&self.options.binary, self.records.try_clone()?.into());
+        let mut master = match &mut self.master {
+            Some(master) => master.spawn_successor(binary, records)?,
+            None => Master::spawn(binary, self.folder.path(), records)?,
+        };
+        let worker = master.worker(former).await;
+        if worker.is_err() {
+            master.kill().await;
+            return worker;
+        }
+        if let Some(predecessor) = self.master.take() {
+            master.follow(predecessor).await;
+        }
+        self.master = Some(master);
+        worker
+    }
+
+    /// Notes that the worker's state is no longer known.
+    async fn require_load(&mut self, error: &RuntimeError) {
+        warn!("HAProxy must be loaded again: {error}");
+        self.load_needed = Some(match error {
+            RuntimeError::Refused { .. } => LoadReason::CommandFailed,
+            RuntimeError::Lost(_) => LoadReason::WorkerLost,
+            // It could not hand over its listeners, so a reload would hang.
+            RuntimeError::Silent => {
+                self.kill().await;
+                LoadReason::WorkerFrozen
+            }
+        });
+    }
+
+    async fn kill(&mut self) {
+        self.worker = None;
+        if let Some(master) = self.master.take() {
+            master.kill().await;
+        }
+    }
+}

@@ -1,0 +1,89 @@
+use std::error::Error;
+
+use hawser_model::Model;
+use tera::{Context, Tera};
+
+use super::context::LoadContext;
+use super::data;
+use super::variables::Variables;
+use crate::encoding::{self, File};
+use crate::options::Options;
+
+const MAIN: &str = "haproxy.cfg.tera";
+
+macro_rules! built_in {
+    ($($name:literal),* $(,)?) => { [$(($name, include_str!(concat!("../../templates/", $name)))),*] };
+}
+
+pub struct Template(Tera);
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct TemplateError(String);
+
+impl From<tera::Error> for TemplateError {
+    fn from(error: tera::Error) -> Self {
+        let causes = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
+        let text = causes.map(ToString::to_string).collect::<Vec<_>>().join(": ");
+        Self(text.split_whitespace().collect::<Vec<_>>().join(" "))
+    }
+}
+
+impl Template {
+    /// Each template with its name.
+    pub(crate) const BUILT_IN: &[(&str, &str)] = &built_in![
+        "haproxy.cfg.tera",
+        "parts/backends.tera",
+        "parts/client-address.tera",
+        "parts/defaults.tera",
+        "parts/dispatch.tera",
+        "parts/forwarding.tera",
+        "parts/global.tera",
+        "parts/listeners.tera",
+        "parts/normalising.tera",
+        "parts/patterns.tera",
+        "parts/plain-requests.tera",
+        "parts/policy.tera",
+        "parts/policy/access.tera",
+        "parts/policy/balancing.tera",
+        "parts/policy/client-certificates.tera",
+        "parts/policy/cors.tera",
+        "parts/policy/edits.tera",
+        "parts/policy/error-pages.tera",
+        "parts/policy/script.tera",
+        "parts/profile.tera",
+        "parts/proxy-protocol.tera",
+        "parts/request-checks.tera",
+        "parts/routing.tera",
+        "parts/simple-routes.tera",
+        "parts/tcp.tera",
+    ];
+
+    /// An operator's own template replaces the main one, and may include the built-in parts.
+    pub fn new(own: Option<&str>) -> Result<Self, TemplateError> {
+        let mut tera = Tera::new();
+        tera.add_raw_templates(
+            Self::BUILT_IN
+                .iter()
+                .map(|&(name, text)| (name, own.filter(|_| name == MAIN).unwrap_or(text))),
+        )?;
+        Ok(Self(tera))
+    }
+
+    pub fn render(
+        &self,
+        options: &Options,
+        context: LoadContext,
+        model: &Model,
+    ) -> Result<Vec<File>, TemplateError> {
+        let context = Context::from_serialize(&Variables::new(options, context, model))?;
+        // HAProxy refuses a file whose last line is unfinished.
+        let config = self.0.render(MAIN, &context)? + "\n";
+        let mut files = vec![
+            File::new(encoding::CONFIG, config),
+            File::new(encoding::AGENT_CONFIG, include_str!("../../templates/agent.cfg").to_owned()),
+        ];
+        files.extend(data::files(model));
+        Ok(files)
+    }
+}

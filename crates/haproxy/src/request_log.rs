@@ -1,0 +1,244 @@
+//! The one line that HAProxy sends about each request. The access log and metrics come from it.
+
+use hawser_model::HeaderName;
+
+use crate::encoding::backends;
+use crate::encoding::routes::RouteValue;
+
+/// No URL or header can hold a carriage return, so a client cannot shift the fields.
+const SEPARATOR: char = '\r';
+const MARKER: &str = "request";
+
+/// HAProxy's log variables, in the order of [`Record::parse`]. What a client can make long comes
+/// last, where HAProxy cuts a line that is too long.
+const FIELDS: [&str; 23] = [
+    MARKER,
+    "%[request_date(ms)]",
+    "%ci",
+    "%ST",
+    "%B",
+    "%U",
+    "%Ta",
+    "%Tc",
+    "%Tr",
+    "%Td",
+    "%rc",
+    "%ts",
+    "%si",
+    "%sp",
+    "%[ssl_fc]",
+    "%[var(txn.answer)]",
+    "%[var(txn.canary)]",
+    "%[var(txn.route)]",
+    "%[var(txn.host),bytes(0,255)]",
+    "%HV",
+    "%HM",
+    "%HPO%HQ",
+    "%[var(txn.client)]",
+];
+
+pub(crate) fn format() -> String {
+    FIELDS.join("\\r")
+}
+
+/// Headers are gone by the time of logging, so these are saved when the request arrives.
+pub(crate) fn client_format(more: &[HeaderName]) -> String {
+    let names = ["x-request-id", "user-agent", "referer"]
+        .into_iter()
+        .chain(more.iter().map(HeaderName::as_str));
+    Vec::from_iter(names.map(|name| format!("%[req.fhdr({name})]"))).join("\\r")
+}
+
+/// One request. Text fields are empty when unknown, and hold whatever the client sent.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Record<'a> {
+    pub unix_ms: i64,
+    pub client: &'a str,
+    /// `None` when the client left before any answer.
+    pub status: Option<u16>,
+    pub bytes_sent: u64,
+    pub bytes_received: u64,
+    pub total_ms: u64,
+    pub connect_ms: Option<u64>,
+    /// The time until the backend's response headers. It is `None` if there were none.
+    pub header_ms: Option<u64>,
+    /// The time from those headers until the response's end.
+    pub body_ms: Option<u64>,
+    pub retries: u32,
+    pub server: Option<(&'a str, u16)>,
+    pub tls: bool,
+    /// The Service and port, if the request went to a canary.
+    pub canary: Option<(&'a str, &'a str)>,
+    pub route: RouteValue<'a>,
+    pub host: &'a str,
+    pub protocol: &'a str,
+    pub method: &'a str,
+    pub target: &'a str,
+    pub request_id: &'a str,
+    pub user_agent: &'a str,
+    pub referer: &'a str,
+    more_headers: &'a str,
+    pub error: Option<ProxyError>,
+}
+
+macro_rules! proxy_errors {
+    ($($variant:ident = $label:literal,)*) => {
+        /// Why the proxy, and not the application, failed a request.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum ProxyError { $($variant),* }
+
+        impl ProxyError {
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// Appears in logs and metrics, so it never changes.
+            pub fn label(self) -> &'static str {
+                match self { $(Self::$variant => $label),* }
+            }
+        }
+    };
+}
+
+proxy_errors! {
+    NoRoute = "no_route",
+    RouteClosed = "route_closed",
+    NoEndpoints = "no_endpoints",
+    ConnectionRefused = "connection_refused",
+    ConnectTimeout = "connect_timeout",
+    BackendReset = "backend_reset",
+    BackendTimeout = "backend_timeout",
+    BadResponse = "bad_response",
+    BadRequest = "bad_request",
+    MethodNotAllowed = "method_not_allowed",
+    BodyTooLarge = "body_too_large",
+    UriTooLong = "uri_too_long",
+    ClientTimeout = "client_timeout",
+    ShuttingDown = "shutting_down",
+    Internal = "internal",
+    Blocked = "blocked",
+    SourceRange = "source_range",
+    ClientCertificate = "client_certificate",
+    Misdirected = "misdirected",
+    RateLimited = "rate_limited",
+    ConnectionLimited = "connection_limited",
+    Unauthorized = "unauthorized",
+    AuthFailed = "auth_failed",
+    AgentFailed = "agent_failed",
+}
+
+impl<'a> Record<'a> {
+    /// `None` for HAProxy's other messages, which arrive the same way.
+    pub fn parse(line: &'a str) -> Option<Self> {
+        // The last of `FIELDS` is four fields itself, and the marker has been taken off.
+        let mut fields =
+            line.strip_prefix(MARKER)?.strip_prefix(SEPARATOR)?.splitn(FIELDS.len() + 2, SEPARATOR);
+        let mut next = || fields.next().filter(|field| *field != "-").unwrap_or_default();
+        let (unix_ms, client, status) =
+            (next().parse().unwrap_or_default(), next(), next().parse().ok());
+        let [bytes_sent, bytes_received, total_ms] =
+            [(); 3].map(|()| next().parse().unwrap_or_default());
+        let [connect_ms, header_ms, body_ms] = [(); 3].map(|()| next().parse().ok());
+        let (retries, ending) = (next().parse().unwrap_or_default(), next());
+        let server = Some(next()).zip(next().parse().ok());
+        let (tls, answer, canary) = (next() == "1", next(), backends::service_and_port(next()));
+        let route = RouteValue::parse(next());
+        let error = match answer.split_once(' ') {
+            Some((_, reason)) => {
+                ProxyError::ALL.iter().copied().find(|error| error.label() == reason)
+            }
+            None => error(ending, status, route.backend, server.is_some()),
+        };
+        Some(Self {
+            unix_ms,
+            client,
+            // HAProxy logs 400 for a client that hung up, though it sent nothing.
+            status: status.filter(|_| bytes_sent > 0 || !ending.starts_with('C')),
+            bytes_sent,
+            bytes_received,
+            total_ms,
+            connect_ms,
+            header_ms,
+            body_ms,
+            retries,
+            server,
+            tls,
+            canary,
+            route,
+            host: next(),
+            protocol: next(),
+            method: next(),
+            target: next(),
+            request_id: next(),
+            user_agent: next(),
+            referer: next(),
+            more_headers: next(),
+            error,
+        })
+    }
+
+    /// From connecting to the pod until its response's end.
+    pub fn backend_ms(&self) -> Option<u64> {
+        Some(self.connect_ms? + self.header_ms? + self.body_ms.unwrap_or_default())
+    }
+
+    /// A request header, by its position among those that the access log's format asks for.
+    pub fn header(&self, at: usize) -> &'a str {
+        self.more_headers.split(SEPARATOR).nth(at).filter(|value| *value != "-").unwrap_or_default()
+    }
+}
+
+/// `ending` is HAProxy's termination state. Its first letter says who ended the stream: the Client,
+/// the Server, the Proxy, a Local rule or a Kill, in lower case for a timeout. The second says
+/// when: in the Queue, while Connecting, or while waiting for Headers.
+fn error(ending: &str, status: Option<u16>, backend: &str, had_server: bool) -> Option<ProxyError> {
+    use ProxyError::*;
+    Some(match (ending.as_bytes(), status.unwrap_or_default()) {
+        ([b'-' | b'C', _], _) | ([b'L', _], ..400) => return None,
+        (b"SC", _) if had_server => ConnectionRefused,
+        (b"SC", _) => NoEndpoints,
+        (b"sC" | b"sQ", _) => ConnectTimeout,
+        ([b'S', _], _) => BackendReset,
+        ([b's', _], _) => BackendTimeout,
+        ([b'c', _], _) => ClientTimeout,
+        (b"PH", 502) => BadResponse,
+        ([b'K', _], _) => ShuttingDown,
+        (_, 403) => Blocked,
+        (_, 404) => NoRoute,
+        (_, 405) => MethodNotAllowed,
+        (_, 413) => BodyTooLarge,
+        (_, 414) => UriTooLong,
+        (_, 400..500) => BadRequest,
+        (_, 503) if backend == backends::HEALTH => ShuttingDown,
+        (_, 503) => RouteClosed,
+        _ => Internal,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_record_that_was_cut_short_keeps_its_first_fields() {
+        let line = "request\r1000\r10.0.0.1\r502\r90\r40\r7\r-1\r-1\r-1\r2\rSC\r10.1.0.1\r80\r0\r-\r-\r0|shop_web_http|-||shop/site|a.test|/\ra.test";
+        let record = Record::parse(line).unwrap();
+        assert_eq!(
+            (record.route.namespace, record.route.name, record.route.service),
+            ("shop", "site", "web")
+        );
+        assert_eq!((record.status, record.connect_ms, record.user_agent), (Some(502), None, ""));
+        assert_eq!(record.error, Some(ProxyError::ConnectionRefused));
+    }
+
+    #[test]
+    fn other_messages_are_no_records() {
+        assert_eq!(Record::parse("Proxy ingress stopped (cumulated conns: FE: 1, BE: 0)."), None);
+    }
+
+    #[test]
+    fn an_applications_own_error_is_not_the_proxys() {
+        assert_eq!(error("--", Some(503), "a_b_80", true), None);
+        assert_eq!(error("LR", Some(308), "a_b_80", false), None);
+        assert_eq!(error("SC", Some(503), "a_b_80", false), Some(ProxyError::NoEndpoints));
+        assert_eq!(error("sH", Some(504), "a_b_80", true), Some(ProxyError::BackendTimeout));
+    }
+}

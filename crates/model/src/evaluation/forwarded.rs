@@ -1,0 +1,36 @@
+//! The headers that `templates/parts/forwarding.tera` sets before any policy reads the request.
+
+use crate::{Model, Request};
+
+/// Turns a request as the client sent it into the one that scripts and auth see. Its own
+/// `X-Forwarded-Proto` is taken to come from a trusted proxy.
+pub fn with_forwarded_headers(model: &Model, sent: &Request) -> Request {
+    let header = |name: &str| sent.header(name).map(<[u8]>::to_vec);
+    let claimed_scheme = header("x-forwarded-proto").unwrap_or_default();
+    let scheme = match claimed_scheme.to_ascii_lowercase().as_slice() {
+        claimed @ (b"http" | b"https") if model.settings.forwarding.trust_forwarded_headers => {
+            claimed.to_vec()
+        }
+        _ if sent.tls => b"https".to_vec(),
+        _ => b"http".to_vec(),
+    };
+    // Like ingress-nginx, the proxy names 443 for TLS whichever port it listens on.
+    let port = if sent.tls { 443 } else { model.listeners.http.port };
+    let replacements = [
+        ("x-original-forwarded-for", header("x-forwarded-for")),
+        ("x-original-forwarded-host", header("x-forwarded-host")),
+        ("x-forwarded-for", Some(sent.client.to_string().into())),
+        ("x-real-ip", Some(sent.client.to_string().into())),
+        ("x-forwarded-host", header("host")),
+        ("x-forwarded-port", Some(port.to_string().into())),
+        ("x-forwarded-proto", Some(scheme.clone())),
+        ("x-forwarded-scheme", Some(scheme.clone())),
+        ("x-scheme", Some(scheme)),
+    ];
+    let mut request = Request { claimed_scheme, ..sent.clone() };
+    for (name, value) in replacements {
+        request.headers.retain(|(other, _)| other != name);
+        request.headers.extend(value.map(|value| (name.to_owned(), value)));
+    }
+    request
+}

@@ -1,0 +1,5 @@
+//! Parsers for the values that annotations, settings and snippets have in common.
+
+pub mod lists;
+pub mod scalars;
+pub mod variables;

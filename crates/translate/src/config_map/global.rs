@@ -1,0 +1,194 @@
+//! What the operator's ConfigMap says.
+
+use std::sync::Arc;
+
+use hawser_model::script::{Edit, Step, StepGroup, Text};
+use hawser_model::{HeaderName, QualifiedName, Settings, Shared};
+use hawser_nginx::catalogue::settings::*;
+use hawser_nginx::catalogue::types::Reference;
+use hawser_nginx::catalogue::{Entry, Key, Support, Trait, Values, nearest};
+use hawser_nginx::snippet::Snippet;
+use hawser_nginx::values::{scalars, variables};
+use hawser_nginx::{log_format, quoted};
+
+use super::settings::settings;
+use crate::engine::Waiting;
+use crate::report::{Field, Flag, Reason, Subject};
+use crate::resources::{ConfigMap, Reader};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct GlobalConfig {
+    /// The last good value of each key.
+    pub values: Values,
+    pub settings: Arc<Settings>,
+    /// Header edits for every route.
+    pub steps: StepGroup,
+    pub server: Snippet,
+    pub location: Snippet,
+    /// Whether other namespaces have the same say on a host as its owner.
+    pub cross_namespace_hosts: bool,
+    /// The paths under which rules skip auth.
+    pub no_auth: Vec<String>,
+    /// The paths under which rules are not redirected to HTTPS.
+    pub no_redirect: Vec<String>,
+    /// False while something that protects has never had a good value.
+    pub is_safe: bool,
+}
+
+impl Default for GlobalConfig {
+    fn default() -> Self {
+        Self::new(Values::default(), Vec::new(), true)
+    }
+}
+
+impl GlobalConfig {
+    fn new(values: Values, steps: Vec<Step>, is_safe: bool) -> Self {
+        Self {
+            settings: Arc::new(settings(&values)),
+            steps: Shared::new(steps),
+            server: values.get(SERVER_SNIPPET).unwrap_or_default(),
+            location: values.get(LOCATION_SNIPPET).unwrap_or_default(),
+            cross_namespace_hosts: values.is(ALLOW_CROSS_NAMESPACE_HOSTS),
+            no_auth: values.get(NO_AUTH_LOCATIONS).unwrap_or_default(),
+            no_redirect: values.get(NO_TLS_REDIRECT_LOCATIONS).unwrap_or_default(),
+            values,
+            is_safe,
+        }
+    }
+
+    /// The keys whose values do not do quite what they did under ingress-nginx.
+    pub fn differing(&self) -> impl Iterator<Item = &'static Entry> {
+        with_annotation_defaults()
+            .filter(|entry| self.values.text(entry).is_some_and(|raw| entry.differs_with(raw)))
+    }
+}
+
+/// `before` is `None` until the ConfigMap has been read once.
+pub fn translate(
+    reader: &mut Reader,
+    before: Option<&GlobalConfig>,
+) -> Result<GlobalConfig, Waiting> {
+    let Some(key) = &reader.options.config_map else { return Ok(GlobalConfig::default()) };
+    let config_map = match reader.config_map(key)? {
+        Ok(config_map) => config_map,
+        Err(cause) => {
+            let message = format!(
+                "ConfigMap {key} {cause}, so the last settings stay, and a new pod stays unready; create it, even empty"
+            );
+            reader.problems.push(Subject::CommandLine.problem(
+                Reason::InvalidSetting,
+                Field::Flag(Flag::ConfigMap),
+                message,
+            ));
+            return Ok(before
+                .cloned()
+                .unwrap_or(GlobalConfig { is_safe: false, ..GlobalConfig::default() }));
+        }
+    };
+    let (mut values, mut is_safe) = (Values::default(), true);
+    for (name, raw) in config_map.data.iter().filter(|(_, raw)| !raw.trim().is_empty()) {
+        let mut report =
+            |reason, message| reader.problems.push(config_map.problem(reason, name, message));
+        let Some(entry) = with_annotation_defaults().find(|entry| entry.name == name) else {
+            let hint = nearest(name, with_annotation_defaults())
+                .map(|meant| format!(", or write {meant} if you meant that"))
+                .unwrap_or_default();
+            report(
+                Reason::IgnoredSetting,
+                format!("Hawser has no such setting, so it has no effect; remove it{hint}"),
+            );
+            continue;
+        };
+        match (entry.check)(raw) {
+            Ok(()) if entry.support != Support::Unsupported => {
+                values.insert(entry, raw);
+            }
+            Ok(()) if scalars::boolean(raw) == Ok(false) => {}
+            Ok(()) => report(
+                Reason::IgnoredSetting,
+                format!("it is not supported and has no effect; remove it. {}", entry.note),
+            ),
+            Err(remedy) => {
+                let last = before.and_then(|before| before.values.text(entry));
+                if let Some(last) = last {
+                    values.insert(entry, last);
+                }
+                is_safe &= last.is_some() || !entry.has(Trait::Protects);
+                let (reason, more) = match entry.has(Trait::Protects) {
+                    true => (Reason::RouteClosed, " and a new pod stays unready"),
+                    false => (Reason::InvalidSetting, ""),
+                };
+                report(
+                    reason,
+                    format!(
+                        "{} cannot be used, so the last good value stays{more}: {remedy}",
+                        quoted(raw)
+                    ),
+                );
+            }
+        }
+    }
+    let unknown = values
+        .text(LOG_FORMAT_UPSTREAM.entry)
+        .map(log_format::unknown_variables)
+        .unwrap_or_default();
+    if !unknown.is_empty() {
+        let message = format!(
+            "these variables are not known and print as unset; remove them: {}",
+            quoted(&unknown.join(", "))
+        );
+        reader.problems.push(config_map.problem(
+            Reason::IgnoredSetting,
+            LOG_FORMAT_UPSTREAM.entry.name,
+            message,
+        ));
+    }
+    let mut steps =
+        headers(reader, config_map, key, &values, ADD_HEADERS, Edit::SetResponseHeader)?;
+    steps.extend(headers(
+        reader,
+        config_map,
+        key,
+        &values,
+        PROXY_SET_HEADERS,
+        Edit::SetRequestHeader,
+    )?);
+    Ok(GlobalConfig::new(values, steps, is_safe))
+}
+
+/// The steps that set the headers of the ConfigMap that `setting` names.
+fn headers(
+    reader: &mut Reader,
+    main: &ConfigMap,
+    main_key: &QualifiedName,
+    values: &Values,
+    setting: Key<Reference>,
+    edit: fn(HeaderName, Text) -> Edit,
+) -> Result<Vec<Step>, Waiting> {
+    let setting_name = setting.entry.name;
+    let Some((namespace, name)) = values.get(setting) else { return Ok(Vec::new()) };
+    let key = QualifiedName { namespace: namespace.unwrap_or(main_key.namespace.clone()), name };
+    let mut steps = Vec::new();
+    match reader.config_map(&key)? {
+        Ok(headers) => {
+            for (name, value) in &headers.data {
+                match scalars::header_name(name)
+                    .and_then(|name| Ok(edit(name, variables::line(value.trim(), &[])?)))
+                {
+                    Ok(edit) => steps.push(Step::always(edit)),
+                    Err(remedy) => reader.problems.push(headers.problem(
+                        Reason::InvalidSetting,
+                        name,
+                        format!("this header is left out: {remedy}"),
+                    )),
+                }
+            }
+        }
+        Err(cause) => {
+            let message =
+                format!("ConfigMap {key} {cause}, so these headers are left out; create it");
+            reader.problems.push(main.problem(Reason::InvalidSetting, setting_name, message));
+        }
+    }
+    Ok(steps)
+}

@@ -1,0 +1,7 @@
+//! The operator's ConfigMaps.
+
+mod global;
+mod settings;
+pub mod tcp;
+
+pub use global::{GlobalConfig, translate};

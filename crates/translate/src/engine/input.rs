@@ -1,0 +1,26 @@
+use std::sync::Arc;
+
+use hawser_model::{BackendId, HostId, QualifiedName};
+
+/// What a unit can depend on, besides the objects that it is made of.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Input {
+    /// A Service with its slices.
+    Service(QualifiedName),
+    /// Why a Service port cannot be used, whichever mode its backend has.
+    BackendFault(BackendId),
+    /// The objects that name some other host than the unit's own, and their policies.
+    HostMembers(HostId),
+    Lookup(Lookup),
+}
+
+/// Input that is fetched only while something uses it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Lookup {
+    Secret(QualifiedName),
+    ConfigMap(QualifiedName),
+    Address(Arc<str>),
+}
+
+/// A lookup has no answer yet. The unit keeps its last result until there is one.
+pub struct Waiting;

@@ -1,0 +1,13 @@
+//! The front end for Ingresses: which are ours, and the hosts that they make together.
+
+pub mod backends;
+mod class;
+pub mod hosts;
+mod object;
+mod status;
+mod store;
+
+pub use class::{Classes, IngressClass, Ownership};
+pub use object::Ingress;
+pub use status::{IngressVersion, LoadBalancerEntries, StatusTracker};
+pub use store::{Ingresses, Stale, View};

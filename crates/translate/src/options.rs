@@ -1,0 +1,67 @@
+use std::sync::Arc;
+
+use hawser_model::{BackendId, Certificate, QualifiedName};
+
+/// What the operator decided at start.
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub classes: ClassRules,
+    pub http_port: u16,
+    pub https_port: u16,
+    pub default_backend: Option<QualifiedName>,
+    pub default_certificate: Option<QualifiedName>,
+    /// Served when there is no usable `default_certificate`.
+    pub self_signed: Arc<Certificate>,
+    pub allow_external_names: bool,
+    pub config_map: Option<QualifiedName>,
+    pub tcp_config_map: Option<QualifiedName>,
+    pub passthrough: bool,
+    /// The ports that Hawser itself listens on, which no TCP service can have.
+    pub own_ports: Vec<u16>,
+    /// Someone takes [`crate::Translator::take_status`]. Otherwise no status is kept.
+    pub track_status: bool,
+    /// Only some objects are known, so a Service that is missing is not reported.
+    pub assume_references: bool,
+    /// Problems name no Ingress of another namespace, since their reader may not be allowed to see it.
+    pub hide_other_namespaces: bool,
+}
+
+/// Which Ingresses are ours.
+#[derive(Clone, Debug)]
+pub struct ClassRules {
+    /// These classes are ours by name, with or without an IngressClass object.
+    pub names: Vec<String>,
+    /// A class is also ours if its IngressClass names this controller.
+    pub controller: String,
+    pub take_classless: bool,
+}
+
+impl Options {
+    /// Serves these classes on ports 80 and 443, with nothing else turned on.
+    pub fn new(classes: ClassRules, self_signed: Arc<Certificate>) -> Self {
+        Self {
+            classes,
+            http_port: 80,
+            https_port: 443,
+            default_backend: None,
+            default_certificate: None,
+            self_signed,
+            allow_external_names: false,
+            config_map: None,
+            tcp_config_map: None,
+            passthrough: false,
+            own_ports: Vec::new(),
+            track_status: false,
+            assume_references: false,
+            hide_other_namespaces: false,
+        }
+    }
+
+    /// No Service port can be called `0`, so it stands for the first one.
+    pub(crate) const FIRST_PORT: u16 = 0;
+
+    pub(crate) fn default_backend_id(&self) -> Option<BackendId> {
+        let service = self.default_backend.clone()?;
+        Some(BackendId::new(service, Self::FIRST_PORT.into()))
+    }
+}

@@ -1,0 +1,155 @@
+//! Puts the features together.
+
+use std::sync::Arc;
+
+use hawser_model::script::{Script, StepGroup};
+use hawser_model::{BackendMode, Name, Policy, Shared};
+use hawser_nginx::catalogue::annotations::{self, *};
+use hawser_nginx::snippet::{Context, Snippet};
+
+use super::annotations::{Annotations, closes_host};
+use super::builder::Builder;
+use super::canary::CanaryRule;
+use super::host::HostPolicy;
+use super::script::Rewriting;
+use super::sizes::inherit;
+use crate::config_map::GlobalConfig;
+use crate::engine::Waiting;
+use crate::report::Subject;
+use crate::resources::Reader;
+
+/// What one object's annotations ask for, with their Secrets, ConfigMaps and defaults filled in.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BasePolicy {
+    /// Something that protects the object's routes cannot be applied.
+    pub closed: bool,
+    /// The policy without its script, and without what depends on the host or the path.
+    pub policy: Policy,
+    /// The finished policy of a route to which its host and path add nothing. All such routes share it.
+    pub common: Option<Shared<Policy>>,
+    /// The ConfigMap's header edits, the ConfigMap's location snippet, and the object's own steps.
+    pub steps: [StepGroup; 3],
+    /// Every request gets a redirect, so the Service is never asked.
+    pub redirects: bool,
+    pub rewrite: Option<Rewriting>,
+    /// The steps read `$service_name` or another variable that each route sets.
+    pub reads_route: bool,
+    /// `Some` if the annotations say so. Otherwise it depends on whether the host has TLS.
+    pub https_only: Option<bool>,
+    pub mode: Shared<BackendMode>,
+    /// The mode for requests that arrive over TLS, where that differs.
+    pub tls_mode: Option<Shared<BackendMode>>,
+    pub cookie_has_path: bool,
+    pub canary: Option<CanaryRule>,
+    pub host: HostPolicy,
+}
+
+/// An object that has annotations.
+#[derive(Clone, Copy)]
+pub struct Annotated<'a> {
+    pub annotations: &'a Annotations,
+    pub subject: &'a Subject,
+    pub namespace: &'a Name,
+}
+
+/// Without an object, this gives the policy of all objects that have no annotations.
+pub fn translate<'a>(
+    reader: &mut Reader<'a>,
+    config: &'a GlobalConfig,
+    object: Option<Annotated<'a>>,
+) -> Result<Arc<BasePolicy>, Waiting> {
+    static NONE: Annotations = Annotations::NONE;
+    let annotations = object.map_or(&NONE, |object| object.annotations);
+    let broken = || annotations::entries().filter(|entry| annotations.broken.contains(&entry.name));
+    let builder = Builder {
+        reader,
+        config,
+        annotations,
+        subject: object.map_or(&Subject::CommandLine, |object| object.subject),
+        namespace: object.map(|object| object.namespace),
+        closed: broken().next().is_some(),
+        closes_host: broken().any(closes_host),
+    };
+    builder.build().map(Arc::new)
+}
+
+impl Builder<'_, '_> {
+    fn build(mut self) -> Result<BasePolicy, Waiting> {
+        let config = self.config;
+        let server = self.snippet(SERVER_SNIPPET, Context::Server, &config.server.variables);
+        let inherited =
+            [&config.location.variables[..], &config.server.variables, &server.variables].concat();
+        let snippet = self.snippet(CONFIGURATION_SNIPPET, Context::Route, &inherited);
+        let mut policy = self.policy(&snippet)?;
+        inherit(&mut policy, &snippet);
+        inherit(&mut policy, &config.location);
+        let (mode, tls_mode) = self.backend_modes(&policy)?;
+        let steps = [
+            config.steps.clone(),
+            self.share_steps(config.location.steps.clone()),
+            self.steps(&policy, snippet)?,
+        ];
+        let common = Policy { script: Script::join(steps.clone()), ..policy.clone() }.share();
+        let host = self.host(server)?;
+        Ok(BasePolicy {
+            closed: self.closed,
+            common,
+            policy,
+            steps,
+            redirects: self.redirect().is_some(),
+            rewrite: self.rewriting(),
+            reads_route: self.reads_route(),
+            https_only: self.https_only(),
+            mode,
+            tls_mode,
+            cookie_has_path: self.own().has(SESSION_COOKIE_PATH),
+            canary: self.annotations.is_canary().then(|| self.canary()),
+            host,
+        })
+    }
+
+    /// What the global settings say already is left unset, so that a plain route needs no policy.
+    fn policy(&mut self, snippet: &Snippet) -> Result<Policy, Waiting> {
+        let affinity = self.affinity();
+        Ok(Policy {
+            header_room: self.header_room(),
+            body_limit: self.own().own(PROXY_BODY_SIZE),
+            // A gRPC stream may wait for an answer before it ends.
+            stream_body: !self.is(PROXY_REQUEST_BUFFERING) || self.speaks_grpc(),
+            cors: self.cors(),
+            redirect_with_port: self.is(USE_PORT_IN_REDIRECTS),
+            fallback: self.fallback(),
+            limits: self.limits(),
+            access: self.access(snippet),
+            auth: self.auth(snippet)?,
+            mirror: self.mirror(),
+            hashing: self.hashing().filter(|_| affinity.is_none()),
+            affinity,
+            connect_timeout: self.own().own(PROXY_CONNECT_TIMEOUT),
+            idle_timeout: self.idle_timeout(),
+            resend_any_method: self.resends_any_method(),
+            close_backend_connection: self.is(CONNECTION_PROXY_HEADER),
+            error_pages: self.error_pages(),
+            replacements: self.replacements(),
+            throttle: self.throttle(),
+            unlogged: !self.is(ENABLE_ACCESS_LOG),
+            // Only snippets set this.
+            header_limit: None,
+            // Each route adds these, from its host, its path and its canary.
+            client_check: None,
+            script: None,
+            tls_backend: None,
+            canary: None,
+        })
+    }
+
+    fn https_only(&self) -> Option<bool> {
+        if self.is(FORCE_SSL_REDIRECT) {
+            Some(true)
+        } else if self.is(SSL_REDIRECT) {
+            None
+        } else {
+            Some(false)
+        }
+    }
+}

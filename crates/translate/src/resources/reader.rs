@@ -1,0 +1,77 @@
+use hawser_model::{BackendId, QualifiedName};
+
+use super::config_map::ConfigMap;
+use super::secret::Secret;
+use super::service::Service;
+use super::slice::Slice;
+use super::store::{Resolution, Resources};
+use crate::engine::{Input, Lookup, Waiting};
+use crate::options::Options;
+use crate::report::{Field, Problem, Reason, Subject};
+
+/// One unit's view of the resources. What the unit reads decides when it is translated again.
+pub struct Reader<'a> {
+    resources: &'a Resources,
+    pub options: &'a Options,
+    pub reads: Vec<Input>,
+    pub problems: Vec<Problem>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(resources: &'a Resources, options: &'a Options) -> Self {
+        Self { resources, options, reads: Vec::new(), problems: Vec::new() }
+    }
+
+    pub fn service(&mut self, key: &QualifiedName) -> Option<(&'a Service, Vec<&'a Slice>)> {
+        self.reads.push(Input::Service(key.clone()));
+        Some((self.resources.services.get(key)?, self.resources.slices_of(key)))
+    }
+
+    pub fn secret(&mut self, key: &QualifiedName) -> Result<&'a Secret, Waiting> {
+        self.reads.push(Input::Lookup(Lookup::Secret(key.clone())));
+        self.resources.secrets.get(key).map(Box::as_ref).ok_or(Waiting)
+    }
+
+    pub fn config_map(
+        &mut self,
+        key: &QualifiedName,
+    ) -> Result<&'a Result<ConfigMap, String>, Waiting> {
+        self.reads.push(Input::Lookup(Lookup::ConfigMap(key.clone())));
+        self.resources.config_maps.get(key).ok_or(Waiting)
+    }
+
+    pub fn addresses(&mut self, name: &str) -> Result<&'a Resolution, Waiting> {
+        self.reads.push(Input::Lookup(Lookup::Address(name.into())));
+        self.resources.addresses.get(name).ok_or(Waiting)
+    }
+
+    /// Why no TCP service can listen on this port.
+    pub fn port_fault(&self, port: u16) -> Option<&'a str> {
+        if self.options.own_ports.contains(&port) {
+            return Some("Hawser itself listens there");
+        }
+        self.resources.rejected_ports.get(&port).map(String::as_str)
+    }
+
+    /// Why the backend's Service port cannot be used, with the remedy.
+    pub fn backend_fault(&mut self, backend: &BackendId) -> Option<&'a str> {
+        let plain = backend.plain();
+        self.reads.push(Input::BackendFault(plain.clone()));
+        // All modes of a port have the same fault, and they sort directly after the plain one.
+        let (id, fault) = self.resources.faults.range(&plain..).next()?;
+        (id.plain() == plain).then_some(fault)
+    }
+
+    /// Reports a backend that cannot be used as a problem of the object that names it.
+    pub fn check_backend(
+        &mut self,
+        subject: &Subject,
+        id: &BackendId,
+        field: impl FnOnce() -> Field,
+    ) {
+        if let Some(fault) = self.backend_fault(id) {
+            let message = format!("requests get 503, as {fault}");
+            self.problems.push(subject.problem(Reason::UnusableBackend, field(), message));
+        }
+    }
+}

@@ -1,0 +1,337 @@
+//! Keeps the model equal to the cluster while doing only the work that a change calls for.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use hawser_model::{
+    BackendId, CertificateId, HostName, HostTable, Listeners, Model, QualifiedName, Touched,
+};
+use hawser_nginx::catalogue::Entry;
+
+use crate::change::Change;
+use crate::config_map::{self, GlobalConfig};
+use crate::engine::{Input, Lookup, Output, Scheduler, Settlement, Waiting, store};
+use crate::ingress::{
+    self, Classes, Ingress, Ingresses, LoadBalancerEntries, Stale, StatusTracker, View,
+};
+use crate::options::Options;
+use crate::policy;
+use crate::report::{Problem, StatusChange};
+use crate::resources::{self, Reader, Resources};
+
+pub struct Translator {
+    pub(crate) options: Options,
+    pub(crate) scheduler: Scheduler<Unit>,
+    pub(crate) resources: Resources,
+    pub(crate) config: GlobalConfig,
+    pub(crate) ingresses: Ingresses,
+    status: StatusTracker,
+    output: Output,
+    /// The wildcards whose covered hosts are all marked already. Without this, many Ingresses for
+    /// one wildcard would take quadratic time.
+    marked_wildcards: BTreeSet<HostName>,
+}
+
+/// The units of work, in the order of translation: the settings give policies their defaults, hosts
+/// are made of policies and decide which backends exist, and reports read the backends' faults.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Unit {
+    Settings,
+    IngressPolicy(QualifiedName),
+    IngressHost(HostName),
+    TcpServices,
+    Backend(BackendId),
+    IngressReport(QualifiedName),
+    Defaults,
+}
+
+/// How things differ from the last translation.
+#[derive(Debug, Default)]
+pub struct Translation {
+    pub touched: Touched,
+    pub raised: Vec<Problem>,
+    pub resolved: Vec<Problem>,
+    /// Answer each with a [`Change`], and again whenever the answer changes.
+    pub wanted: Vec<Lookup>,
+    pub released: Vec<Lookup>,
+}
+
+impl Translator {
+    pub fn new(options: Options) -> Self {
+        let mut translator = Self::without_settings(options);
+        translator.scheduler.mark([Unit::Settings]);
+        translator
+    }
+
+    /// A translator that never reads the ConfigMap, for a caller that sets `config` itself.
+    pub(crate) fn without_settings(options: Options) -> Self {
+        let mut scheduler = Scheduler::new();
+        scheduler.mark([
+            Unit::IngressHost(HostName::catch_all()),
+            Unit::TcpServices,
+            Unit::Defaults,
+        ]);
+        Self {
+            scheduler,
+            resources: Resources::default(),
+            config: GlobalConfig::default(),
+            ingresses: Ingresses::new(Classes::new(options.classes.clone())),
+            status: StatusTracker::default(),
+            output: Output::new(Listeners::for_ingress(options.http_port, options.https_port)),
+            marked_wildcards: BTreeSet::new(),
+            options,
+        }
+    }
+
+    pub fn model(&self) -> &Model {
+        self.output.model()
+    }
+
+    pub fn problems(&self) -> BTreeSet<&Problem> {
+        self.scheduler.problems().collect()
+    }
+
+    pub fn ingress(&self, key: &QualifiedName) -> Option<&Arc<Ingress>> {
+        self.ingresses.get(key)
+    }
+
+    /// The Ingresses that are ours.
+    pub fn ingresses(&self) -> impl Iterator<Item = &Arc<Ingress>> {
+        self.ingresses.all_ours()
+    }
+
+    pub fn differing_settings(&self) -> impl Iterator<Item = &'static Entry> {
+        self.config.differing()
+    }
+
+    /// False while a part of the model waits for a lookup's first answer, or the settings lack
+    /// some protection that they ask for.
+    pub fn is_complete(&self) -> bool {
+        !self.scheduler.is_waiting() && self.config.is_safe
+    }
+
+    pub fn has_work(&self) -> bool {
+        self.scheduler.has_work()
+    }
+
+    /// Stores a change and marks the units that it can affect. The model follows at the next
+    /// [`Translator::translate`].
+    pub fn apply(&mut self, change: Change) {
+        match change {
+            Change::Ingress(key, version) => {
+                if self.options.track_status {
+                    self.status.set(&key, version.as_ref(), &self.ingresses.classes);
+                }
+                self.set_ingress(&key, version.map(|version| version.ingress));
+            }
+            Change::IngressClass(name, class) => {
+                let stale = self.ingresses.set_class(name, class);
+                self.status.follow_classes(&self.ingresses.classes);
+                self.mark(stale);
+            }
+            Change::Service(key, service) => {
+                if store(&mut self.resources.services, &key, service) {
+                    self.scheduler.invalidate(&Input::Service(key));
+                }
+            }
+            Change::Slice(key, slice) => {
+                for service in self.resources.set_slice(&key, slice) {
+                    self.scheduler.invalidate(&Input::Service(service));
+                }
+            }
+            Change::Secret(key, secret) => self.answer(Lookup::Secret(key.clone()), |resources| {
+                store(&mut resources.secrets, &key, Some(secret))
+            }),
+            Change::ConfigMap(key, config_map) => {
+                let lists_ports = self.options.tcp_config_map.as_ref() == Some(&key);
+                self.answer(Lookup::ConfigMap(key.clone()), |resources| {
+                    let has_changed = store(&mut resources.config_maps, &key, Some(config_map));
+                    if has_changed && lists_ports {
+                        resources.rejected_ports.clear();
+                    }
+                    has_changed
+                });
+            }
+            Change::Address(name, found) => self
+                .answer(Lookup::Address(name.clone()), |resources| {
+                    store(&mut resources.addresses, &name, Some(found))
+                }),
+            Change::Rejected(rejected, cause) => {
+                for secret in self.resources.set_aside(&rejected, &cause) {
+                    self.scheduler.invalidate(&Input::Lookup(Lookup::Secret(secret)));
+                }
+                if let hawser_model::Rejected::Port(_) = rejected {
+                    self.scheduler.mark([Unit::TcpServices]);
+                }
+            }
+        }
+    }
+
+    pub(crate) fn set_ingress(&mut self, key: &QualifiedName, ingress: Option<Arc<Ingress>>) {
+        let stale = self.ingresses.set(key, ingress);
+        self.mark(stale);
+    }
+
+    /// The objects whose verdict or published status may have changed since the last call.
+    ///
+    /// This need not wait for [`Translator::translate`], so status goes on while the model waits for
+    /// a first list or for the settings.
+    pub fn take_status(&mut self) -> Vec<StatusChange<LoadBalancerEntries>> {
+        self.status.take_changes()
+    }
+
+    pub fn translate(&mut self) -> Translation {
+        self.marked_wildcards.clear();
+        // Until the settings are known, all other work would only have to be done again.
+        while let Some(unit) = (self.scheduler)
+            .next(|unit| *unit == Unit::Settings || self.ingresses.plain_policy.is_some())
+        {
+            match &unit {
+                Unit::Settings => self.translate_settings(),
+                Unit::IngressPolicy(key) => self.translate_policy(key),
+                Unit::IngressHost(name) => self.translate_host(name),
+                Unit::TcpServices => self.translate_tcp_services(),
+                Unit::Backend(id) => self.translate_backend(id),
+                Unit::IngressReport(key) => self.report_ingress(key),
+                Unit::Defaults => self.translate_defaults(),
+            }
+        }
+        self.marked_wildcards.clear();
+        let Settlement { raised, resolved, wanted, released } = self.scheduler.settle();
+        released.iter().for_each(|lookup| self.resources.forget(lookup));
+        Translation { touched: self.output.take_touched(), raised, resolved, wanted, released }
+    }
+
+    /// Translates until nothing waits, with `answer` for each lookup.
+    pub fn settle(&mut self, mut answer: impl FnMut(Lookup) -> Change) {
+        loop {
+            let wanted = self.translate().wanted;
+            if wanted.is_empty() {
+                return;
+            }
+            wanted.into_iter().for_each(|lookup| self.apply(answer(lookup)));
+        }
+    }
+
+    /// An answer that arrives after its last use is dropped. `keep` returns whether it was news.
+    fn answer(&mut self, lookup: Lookup, keep: impl FnOnce(&mut Resources) -> bool) {
+        let input = Input::Lookup(lookup);
+        if self.scheduler.is_read(&input) && keep(&mut self.resources) {
+            self.scheduler.invalidate(&input);
+        }
+    }
+
+    fn mark(&mut self, stale: Stale) {
+        let Stale { policies, reports, members, extra_names } = stale;
+        self.scheduler.mark(policies.into_iter().map(Unit::IngressPolicy));
+        self.scheduler.mark(reports.into_iter().map(Unit::IngressReport));
+        self.scheduler.mark(extra_names.into_iter().map(Unit::IngressHost));
+        for host in members {
+            self.scheduler.invalidate(&Input::HostMembers(HostTable::Ingress.host(host.clone())));
+            // A wildcard's `spec.tls` also counts for the hosts that it covers.
+            if host.is_wildcard() && self.marked_wildcards.insert(host.clone()) {
+                self.scheduler
+                    .mark(self.ingresses.hosts_under(&host).cloned().map(Unit::IngressHost));
+            }
+            self.scheduler.mark([Unit::IngressHost(host)]);
+        }
+    }
+
+    /// Does one unit's work, and notes what it read and reported.
+    fn run<T>(
+        &mut self,
+        unit: Unit,
+        work: impl for<'a> FnOnce(&mut Reader<'a>, View<'a>) -> Result<T, Waiting>,
+    ) -> Result<T, Waiting> {
+        let mut reader = Reader::new(&self.resources, &self.options);
+        let result = work(&mut reader, View { ingresses: &self.ingresses, config: &self.config });
+        match result {
+            Ok(_) => self.scheduler.finished(&unit, reader.reads, reader.problems),
+            Err(Waiting) => self.scheduler.waits(unit, reader.reads),
+        }
+        result
+    }
+
+    fn translate_settings(&mut self) {
+        let is_first = self.ingresses.plain_policy.is_none();
+        let translated = self.run(Unit::Settings, |reader, view| {
+            config_map::translate(reader, (!is_first).then_some(view.config))
+        });
+        let Ok(config) = translated else { return };
+        if !is_first && config == self.config {
+            return;
+        }
+        self.output.set_settings(config.settings.clone());
+        self.config = config;
+        let mut reader = Reader::new(&self.resources, &self.options);
+        self.ingresses.plain_policy = policy::translate(&mut reader, &self.config, None).ok();
+        self.mark(self.ingresses.everything());
+    }
+
+    fn translate_policy(&mut self, key: &QualifiedName) {
+        let translated = self.run(Unit::IngressPolicy(key.clone()), |reader, view| {
+            let annotated = view.ingresses.ours(key).and_then(|ingress| ingress.annotated());
+            annotated.map(|object| policy::translate(reader, view.config, Some(object))).transpose()
+        });
+        // An Ingress that waits for a lookup has no policy, and its hosts keep their last state.
+        let stale = self.ingresses.set_policy(key, translated.unwrap_or_default());
+        self.mark(stale);
+    }
+
+    fn translate_host(&mut self, name: &HostName) {
+        let unit = Unit::IngressHost(name.clone());
+        if let Ok(host) =
+            self.run(unit, |reader, view| ingress::hosts::translate(reader, view, name))
+        {
+            let backends = self.output.set_host(&HostTable::Ingress.host(name.clone()), host);
+            self.scheduler.mark(backends.into_iter().map(Unit::Backend));
+        }
+    }
+
+    fn translate_tcp_services(&mut self) {
+        if let Ok(services) =
+            self.run(Unit::TcpServices, |reader, _| config_map::tcp::translate(reader))
+        {
+            let backends = self.output.set_tcp_services(services);
+            self.scheduler.mark(backends.into_iter().map(Unit::Backend));
+        }
+    }
+
+    fn translate_backend(&mut self, id: &BackendId) {
+        let is_used = self.output.uses_backend(id);
+        let result = self.run(Unit::Backend(id.clone()), |reader, _| {
+            is_used.then(|| resources::endpoints::translate(reader, id)).transpose()
+        });
+        let (backend, fault) = match result {
+            Ok(Some(Ok(backend))) => (Some(Arc::new(backend)), None),
+            Ok(Some(Err(fault))) => (Some(Arc::default()), Some(fault)),
+            Ok(None) => (None, None),
+            // A route must never name a backend that is missing.
+            Err(Waiting) => {
+                (Some(self.model().backends.get(id).cloned().unwrap_or_default()), None)
+            }
+        };
+        self.output.set_backend(id, backend);
+        if store(&mut self.resources.faults, id, fault) {
+            self.scheduler.invalidate(&Input::BackendFault(id.plain()));
+        }
+    }
+
+    fn report_ingress(&mut self, key: &QualifiedName) {
+        let mut reader = Reader::new(&self.resources, &self.options);
+        if let Some(ingress) = self.ingresses.ours(key) {
+            ingress::backends::check(&mut reader, ingress);
+        }
+        self.scheduler.finished(&Unit::IngressReport(key.clone()), reader.reads, reader.problems);
+    }
+
+    fn translate_defaults(&mut self) {
+        let certificate = self.run(Unit::Defaults, |reader, _| {
+            resources::check_default_backend(reader);
+            resources::default_certificate(reader)
+        });
+        if let Ok(certificate) = certificate {
+            self.output.set_certificate(&CertificateId::Default, Some(certificate));
+        }
+    }
+}
