@@ -1,6 +1,7 @@
 # Both must be based on Debian, and the first one's glibc must be no newer than the second's.
 ARG RUST_IMAGE=docker.io/library/rust:1.95-slim-trixie
-ARG HAPROXY_IMAGE=docker.io/library/haproxy:3.4-trixie
+# The whole version is named, since an engine reuses whatever it once pulled under a series' tag.
+ARG HAPROXY_IMAGE=docker.io/library/haproxy:3.4.7-trixie
 
 FROM ${RUST_IMAGE} AS build
 WORKDIR /src

@@ -13,10 +13,14 @@ async fn a_bad_start_ends_with_one_clear_line() {
         path.display().to_string()
     };
     let cases = [
-        ("--haproxy=/no/haproxy".to_owned(), "install HAProxy 3.4"),
+        ("--haproxy=/no/haproxy".to_owned(), "install HAProxy 3.4.7"),
         (
             format!("--haproxy={}", file("old", "#!/bin/sh\necho HAProxy version 2.6.12\n")),
-            "is HAProxy 2.6, and 3.4",
+            "is HAProxy 2.6.12, and before 3.4.5",
+        ),
+        (
+            format!("--haproxy={}", file("holes", "#!/bin/sh\necho HAProxy version 3.4.4-1\n")),
+            "is HAProxy 3.4.4, and before 3.4.5",
         ),
         (format!("--http-port={}", running.http_port), "--http-port"),
         (format!("--https-port={}", running.https_port), "--https-port"),
@@ -96,4 +100,17 @@ async fn it_serves_on_a_kernel_without_ipv6() {
         .await;
     hawser.serves(&[("http://a.test/", "web"), ("https://a.test/", "web")]).await;
     assert!(hawser.get("http://a.test/").from("::1").try_send().await.is_err());
+}
+
+#[tokio::test]
+async fn an_haproxy_before_3_4_7_serves_with_a_warning() {
+    let (world, current, _) = plain_site(&[]).await;
+    assert!(!current.log().contains("known bugs"));
+    let path = world.folder.path().join("haproxy");
+    let script = "#!/bin/sh\n[ \"$1\" = -v ] || exec \"$(command -v haproxy)\" \"$@\"\necho HAProxy version 3.4.5\n";
+    fs::write(&path, script).unwrap();
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+    let hawser = world.hawser(&[&format!("--haproxy={}", path.display())]).await;
+    hawser.logs(&["WARN", "is HAProxy 3.4.5", "known bugs", "install 3.4.7"]).await;
+    assert_eq!(hawser.get("http://a.test/").outcome().await, "web");
 }

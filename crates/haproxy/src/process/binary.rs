@@ -4,10 +4,16 @@ use std::{env, io};
 
 use tokio::process::Command;
 use tokio::time::timeout;
+use tracing::warn;
 
 use super::StartupError;
 
-const OLDEST: (u32, u32) = (3, 4);
+type Version = (u32, u32, u32);
+
+/// On older versions a path with `..` passes a source range, and a TLS session resumes under
+/// another authority.
+const OLDEST: Version = (3, 4, 5);
+const RECOMMENDED: Version = (3, 4, 7);
 
 /// Checks the version, and returns an absolute path: HAProxy runs, and executes itself again at
 /// each reload, in another folder.
@@ -27,30 +33,40 @@ pub async fn locate(binary: &Path) -> Result<PathBuf, StartupError> {
         timeout(Duration::from_secs(10), Command::new(&path).arg("-v").kill_on_drop(true).output());
     let output =
         output.await.map_err(|_| StartupError::NotHaproxy(path.clone()))?.map_err(unusable)?;
-    match series(&String::from_utf8_lossy(&output.stdout)) {
-        Some(series) if series >= OLDEST => Ok(path),
-        Some((major, minor)) => Err(StartupError::TooOld(path, format!("{major}.{minor}"))),
-        None => Err(StartupError::NotHaproxy(path)),
+    let Some(version) = version(&String::from_utf8_lossy(&output.stdout)) else {
+        return Err(StartupError::NotHaproxy(path));
+    };
+    let text = format!("{}.{}.{}", version.0, version.1, version.2);
+    if version < OLDEST {
+        return Err(StartupError::TooOld(path, text));
     }
+    if version < RECOMMENDED {
+        warn!("{path:?} is HAProxy {text}, which has known bugs; install 3.4.7 or newer");
+    }
+    Ok(path)
 }
 
-fn series(banner: &str) -> Option<(u32, u32)> {
-    let (_, version) = banner.split_once("Proxy version ")?;
-    let mut numbers = version.split(|c: char| !c.is_ascii_digit());
-    Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))
+/// A development version, such as `3.4-dev9`, counts as the first release of its series.
+fn version(banner: &str) -> Option<Version> {
+    let (_, rest) = banner.split_once("Proxy version ")?;
+    let dotted = rest.split(|c: char| !c.is_ascii_digit() && c != '.').next()?;
+    let mut numbers = dotted.split('.').map(|number| number.parse().ok());
+    Some((numbers.next()??, numbers.next()??, numbers.next().flatten().unwrap_or(0)))
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
-    fn the_series_is_read_from_every_style_of_banner() {
+    fn the_version_is_read_from_every_style_of_banner() {
         for (banner, expected) in [
-            ("HAProxy version 3.4.7-1 2026/10/14", Some((3, 4))),
-            ("HAProxy version 3.10-dev2-abc", Some((3, 10))),
-            ("HA-Proxy version 2.2.9", Some((2, 2))),
+            ("HAProxy version 3.4.7-1 2026/10/14", Some((3, 4, 7))),
+            ("HAProxy version 3.4.12 2027/03/01", Some((3, 4, 12))),
+            ("HAProxy version 3.4-dev9-1234567 2026/04/15", Some((3, 4, 0))),
+            ("HAProxy version 3.10-dev2-abc", Some((3, 10, 0))),
+            ("HA-Proxy version 2.2.9", Some((2, 2, 9))),
             ("nginx version: 1.27", None),
         ] {
-            assert_eq!(super::series(banner), expected, "{banner}");
+            assert_eq!(super::version(banner), expected, "{banner}");
         }
     }
 }

@@ -5,12 +5,14 @@ use std::path::PathBuf;
 #[derive(Debug, thiserror::Error)]
 pub enum StartupError {
     #[error(
-        "cannot run HAProxy at {0:?}: {1}; install HAProxy 3.4 or newer, or name it with --haproxy"
+        "cannot run HAProxy at {0:?}: {1}; install HAProxy 3.4.7 or newer, or name it with --haproxy"
     )]
     NoBinary(PathBuf, io::Error),
-    #[error("{0:?} does not report an HAProxy version; name HAProxy 3.4 or newer with --haproxy")]
+    #[error("{0:?} does not report an HAProxy version; name HAProxy 3.4.7 or newer with --haproxy")]
     NotHaproxy(PathBuf),
-    #[error("{0:?} is HAProxy {1}, and 3.4 or newer is needed; name one with --haproxy")]
+    #[error(
+        "{0:?} is HAProxy {1}, and before 3.4.5 routes cannot be protected; install 3.4.7 or newer, or name it with --haproxy"
+    )]
     TooOld(PathBuf, String),
     #[error("cannot use {0:?} for HAProxy's files: {1}; name another folder with --state-dir")]
     Folder(PathBuf, io::Error),
