@@ -175,3 +175,19 @@ async fn a_certificate_near_its_end_is_renewed_and_both_are_trusted_meanwhile() 
         .unwrap();
     assert!(String::from_utf8(bundle).unwrap().ends_with(&old.chain));
 }
+
+#[tokio::test]
+async fn a_forced_apply_that_is_refused_does_not_delete_the_ingress() {
+    let (world, port) = (World::new().await, free_ports(1));
+    let site = world.ingress("a").prefix("a.test/", "web");
+    let uid = world.apply(site.clone()).await["metadata"]["uid"].clone();
+    world.apply(configuration(&[&world], port)).await;
+    let _hawser = start(&world, port, &[]).await;
+    until_enforced(&world).await;
+    let broken = site.clone().annotated("whitelist-source-range", "office");
+    let mut kubectl = tokio::process::Command::new("kubectl");
+    kubectl.args(["apply", "--force", "--validate=false", "--namespace", &world.name, "-f", "-"]);
+    let ran = hawser_e2e::command::run(&mut kubectl, broken.0.to_string()).await;
+    assert_eq!(world.read(site).await.expect("it was deleted")["metadata"]["uid"], uid);
+    ran.says(1, &["(BadRequest)", "Hawser refuses"]);
+}

@@ -57,7 +57,9 @@ impl Reviewer {
             let reasons = describe(&refusals).join(". ");
             response =
                 response.deny(format!("Hawser refuses this, as it could not serve it. {reasons}"));
-            response.result.code = StatusCode::UNPROCESSABLE_ENTITY.as_u16();
+            // `kubectl apply --force` and Flux take 422 for an immutable field, and delete the object.
+            response.result.code = StatusCode::BAD_REQUEST.as_u16();
+            response.result.reason = "BadRequest".to_owned();
         }
         serde_json::to_string(&response.into_review()).ok()
     }
