@@ -226,3 +226,34 @@ async fn an_external_name_never_leads_to_loopback() {
     }
     assert_eq!(private.requests(), 0);
 }
+
+#[tokio::test]
+async fn with_a_search_list_only_a_real_answer_takes_an_external_names_addresses_away() {
+    let world = World::new().await;
+    let [name, broken, other] =
+        ["a.b.nas", "broken", "other"].map(|it| format!("{it}.{}.test", world.name));
+    let (pod, stranger) = (Pod::start("nas").await, Pod::start("stranger").await);
+    dns::publish(&name, &[pod.ip]);
+    world.apply(external_name("nas", &name)).await;
+    world.apply(world.ingress("a").prefix("a.test/", "nas:8080")).await;
+    let file = world.folder.path().join("resolv.conf");
+    std::fs::write(&file, format!("nameserver 127.0.0.1\nsearch {broken} {other}\n")).unwrap();
+    let mount = format!("mount --bind {} /etc/resolv.conf && exec \"$@\"", file.display());
+    let hawser =
+        world.launch(&[]).under(&["unshare", "--mount", "sh", "-c", &mount, "sh"]).ready().await;
+    let keeps_its_address = async || {
+        let asked = dns::queries(&name);
+        until_equal("DNS being asked again", true, async || dns::queries(&name) > asked + 6).await;
+        assert_eq!(hawser.get("http://a.test/").outcome().await, "nas");
+    };
+    dns::fail(&name);
+    keeps_its_address().await;
+    dns::publish(&format!("{name}.{other}"), &[stranger.ip]);
+    keeps_its_address().await;
+
+    dns::fail(&format!("{name}.{broken}"));
+    dns::publish(&name, &[]);
+    hawser.get("http://a.test/").until("stranger").await;
+    dns::publish(&format!("{name}.{other}"), &[]);
+    hawser.get("http://a.test/").until("503").await;
+}

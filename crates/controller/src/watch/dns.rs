@@ -1,13 +1,17 @@
 //! Resolves ExternalName Services here, since HAProxy does not resolve a server added at run time,
 //! and since each answer must be checked before it is used.
 
+use std::net::IpAddr;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use futures::{Stream, stream};
 use hawser_translate::Resolution;
 use hickory_resolver::TokioResolver;
-use hickory_resolver::config::LookupIpStrategy;
+use hickory_resolver::lookup_ip::LookupIp;
+use hickory_resolver::net::runtime::TokioRuntimeProvider;
+use hickory_resolver::proto::rr::{Name, RecordType};
+use hickory_resolver::system_conf::read_system_conf;
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
@@ -25,9 +29,20 @@ const MAX_QUERIES_AT_ONCE: usize = 256;
 pub struct Resolver(Arc<Shared>);
 
 struct Shared {
-    resolver: OnceLock<Result<TokioResolver, String>>,
+    resolver: OnceLock<Result<SystemResolver, String>>,
     queries: Semaphore,
 }
+
+/// Walks the search list itself. hickory reports only the last name's error, so a failure for the
+/// right name would pass for the NXDOMAIN of another.
+struct SystemResolver {
+    resolver: TokioResolver,
+    search: Vec<Name>,
+    ndots: usize,
+}
+
+/// A full name and a type of address.
+type Question = (Name, RecordType);
 
 enum Answer {
     /// The addresses or their absence, and how long that holds.
@@ -50,56 +65,95 @@ impl Resolver {
     /// the last answer stands.
     pub fn follow(&self, name: &Arc<str>) -> impl Stream<Item = Resolution> + use<> {
         let (resolver, name) = (self.clone(), name.clone());
-        stream::unfold((None::<Resolution>, Duration::ZERO), move |(last, mut pause)| {
+        let start = (None::<Resolution>, None, Duration::ZERO);
+        stream::unfold(start, move |(last, mut source, mut pause)| {
             let (resolver, name) = (resolver.clone(), name.clone());
             async move {
                 loop {
                     sleep(pause).await;
-                    let (resolution, valid_for) = match Box::pin(resolver.resolve(&name)).await {
+                    let answer = Box::pin(resolver.resolve(&name, &mut source)).await;
+                    let (resolution, valid_for) = match answer {
                         Answer::Found(resolution, ttl) => (resolution, ttl),
                         Answer::Unknown(cause) => (last.clone().unwrap_or(Err(cause)), RETRY),
                     };
                     pause = valid_for;
                     if last.as_ref() != Some(&resolution) {
-                        return Some((resolution.clone(), (Some(resolution), pause)));
+                        return Some((resolution.clone(), (Some(resolution), source, pause)));
                     }
                 }
             }
         })
     }
 
-    async fn resolve(&self, name: &str) -> Answer {
-        let resolver = match self.0.resolver.get_or_init(system_resolver) {
+    /// `source` is the question that gave the addresses in use.
+    async fn resolve(&self, name: &str, source: &mut Option<Question>) -> Answer {
+        if let Ok(address) = name.parse::<IpAddr>() {
+            return Answer::Found(Ok(vec![address]), MAX_TTL);
+        }
+        let resolver = match self.0.resolver.get_or_init(SystemResolver::new) {
             Ok(resolver) => resolver,
             Err(cause) => return Answer::Unknown(cause.clone()),
         };
         let _permit = self.0.queries.acquire().await;
-        match timeout(DEADLINE, resolver.lookup_ip(name)).await {
-            Ok(Ok(found)) => {
-                let mut addresses: Vec<_> = found.iter().collect();
-                addresses.sort_unstable();
-                let ttl = found.valid_until().saturating_duration_since(Instant::now());
-                Answer::Found(Ok(addresses), ttl.clamp(MIN_TTL, MAX_TTL))
-            }
-            Ok(Err(error)) if error.is_no_records_found() => {
-                Answer::Found(Err("no such name".to_owned()), RETRY)
-            }
-            Ok(Err(error)) => Answer::Unknown(error.to_string()),
-            Err(_) => Answer::Unknown("the DNS server did not answer".to_owned()),
-        }
+        let answer = timeout(DEADLINE, resolver.search(name, source)).await;
+        answer.unwrap_or_else(|_| Answer::Unknown("the DNS server did not answer".to_owned()))
     }
 }
 
-fn system_resolver() -> Result<TokioResolver, String> {
-    let build = || {
-        let mut builder = TokioResolver::builder_tokio()?;
-        let options = builder.options_mut();
-        options.ip_strategy = LookupIpStrategy::Ipv4thenIpv6;
+impl SystemResolver {
+    fn new() -> Result<Self, String> {
+        let unusable = |error| format!("cannot use /etc/resolv.conf: {error}");
+        let (config, mut options) = read_system_conf().map_err(unusable)?;
+        let search = config.domain().into_iter().chain(config.search()).cloned().collect();
+        let ndots = options.ndots;
         // Three tries fit within the deadline.
         options.timeout = DEADLINE / 3;
         options.positive_max_ttl = Some(MAX_TTL);
         options.negative_max_ttl = Some(MAX_NEGATIVE_TTL);
-        builder.build()
-    };
-    build().map_err(|error| format!("cannot use /etc/resolv.conf: {error}"))
+        let builder = TokioResolver::builder_with_config(config, TokioRuntimeProvider::default());
+        Ok(Self {
+            resolver: builder.with_options(options).build().map_err(unusable)?,
+            search,
+            ndots,
+        })
+    }
+
+    async fn search(&self, name: &str, source: &mut Option<Question>) -> Answer {
+        let mut cause = "no such name".to_owned();
+        for question in self.questions(name) {
+            match self.resolver.lookup(question.0.clone(), question.1).await.map(LookupIp::from) {
+                Ok(found) if found.iter().next().is_some() => {
+                    *source = Some(question);
+                    let mut addresses: Vec<_> = found.iter().collect();
+                    addresses.sort_unstable();
+                    let ttl = found.valid_until().saturating_duration_since(Instant::now());
+                    return Answer::Found(Ok(addresses), ttl.clamp(MIN_TTL, MAX_TTL));
+                }
+                Ok(_) => {}
+                Err(error) if error.is_no_records_found() => {}
+                // Going on could find another host's addresses, under a later search domain.
+                Err(error) if source.as_ref() == Some(&question) => {
+                    return Answer::Unknown(error.to_string());
+                }
+                // One broken search domain must not hide every name.
+                Err(error) => cause = error.to_string(),
+            }
+        }
+        *source = None;
+        Answer::Found(Err(cause), RETRY)
+    }
+
+    /// In the order of resolv.conf(5), and for each name IPv4 before IPv6.
+    fn questions(&self, name: &str) -> Vec<Question> {
+        let Ok(mut name) = Name::from_str_relaxed(name) else { return Vec::new() };
+        let domains = self.search.iter().filter(|_| !name.is_fqdn());
+        let mut names =
+            Vec::from_iter(domains.filter_map(|domain| name.clone().append_domain(domain).ok()));
+        names.dedup();
+        let comes_first = usize::from(name.num_labels()) > self.ndots || name.is_localhost();
+        name.set_fqdn(true);
+        names.insert(if comes_first { 0 } else { names.len() }, name);
+        let both = |name: Name| [(name.clone(), RecordType::A), (name, RecordType::AAAA)];
+        names.into_iter().flat_map(both).collect()
+    }
 }
