@@ -191,6 +191,10 @@ impl<K: Kind> State<K> {
             Some(entry) if entry.observed.uid == observed.uid => {
                 let is_withdrawn =
                     matches!((&entry.duty, &duty), (Duty::Nothing, Duty::Withdraw { .. }));
+                // When an object leaves or returns, its status differs through our own doing.
+                if matches!(entry.duty, Duty::Publish) != matches!(duty, Duty::Publish) {
+                    entry.last_write = None;
+                }
                 if !is_withdrawn {
                     entry.duty = duty;
                 }

@@ -379,3 +379,17 @@ fn a_rivalry_is_forgotten_after_five_quiet_minutes_or_with_new_addresses() {
         assert_eq!([(); 4].map(|()| replica.seconds_until_repair()), [0, 0, 0, 5]);
     }
 }
+
+#[test]
+fn taking_our_address_off_and_putting_it_back_is_no_rivalry() {
+    let mut replica = Replica::new();
+    for _ in 0..5 {
+        replica.sees("site", "hawser", &[]);
+        assert_eq!(replica.writes(), [format!("site={OURS}")]);
+        replica.sees("site", "no-such-class", &[OURS]);
+        assert_eq!(replica.writes(), ["site="]);
+        replica.sees("site", "no-such-class", &[]);
+        assert_eq!(replica.writes(), NOTHING);
+    }
+    assert!(replica.is_idle());
+}

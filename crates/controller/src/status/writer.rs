@@ -9,11 +9,10 @@ use http::StatusCode;
 use kube::api::{Patch, PatchParams};
 use kube::{Api, Client};
 use serde_json::json;
-use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
 use tracing::warn;
 
-use super::address::Addresses;
+use super::address::FollowedAddresses;
 use super::kind::Kind;
 use super::register::{Batch, Condition, Goal, Register, Write};
 use crate::telemetry::metrics::Metrics;
@@ -27,26 +26,35 @@ const WARN_AGAIN_AFTER: Duration = Duration::from_secs(60);
 pub struct Writer<K: Kind> {
     pub client: Client,
     pub register: Register<K>,
-    pub addresses: watch::Sender<Addresses>,
+    pub addresses: FollowedAddresses,
     pub election: Election,
     pub metrics: Arc<Metrics>,
 }
 
 impl<K: Kind> Writer<K> {
     pub fn knows_address(&self) -> bool {
-        !self.addresses.borrow().is_empty()
+        self.addresses.has_any()
     }
 
     /// Publishing never returns. Clearing returns once nothing is left to clear.
     pub async fn run(&self, goal: Goal) {
-        let mut addresses = self.addresses.subscribe();
+        let mut addresses = self.addresses.changes();
         let mut last_addresses = None;
         let mut backoff = Backoff::default();
         let mut failure_log = FailureLog::default();
         let mut last_warning = None::<Instant>;
         loop {
             self.election.wait_for_leadership().await;
-            let ours = addresses.borrow_and_update().clone();
+            let Some(term) = self.election.term() else {
+                // Leadership has ended within this moment.
+                tokio::task::yield_now().await;
+                continue;
+            };
+            addresses.mark_unchanged();
+            let Some(ours) = self.addresses.for_term(term) else {
+                let _ = addresses.changed().await;
+                continue;
+            };
             if last_addresses.as_ref() != Some(&ours) {
                 self.register.start_over();
                 last_addresses = Some(ours.clone());
@@ -66,7 +74,7 @@ impl<K: Kind> Writer<K> {
             }
             let had_writes = !writes.is_empty();
             let results: Vec<_> = stream::iter(writes)
-                .map(|write| self.write(write))
+                .map(|write| self.write(write, term))
                 .buffer_unordered(WRITES_AT_ONCE)
                 .collect()
                 .await;
@@ -95,7 +103,7 @@ impl<K: Kind> Writer<K> {
         }
     }
 
-    async fn write(&self, write: Write<K>) -> Result<(), (Call, Failure)> {
+    async fn write(&self, write: Write<K>, term: u64) -> Result<(), (Call, Failure)> {
         // The watches have no order among them, so the class may exist though we have not seen it.
         if let Condition::UnlessClaimed(class) = &write.condition {
             match K::is_claimed(&self.client, class.as_deref()).await {
@@ -109,7 +117,7 @@ impl<K: Kind> Writer<K> {
                 }
             }
         }
-        if !self.election.is_leader() {
+        if self.election.term() != Some(term) {
             self.retry(write);
             return Ok(());
         }

@@ -31,14 +31,24 @@ pub enum Role {
     Candidate,
     Leader {
         until: Instant,
+        /// Grows each time that leadership is gained after any gap.
+        term: u64,
     },
     /// The Lease is released, or cannot be.
     Withdrawn,
 }
 
 impl Role {
+    /// `None` unless this process leads now.
+    pub fn term(&self) -> Option<u64> {
+        match self {
+            Self::Leader { term, .. } if self.leads() => Some(*term),
+            _ => None,
+        }
+    }
+
     pub fn leads(&self) -> bool {
-        matches!(self, Self::Leader { until } if Instant::now() < *until)
+        matches!(self, Self::Leader { until, .. } if Instant::now() < *until)
     }
 }
 
@@ -77,13 +87,17 @@ impl Driver {
 
     pub async fn run(mut self) {
         let mut failed = false;
+        let mut term = 0;
         loop {
             let campaigning = *self.campaigning.borrow_and_update();
             self.elector.set_campaigning(campaigning);
             let step = self.elector.next(self.epoch.elapsed(), &MicroTime(jiff::Timestamp::now()));
             let gave_up = !campaigning && failed && matches!(step, Step::Wait(_));
+            if !self.role.borrow().leads() {
+                term += 1;
+            }
             self.role.send_replace(match self.elector.leading_until() {
-                Some(until) => Role::Leader { until: self.epoch + until },
+                Some(until) => Role::Leader { until: self.epoch + until, term },
                 None if step == Step::Idle || gave_up => Role::Withdrawn,
                 None => Role::Candidate,
             });

@@ -47,7 +47,13 @@ impl Election {
     /// Ask this before each write. Leadership ends by the clock, even while the election's task
     /// waits for the API server.
     pub fn is_leader(&self) -> bool {
-        *self.campaigning.borrow() && self.role.borrow().leads()
+        self.term().is_some()
+    }
+
+    /// `None` unless this process leads. A new number means that another may have led meanwhile.
+    pub fn term(&self) -> Option<u64> {
+        let campaigning = *self.campaigning.borrow();
+        self.role.borrow().term().filter(|_| campaigning)
     }
 
     pub async fn wait_for_leadership(&self) {
@@ -86,7 +92,7 @@ async fn announce(mut election: Election, report: impl Fn(bool)) {
         led = leads;
         let expiry = async {
             match role {
-                Role::Leader { until } if leads => sleep_until(until).await,
+                Role::Leader { until, .. } if leads => sleep_until(until).await,
                 _ => std::future::pending().await,
             }
         };

@@ -153,3 +153,33 @@ async fn with_status_off_or_no_address_there_is_no_lease_and_no_status_call() {
         assert_eq!(hawser.log().contains("pass --publish-service"), flag.ends_with("true"));
     }
 }
+
+#[tokio::test]
+async fn a_new_leader_that_was_cut_off_never_publishes_the_address_that_it_last_saw() {
+    const NEW: &str = "192.0.2.81";
+    let site = Site::new().await;
+    let mut first = site.replica("first", &[SHORT]).ready().await;
+    site.status.until(ADDRESS).await;
+    let api = ApiProxy::start(&site.world).await;
+    let source = ["/services", "metadata.name"];
+    let watch = ["/services", "metadata.name", "watch=true"];
+    api.inject(&watch, Fault::Hold);
+    let second = site.replica("second", &[&api.flag(), SHORT]).ready().await;
+    until_equal("its watch of the Service", false, async || api.calls(&watch).is_empty()).await;
+    api.inject(&source, Fault::Hold);
+    site.world.set_status(balancer(), entries(&[NEW])).await;
+    site.status.until(NEW).await;
+    first.stop().await;
+    leader(&[&second]).await;
+    site.changes_flow(&second).await;
+    api.wait_for_more(&["PUT", "/leases"], 3).await;
+    assert_eq!(api.calls(&["PATCH"]), [""; 0]);
+
+    api.heal();
+    site.world.set_status(site.world.ingress("a"), entries(&["192.0.2.1"])).await;
+    until_equal("the repair", false, async || api.calls(&["PATCH", "/a/status"]).is_empty()).await;
+    until_equal("the history", [ADDRESS, NEW, "192.0.2.1", NEW], async || {
+        site.status.history(&site.world).await
+    })
+    .await;
+}

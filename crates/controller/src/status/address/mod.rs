@@ -7,3 +7,4 @@ mod source;
 
 pub use entry::{Address, Addresses};
 pub use source::AddressSource;
+pub(crate) use source::FollowedAddresses;

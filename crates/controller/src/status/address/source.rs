@@ -26,35 +26,85 @@ impl AddressSource {
         }
     }
 
-    /// Returns a channel that always holds the present addresses.
     pub(crate) fn follow(
         self,
         client: &Client,
         pod: &OwnPod,
         details: watch::Receiver<Option<PodDetails>>,
         ages: &WatchAges,
-    ) -> watch::Sender<Addresses> {
-        let addresses = watch::Sender::<Addresses>::default();
-        let sender = addresses.clone();
-        let publish = move |new: Addresses| {
-            sender.send_if_modified(|current| {
-                let differs = *current != new;
-                *current = new;
-                differs
-            });
-        };
-        let (client, ages) = (client.clone(), ages.clone());
-        match self {
-            Self::Fixed(fixed) => publish(fixed),
-            Self::Service(key) => {
-                tokio::spawn(service::follow(client, key, ages, publish));
+    ) -> FollowedAddresses {
+        let (current, mut term) = (watch::Sender::default(), 0);
+        let (client, pod, ages) = (client.clone(), pod.key(), ages.clone());
+        let followed = FollowedAddresses(current.clone());
+        tokio::spawn(async move {
+            let mut changes = current.subscribe();
+            loop {
+                let publish = |addresses| {
+                    current.send_if_modified(|reading: &mut Reading| {
+                        let new = Some(addresses);
+                        let is_news = reading.term == term && reading.addresses != new;
+                        if is_news {
+                            reading.addresses = new;
+                        }
+                        is_news
+                    });
+                };
+                let follow = async {
+                    let (client, details, ages) = (client.clone(), details.clone(), ages.clone());
+                    match (&self, pod.clone()) {
+                        (Self::Fixed(fixed), _) => publish(fixed.clone()),
+                        (Self::Service(key), _) => {
+                            service::follow(client, key.clone(), ages, publish).await
+                        }
+                        (Self::Nodes { internal }, Some(pod)) => {
+                            nodes::follow(client, pod, *internal, details, ages, publish).await
+                        }
+                        (Self::Nodes { .. }, None) => {}
+                    }
+                    std::future::pending().await
+                };
+                // Dropping the old watch matters as much as the new list. It could still deliver
+                // addresses that are older than the list's.
+                term = tokio::select! {
+                    never = follow => never,
+                    Ok(reading) = changes.wait_for(|reading| reading.term != term) => reading.term,
+                };
             }
-            Self::Nodes { internal } => {
-                if let Some(pod) = pod.key() {
-                    tokio::spawn(nodes::follow(client, pod, internal, details, ages, publish));
-                }
+        });
+        followed
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Reading {
+    /// The term of leadership at whose start the source was listed.
+    term: u64,
+    /// `None` until that list has arrived.
+    addresses: Option<Addresses>,
+}
+
+/// The present addresses of a source.
+pub(crate) struct FollowedAddresses(watch::Sender<Reading>);
+
+impl FollowedAddresses {
+    pub fn has_any(&self) -> bool {
+        self.0.borrow().addresses.as_ref().is_some_and(|addresses| !addresses.is_empty())
+    }
+
+    /// The addresses, if they have been read during this term. Otherwise the source is read afresh,
+    /// because a replica that was cut off may have missed a change that the last leader published.
+    pub fn for_term(&self, term: u64) -> Option<Addresses> {
+        self.0.send_if_modified(|reading| {
+            let is_new = reading.term != term;
+            if is_new {
+                *reading = Reading { term, addresses: None };
             }
-        }
-        addresses
+            is_new
+        });
+        self.0.borrow().addresses.clone()
+    }
+
+    pub fn changes(&self) -> watch::Receiver<Reading> {
+        self.0.subscribe()
     }
 }
