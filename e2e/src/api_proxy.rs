@@ -27,6 +27,8 @@ pub enum Fault {
     Hold,
     /// Tells a watch, inside the stream, that its version is too old.
     Expire,
+    /// Answers 429, and asks for a pause of this many seconds.
+    Throttle(u64),
 }
 
 type Rules = Vec<(Vec<String>, Fault)>;
@@ -102,6 +104,13 @@ impl ApiProxy {
         self.state.rules.send_modify(Vec::clear);
     }
 
+    /// Replaces all rules in one step, so that no call slips through in between.
+    pub fn replace(&self, rules: &[(&[&str], Fault)]) {
+        let owned = |words: &[&str]| words.iter().map(ToString::to_string).collect();
+        let rules = rules.iter().map(|(words, fault)| (owned(words), *fault));
+        self.state.rules.send_replace(rules.collect());
+    }
+
     pub fn close_connections(&self) {
         self.state.interruptions.send_replace(true);
     }
@@ -156,6 +165,13 @@ async fn forward(
         match fault {
             Some(Fault::Hold) => drop(rules.changed().await),
             Some(Fault::Status(code)) => break (code, status(code)),
+            Some(Fault::Throttle(seconds)) => {
+                let body = Full::from("Too many requests, please try again later.\n");
+                let response = Response::builder().status(429).header("retry-after", seconds);
+                return Ok(response
+                    .body(body.map_err(|never| match never {}).boxed_unsync())
+                    .unwrap());
+            }
             Some(Fault::Expire) => break (200, json!({"type": "ERROR", "object": status(410)})),
             None => {
                 let (mut head, body) = request.into_parts();

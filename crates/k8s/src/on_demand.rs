@@ -1,9 +1,10 @@
 //! Reads Secrets and ConfigMaps only while they are in use. Of all others only the metadata is
 //! watched, so their content costs no memory and is never kept.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::marker::PhantomData;
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
+use std::time::Duration;
 
 use futures::{Stream, StreamExt, stream};
 use hawser_model::{Name, QualifiedName};
@@ -13,6 +14,7 @@ use kube::api::{ListParams, ObjectMeta, PartialObjectMeta};
 use kube::{Api, Client};
 use tokio::sync::{Semaphore, watch};
 use tokio::task::JoinSet;
+use tokio::time::timeout;
 
 use crate::backoff::Backoff;
 use crate::client::within_deadline;
@@ -29,6 +31,7 @@ const PAGE_SIZE: u32 = 25;
 const MAX_READS_AT_ONCE: usize = 8;
 /// After this many failed reads, an object that was never read may be reported as unreadable.
 const FAILURES_BEFORE_UNREADABLE: u32 = 3;
+const CATCH_UP_DEADLINE: Duration = Duration::from_secs(10);
 
 pub trait Kind: Watchable {
     /// A field selector that leaves out the objects which no route can use.
@@ -74,6 +77,8 @@ struct Shared {
     reads: Semaphore,
     /// For each object in use, the version that the watch last saw.
     followed: Mutex<HashMap<QualifiedName, watch::Sender<Version>>>,
+    /// The objects in use that a relist found, and that have yet to be compared or read again.
+    behind: watch::Sender<HashSet<QualifiedName>>,
     failure_log: Mutex<FailureLog>,
 }
 
@@ -90,6 +95,14 @@ impl Version {
     }
 }
 
+fn version_of<K>(
+    meta: &ObjectMeta,
+    _: Option<&PartialObjectMeta<K>>,
+) -> Option<(QualifiedName, Version)> {
+    let key = QualifiedName::new(meta.namespace.as_deref()?, meta.name.as_deref()?).ok()?;
+    Some((key, Version::of(meta)))
+}
+
 impl<K: Kind> OnDemand<K> {
     pub fn new(client: &Client, ages: &WatchAges, config: Config) -> Self {
         let shared = Shared {
@@ -99,6 +112,7 @@ impl<K: Kind> OnDemand<K> {
             watching_all: Once::new(),
             reads: Semaphore::new(MAX_READS_AT_ONCE),
             followed: Mutex::default(),
+            behind: watch::Sender::default(),
             failure_log: Mutex::default(),
         };
         let this = Self { shared: Arc::new(shared), kind: PhantomData };
@@ -119,21 +133,43 @@ impl<K: Kind> OnDemand<K> {
 
     fn watch(&self, scope: Scope) -> impl Future<Output = ()> + use<K> {
         let Shared { client, ages, .. } = &*self.shared;
-        let mut events = reflect::<PartialObjectMeta<K>>(client, scope.page_size(PAGE_SIZE), ages);
+        let mut events = reflect(client, scope.page_size(PAGE_SIZE), ages, version_of::<K>);
         let this = self.clone();
         async move {
             let mut first_list = true;
             while let Some(event) = events.next().await {
                 match event {
-                    Reflected::Present(object) => this.note_version(&object.metadata),
-                    Reflected::Gone(meta) => this.note_version(&meta),
-                    Reflected::Listed if first_list => {
+                    Reflected::Changed((key, version)) => this.note_version(&key, version),
+                    Reflected::Listed(all) if first_list => {
                         first_list = false;
+                        all.into_iter().for_each(|(key, version)| this.note_version(&key, version));
                         this.read_unlisted_again();
                     }
-                    Reflected::Listed | Reflected::Forbidden => {}
+                    Reflected::Listed(all) => this.note_relist(all),
+                    Reflected::Forbidden => {}
                 }
             }
+        }
+    }
+
+    fn note_relist(&self, all: Vec<(QualifiedName, Version)>) {
+        let followed = self.followed();
+        self.shared.behind.send_modify(|behind| {
+            for (key, version) in all {
+                if let Some(seen) = followed.get(&key) {
+                    seen.send_replace(version);
+                    behind.insert(key);
+                }
+            }
+        });
+    }
+
+    /// Waits until every change that a relist found has been yielded and taken, so that the caller
+    /// can hand them on together. An object that cannot be read holds the others back only so long.
+    pub async fn caught_up(&self) {
+        let mut behind = self.shared.behind.subscribe();
+        if timeout(CATCH_UP_DEADLINE, behind.wait_for(HashSet::is_empty)).await.is_err() {
+            self.shared.behind.send_modify(HashSet::clear);
         }
     }
 
@@ -171,17 +207,16 @@ impl<K: Kind> OnDemand<K> {
 
     pub fn forget(&self, key: &QualifiedName) {
         self.followed().remove(key);
+        self.shared.behind.send_if_modified(|behind| behind.remove(key));
     }
 
     fn followed(&self) -> MutexGuard<'_, HashMap<QualifiedName, watch::Sender<Version>>> {
         self.shared.followed.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn note_version(&self, meta: &ObjectMeta) {
-        let (Some(namespace), Some(name)) = (&meta.namespace, &meta.name) else { return };
-        let Ok(key) = QualifiedName::new(namespace, name) else { return };
-        if let Some(version) = self.followed().get(&key) {
-            version.send_replace(Version::of(meta));
+    fn note_version(&self, key: &QualifiedName, version: Version) {
+        if let Some(seen) = self.followed().get(key) {
+            seen.send_replace(version);
         }
     }
 
@@ -221,8 +256,15 @@ impl<K: Kind> Follower<K> {
         if let Some(reported) =
             self.reported.as_ref().filter(|reported| **reported != Version::Unknown)
         {
-            self.seen.changed().await.ok()?;
-            self.seen.wait_for(|seen| seen != reported).await.ok()?;
+            loop {
+                self.objects.shared.behind.send_if_modified(|behind| {
+                    !self.seen.has_changed().unwrap_or(false) && behind.remove(&self.key)
+                });
+                self.seen.changed().await.ok()?;
+                if *self.seen.borrow() != *reported {
+                    break;
+                }
+            }
         }
         let mut backoff = Backoff::default();
         loop {

@@ -1,12 +1,13 @@
 //! Follows a kind with many objects, as a stream of changes that never ends and misses no deletion.
 //!
 //! kube-runtime's store keeps whole objects, twice during a relist, and does not say which of them
-//! vanished meanwhile. This keeps only their names, and leaves storing to whoever trims them.
+//! vanished meanwhile. This keeps only their names, and a trimmed copy until a list is complete.
 
 use std::collections::HashMap;
+use std::future::ready;
 
 use futures::StreamExt;
-use futures::stream::{self, BoxStream};
+use futures::stream::BoxStream;
 use http::StatusCode;
 use kube::api::ObjectMeta;
 use kube::{Client, Resource};
@@ -18,62 +19,72 @@ use crate::scope::Scope;
 use crate::watch_age::WatchAges;
 use crate::watcher::{self, Watchable};
 
-pub enum Reflected<K> {
-    /// The object was created or edited, or was found by a list.
-    Present(K),
-    /// The object was deleted. Only the name and namespace are set.
-    Gone(Box<ObjectMeta>),
-    /// Everything that existed at the last list has been delivered.
-    Listed,
+pub enum Reflected<T> {
+    /// The watch reported that one object was created, edited or deleted.
+    Changed(T),
+    /// Every object of a complete list, and every object that has vanished since the one before.
+    /// Only all of these together are a state that the cluster had.
+    Listed(Vec<T>),
     /// A right is missing. The reflector keeps trying.
     Forbidden,
 }
 
-pub fn reflect<K: Watchable>(
+/// Makes what is kept of an object. Of a deleted one it gets only the name and the namespace.
+pub type Trim<K, T> = fn(&ObjectMeta, Option<&K>) -> Option<T>;
+
+pub fn reflect<K: Watchable, T: Send + 'static>(
     client: &Client,
     scope: Scope,
     ages: &WatchAges,
-) -> BoxStream<'static, Reflected<K>> {
-    let mut known = KnownObjects::default();
-    watcher::events(client, scope, ages)
-        .flat_map(move |event| stream::iter(known.changes(event)))
-        .boxed()
+    trim: Trim<K, T>,
+) -> BoxStream<'static, Reflected<T>> {
+    let mut known =
+        KnownObjects { last_seen: HashMap::new(), current_list: 0, listed: Vec::new(), trim };
+    watcher::events(client, scope, ages).filter_map(move |event| ready(known.note(event))).boxed()
 }
 
-/// Finds the objects that were deleted between two lists, while no watch was running.
-#[derive(Default)]
-struct KnownObjects {
+/// Gathers the pages of a list, and finds the objects that were deleted while no watch was running.
+struct KnownObjects<K, T> {
     /// For each `namespace/name`, the number of the last list at or after which it was seen.
     last_seen: HashMap<Box<str>, u32>,
     current_list: u32,
+    /// The objects of the list that is under way.
+    listed: Vec<T>,
+    trim: Trim<K, T>,
 }
 
-impl KnownObjects {
-    fn changes<K: Resource>(
-        &mut self,
-        event: Result<Event<Decoded<K>>, Failure>,
-    ) -> Vec<Reflected<K>> {
+impl<K: Resource, T> KnownObjects<K, T> {
+    fn note(&mut self, event: Result<Event<Decoded<K>>, Failure>) -> Option<Reflected<T>> {
         match event {
             Ok(Event::Init) => {
                 self.current_list = self.current_list.wrapping_add(1);
-                Vec::new()
+                self.listed.clear();
+                None
             }
-            Ok(Event::InitApply(Decoded(object)) | Event::Apply(Decoded(object))) => {
-                self.last_seen.insert(key(object.meta()), self.current_list);
-                vec![Reflected::Present(object)]
+            Ok(Event::InitApply(Decoded(object))) => {
+                let trimmed = self.present(&object);
+                self.listed.extend(trimmed);
+                None
             }
+            Ok(Event::InitDone) => {
+                let mut all = std::mem::take(&mut self.listed);
+                let vanished = self.last_seen.extract_if(|_, list| *list != self.current_list);
+                all.extend(vanished.filter_map(|(key, _)| (self.trim)(&identity(&key), None)));
+                Some(Reflected::Listed(all))
+            }
+            Ok(Event::Apply(Decoded(object))) => self.present(&object).map(Reflected::Changed),
             Ok(Event::Delete(object)) => {
                 let key = key(object.meta());
                 self.last_seen.remove(&key);
-                vec![gone(&key)]
+                (self.trim)(&identity(&key), None).map(Reflected::Changed)
             }
-            Ok(Event::InitDone) => {
-                let vanished = self.last_seen.extract_if(|_, list| *list != self.current_list);
-                vanished.map(|(key, _)| gone(&key)).chain([Reflected::Listed]).collect()
-            }
-            Err(failure) if failure.is(StatusCode::FORBIDDEN) => vec![Reflected::Forbidden],
-            Err(_) => Vec::new(),
+            Err(failure) => failure.is(StatusCode::FORBIDDEN).then_some(Reflected::Forbidden),
         }
+    }
+
+    fn present(&mut self, object: &K) -> Option<T> {
+        self.last_seen.insert(key(object.meta()), self.current_list);
+        (self.trim)(object.meta(), Some(object))
     }
 }
 
@@ -86,12 +97,11 @@ fn key(meta: &ObjectMeta) -> Box<str> {
     .into()
 }
 
-fn gone<K>(key: &str) -> Reflected<K> {
+fn identity(key: &str) -> ObjectMeta {
     let (namespace, name) = key.split_once('/').unwrap_or_default();
-    let meta = ObjectMeta {
+    ObjectMeta {
         namespace: Some(namespace.to_owned()),
         name: Some(name.to_owned()),
         ..ObjectMeta::default()
-    };
-    Reflected::Gone(Box::new(meta))
+    }
 }

@@ -27,6 +27,7 @@ mod forwarding;
 mod hostile;
 mod metrics;
 mod released;
+mod relists;
 mod resources;
 mod routing;
 mod settings;

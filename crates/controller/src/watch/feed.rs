@@ -10,6 +10,8 @@ pub const MAX_QUEUED: usize = 1024;
 pub enum Message {
     /// A change, and when it arrived.
     Change(Change, Instant),
+    /// Changes that are safe only together, such as those of a relist, and when they arrived.
+    Batch(Vec<Change>, Instant),
     /// Each reflector sends this once, when start-up need no longer wait for it.
     FirstListDone,
 }
@@ -17,6 +19,12 @@ pub enum Message {
 impl From<Change> for Message {
     fn from(change: Change) -> Self {
         Self::Change(change, Instant::now())
+    }
+}
+
+impl From<Vec<Change>> for Message {
+    fn from(changes: Vec<Change>) -> Self {
+        Self::Batch(changes, Instant::now())
     }
 }
 
@@ -33,7 +41,7 @@ impl Feed {
         Self { messages, unlisted: reflectors, unserved_since: None }
     }
 
-    /// Waits for a message, and takes all that are queued. Safe to cancel.
+    /// Waits for a message, and takes all that are queued. A relist is never split. Safe to cancel.
     pub async fn next(&mut self) -> Vec<Change> {
         let mut messages = Vec::new();
         self.messages.recv_many(&mut messages, MAX_QUEUED).await;
@@ -43,6 +51,10 @@ impl Feed {
                 Message::Change(change, arrived) => {
                     self.unserved_since.get_or_insert(arrived);
                     changes.push(change);
+                }
+                Message::Batch(batch, arrived) => {
+                    self.unserved_since.get_or_insert(arrived);
+                    changes.extend(batch);
                 }
                 Message::FirstListDone => self.unlisted -= 1,
             }

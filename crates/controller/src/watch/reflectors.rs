@@ -74,18 +74,18 @@ struct Reflectors<'a> {
 impl Reflectors<'_> {
     fn add<K: Watchable + Convert>(&mut self, scope: Scope, requirement: Requirement) {
         self.count += 1;
-        let mut events = reflect::<K>(self.client, scope, self.ages);
+        let mut events = reflect(self.client, scope, self.ages, K::change);
         let sender = self.sender.clone();
         tokio::spawn(async move {
             let mut first_list_done = Some(Message::FirstListDone);
             let mut refusals = 0_u32;
             while let Some(event) = events.next().await {
                 let message = match event {
-                    Reflected::Present(object) => {
-                        K::change(object.meta(), Some(&object)).map(Message::from)
+                    Reflected::Changed(change) => Some(change.into()),
+                    Reflected::Listed(changes) => {
+                        let _ = sender.send(changes.into()).await;
+                        first_list_done.take()
                     }
-                    Reflected::Gone(meta) => K::change(&meta, None).map(Message::from),
-                    Reflected::Listed => first_list_done.take(),
                     Reflected::Forbidden => {
                         refusals = refusals.saturating_add(1);
                         first_list_done.take_if(|_| requirement.is_waived(refusals))
