@@ -1,4 +1,4 @@
-//! Tells people about problems: one log line, and a Warning Event on the object.
+//! Tells people about problems: one log line, and a Warning Event on the object while they stand.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -23,6 +23,7 @@ pub struct Reporter {
     /// Each problem with the time at which it arose. Only problems that still stand are held, so
     /// the size of the cluster bounds this.
     unreported: watch::Sender<BTreeMap<Problem, Instant>>,
+    events: Publisher,
     metrics: Arc<Metrics>,
 }
 
@@ -30,15 +31,19 @@ impl Reporter {
     pub fn start(client: Client, metrics: Arc<Metrics>) -> Self {
         let unreported = watch::Sender::new(BTreeMap::new());
         let events = Publisher::start(client, REPORTING_CONTROLLER);
-        tokio::spawn(report_settled(unreported.clone(), events));
-        Self { unreported, metrics }
+        tokio::spawn(report_settled(unreported.clone(), events.clone()));
+        Self { unreported, events, metrics }
     }
 
     pub fn update(&self, raised: Vec<Problem>, resolved: Vec<Problem>) {
         self.unreported.send_if_modified(|unreported| {
             for problem in resolved {
                 self.metrics.problems(problem.reason).dec();
-                unreported.remove(&problem);
+                if unreported.remove(&problem).is_none()
+                    && let Some(warning) = warning(&problem)
+                {
+                    self.events.resolve(&warning);
+                }
             }
             for problem in raised {
                 self.metrics.problems(problem.reason).inc();
@@ -55,13 +60,13 @@ async fn report_settled(unreported: watch::Sender<BTreeMap<Problem, Instant>>, e
         sleep(CHECK_INTERVAL).await;
         let mut settled = Vec::new();
         unreported.send_modify(|all| {
-            settled.extend(all.extract_if(.., |_, since| since.elapsed() >= SETTLE))
+            settled.extend(all.extract_if(.., |_, since| since.elapsed() >= SETTLE));
+            // Under the lock, or a problem that is resolved just now would be shown for ever.
+            let warnings = settled.iter().filter_map(|(problem, _)| warning(problem));
+            warnings.for_each(|warning| events.raise(warning));
         });
         for (problem, _) in settled {
             warn!(reason = %problem.reason, "{problem}");
-            if let Some(warning) = warning(&problem) {
-                events.publish(warning);
-            }
         }
     }
 }

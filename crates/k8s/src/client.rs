@@ -2,12 +2,16 @@
 
 use std::env;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
+use http::StatusCode;
 use kube::config::{InClusterError, KubeConfigOptions, Kubeconfig};
 use kube::{Client, Config};
 
+use crate::credentials::Credentials;
 use crate::failure::Failure;
+use crate::throttling::Throttling;
 
 /// We ask the server to end each watch after this long, which proves the connection alive.
 pub(crate) const WATCH_SECONDS: u32 = 25;
@@ -35,7 +39,22 @@ pub async fn connect(kubeconfig: Option<&Path>) -> Result<Client, ConnectError> 
     config.reset_reader_on_write = true;
     // The built-in retries can hold one call for minutes.
     config.default_retry = false;
-    Client::try_from(config).map_err(|error| ConnectError::Client(Box::new(error)))
+    let namespace = config.default_namespace.clone();
+    let credentials =
+        Credentials::start(config).map_err(|error| ConnectError::Client(Box::new(error)))?;
+    let shared = Arc::new((credentials, Throttling::default()));
+    let service = tower::service_fn(move |request| {
+        let shared = shared.clone();
+        async move {
+            let (credentials, throttling) = &*shared;
+            let response = throttling.send(|| credentials.client(), request).await?;
+            if response.status() == StatusCode::UNAUTHORIZED {
+                credentials.note_refusal();
+            }
+            Ok::<_, kube::Error>(response)
+        }
+    });
+    Ok(Client::new(service, namespace))
 }
 
 /// A source that is named but broken is an error. Falling back could reach another cluster.

@@ -22,6 +22,13 @@ impl Failure {
         self.code == Some(status.as_u16())
     }
 
+    /// Whether authorization refused the call. Admission also answers 403, for example in a namespace
+    /// that is terminating or over its quota, and only the wording tells the two apart.
+    pub fn is_missing_right(&self) -> bool {
+        let refusal = self.text.split_once("forbidden: User \"").map(|(_, rest)| rest);
+        self.is(StatusCode::FORBIDDEN) && refusal.is_some_and(|rest| rest.contains("\" cannot "))
+    }
+
     /// Whether the same call may succeed later with nobody's help: the server did not answer, was
     /// overloaded (429), or failed itself (5xx).
     pub fn is_transient(&self) -> bool {

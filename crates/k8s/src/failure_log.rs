@@ -3,7 +3,6 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use http::StatusCode;
 use kube::Resource;
 use tracing::{info, warn};
 
@@ -86,7 +85,7 @@ struct Logged {
 
 impl FailureLog {
     pub fn log(&mut self, call: &Call, failure: &Failure) {
-        let forbidden_verb = failure.is(StatusCode::FORBIDDEN).then_some(call.verb);
+        let forbidden_verb = failure.is_missing_right().then_some(call.verb);
         if let Some(last) = &self.last {
             // A missing right is worth saying even just after another kind of failure.
             let lacks_another_right =

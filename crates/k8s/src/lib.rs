@@ -11,6 +11,7 @@
 
 mod backoff;
 mod client;
+mod credentials;
 mod decode;
 mod election;
 pub mod events;
@@ -20,6 +21,7 @@ pub mod on_demand;
 mod reflector;
 mod scope;
 mod store;
+mod throttling;
 mod watch_age;
 mod watcher;
 

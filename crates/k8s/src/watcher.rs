@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use futures::StreamExt;
 use futures::stream::{self, BoxStream};
-use http::StatusCode;
+use http::{Request, StatusCode};
+use kube::client::Body;
 use kube::{Api, Client, Resource};
 use kube_runtime::watcher::{self, Event};
 use serde::de::DeserializeOwned;
@@ -62,15 +63,18 @@ pub(crate) fn events<K: Watchable>(
     .boxed()
 }
 
-/// A client that resets the clock at each successful response. kube's watcher hides its
-/// reconnections, and on a quiet cluster they are the only sign of life.
+/// A client that resets the clock whenever a watch opens. kube's watcher hides its reconnections,
+/// and on a quiet cluster they are the only sign of life. The pages of a list do not count, since
+/// nothing of a list is used until it is complete.
 fn clocked(client: Client, clock: WatchClock) -> Client {
-    let service = tower::service_fn(move |request| {
+    let service = tower::service_fn(move |request: Request<Body>| {
         let (client, clock) = (client.clone(), clock.clone());
         async move {
+            let query = request.uri().query().unwrap_or_default();
+            let is_watch = query.split('&').any(|pair| pair == "watch=true");
             let response = client.send(request).await?;
-            if response.status().is_success() {
-                clock.reset();
+            if is_watch && response.status().is_success() {
+                clock.note_opening();
             }
             Ok::<_, kube::Error>(response)
         }
@@ -109,7 +113,10 @@ impl<K: Watchable> Watcher<K> {
                 self.note(&event);
                 Ok(event)
             }
-            Some(Err(watcher::Error::WatchError(status))) => Err(Failure::from(&*status)),
+            Some(Err(watcher::Error::WatchError(status))) => {
+                self.clock.note_refusal();
+                Err(Failure::from(&*status))
+            }
             Some(Err(
                 watcher::Error::InitialListFailed(error)
                 | watcher::Error::WatchStartFailed(error)
@@ -146,7 +153,9 @@ impl<K: Watchable> Watcher<K> {
                 .log(&Call::to::<K>(verb, namespace.as_deref(), name.as_deref()), failure);
         }
         let failures = self.backoff.pause().await;
-        if expired || failures.is_multiple_of(FAILURES_BEFORE_RELIST) {
+        // A server that is overloaded has nothing against our version, and a list would load it more.
+        let throttled = failure.is(StatusCode::TOO_MANY_REQUESTS);
+        if expired || (!throttled && failures.is_multiple_of(FAILURES_BEFORE_RELIST)) {
             self.events = None;
         }
     }

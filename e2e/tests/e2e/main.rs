@@ -13,6 +13,7 @@ macro_rules! both_ways {
 }
 
 mod annotations;
+mod api_server;
 mod applications;
 mod auth;
 mod backend_tls;
