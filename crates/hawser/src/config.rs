@@ -23,6 +23,7 @@ pub fn controller(flags: &ControllerFlags) -> Result<Config> {
             access_log: log.access_log,
             format: log.log_format.into(),
             request_metrics: log.request_metrics,
+            max_series_per_namespace: log.max_series_per_namespace,
         },
         status: flags.status.update_status.then(|| status(flags)),
         webhook: webhook(flags),

@@ -31,6 +31,7 @@ mod released;
 mod relists;
 mod resources;
 mod routing;
+mod series;
 mod settings;
 mod shutdown;
 mod startup;

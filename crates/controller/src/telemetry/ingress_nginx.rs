@@ -103,9 +103,9 @@ impl Exporter {
     }
 
     fn write_requests(out: &mut Exposition, identity: &str, table: &Table) {
-        let all = table.routes().flat_map(|(route, series)| {
-            series.ingress_nginx.iter().map(move |requests| (route, requests))
-        });
+        let all = table
+            .ingress_nginx_requests()
+            .flat_map(|(route, all)| all.iter().map(move |requests| (route, requests)));
         let all = Vec::from_iter(all.map(|(route, requests)| {
             let status = requests.status.to_string();
             let series = [

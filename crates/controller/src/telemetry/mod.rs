@@ -11,6 +11,7 @@ pub mod logging;
 pub(crate) mod metrics;
 pub mod requests;
 mod scrape;
+pub mod series_limit;
 mod served;
 mod sink;
 mod worker;

@@ -25,6 +25,7 @@ pub struct Config {
     pub access_log: bool,
     pub format: Format,
     pub request_metrics: bool,
+    pub max_series_per_namespace: usize,
 }
 
 pub(crate) struct AccessLog {
@@ -42,6 +43,7 @@ impl AccessLog {
 
 /// Returns the pipe that HAProxy writes to. When it is full, HAProxy drops records and counts them.
 pub(crate) fn start(config: Config, metrics: Arc<Metrics>) -> io::Result<(PipeWriter, AccessLog)> {
+    metrics.served.limit_series(config.max_series_per_namespace);
     let (reader, writer) = io::pipe()?;
     // A smaller pipe only drops records sooner.
     let _ = rustix::pipe::fcntl_setpipe_size(&writer, PIPE_BYTES);

@@ -12,7 +12,8 @@ use hawser_model::{
 
 use super::access_log::CLIENT_CLOSED_REQUEST;
 use super::exposition::{Exposition, Histogram, MILLISECONDS, labels};
-use super::ingress_nginx_requests::Requests;
+use super::ingress_nginx_requests::{Requests, SERIES};
+use super::series_limit::{MAX_PER_ROUTE, Shares, Status, weight};
 
 pub struct Served {
     /// The sync loop leaves changes here, so that it never waits for a scrape.
@@ -36,6 +37,10 @@ pub struct Table {
     endpoints: BTreeMap<BackendId, usize>,
     certificates: BTreeMap<CertificateId, Arc<Certificate>>,
     with_ingress_nginx: bool,
+    namespaces: HashMap<Box<str>, NamespaceSeries>,
+    /// The two sets of metrics have shares of their own, since ingress-nginx's would use up both.
+    status_shares: Shares,
+    ingress_nginx_shares: Shares,
     /// A buffer for a route's key, so that counting a request allocates nothing.
     key: String,
 }
@@ -47,14 +52,22 @@ struct HostSeries {
 }
 
 #[derive(Default)]
-pub struct RouteSeries {
+struct RouteSeries {
     totals: Totals,
-    pub ingress_nginx: Vec<Requests>,
+    ingress_nginx: Vec<Requests>,
+}
+
+#[derive(Default)]
+struct NamespaceSeries {
+    /// How many of its routes have series.
+    routes: usize,
+    /// The requests for which its share of ingress-nginx's series had no room.
+    overflow: Vec<Requests>,
 }
 
 #[derive(Clone, Default)]
 struct Totals {
-    statuses: Vec<(u16, u64)>,
+    statuses: Vec<(Status, u64)>,
     errors: Vec<(ProxyError, u64)>,
     duration: Histogram,
     received: u64,
@@ -67,6 +80,12 @@ impl Served {
             pending: Mutex::default(),
             table: Mutex::new(Table { with_ingress_nginx, ..Table::default() }),
         }
+    }
+
+    pub fn limit_series(&self, per_namespace: usize) {
+        let mut table = self.table();
+        table.status_shares.per_namespace = per_namespace;
+        table.ingress_nginx_shares.per_namespace = per_namespace;
     }
 
     pub fn follow(&self, model: &Model, touched: &Touched) {
@@ -116,11 +135,14 @@ impl Table {
         for (HostId { table: HostTable::Ingress, name }, host) in pending.hosts {
             let mut routes =
                 self.hosts.remove(name.as_str()).map(|before| before.routes).unwrap_or_default();
-            let Some(host) = host else { continue };
             if !routes.is_empty() {
-                let keys = HashSet::<_>::from_iter(host.all_routes().map(RouteValue::series_of));
-                routes.retain(|key, _| keys.contains(&**key));
+                let remaining = host.iter().flat_map(|host| host.all_routes());
+                let keys = HashSet::<_>::from_iter(remaining.map(RouteValue::series_of));
+                for (key, series) in routes.extract_if(.., |key, _| !keys.contains(&**key)) {
+                    self.release(name.as_str(), &key, &series);
+                }
             }
+            let Some(host) = host else { continue };
             self.hosts.insert(name.as_str().into(), HostSeries { host, routes });
         }
         for (id, servers) in pending.backends {
@@ -137,6 +159,23 @@ impl Table {
         }
     }
 
+    /// Returns a deleted route's series to its namespace's shares.
+    fn release(&mut self, host: &str, key: &str, series: &RouteSeries) {
+        let (namespace, weight) = (route_of(host, key).namespace, weight(host.len() + key.len()));
+        let statuses = series.totals.statuses.iter();
+        let exact = statuses.filter(|(status, _)| matches!(status, Status::Exact(_))).count();
+        self.status_shares.give_back(namespace, exact * weight);
+        self.ingress_nginx_shares
+            .give_back(namespace, series.ingress_nginx.len() * SERIES * weight);
+        let Some(remaining) = self.namespaces.get_mut(namespace) else { return };
+        remaining.routes = remaining.routes.saturating_sub(1);
+        if remaining.routes == 0 {
+            self.namespaces.remove(namespace);
+            self.status_shares.forget(namespace);
+            self.ingress_nginx_shares.forget(namespace);
+        }
+    }
+
     /// Counts a request, unless it matched no route of an Ingress that still exists.
     pub fn note(&mut self, record: &Record) {
         if record.route.name.is_empty() {
@@ -150,22 +189,44 @@ impl Table {
             && host.host.all_routes().any(|route| record.route.describes(route))
         {
             host.routes.insert(key.into(), Box::default());
+            self.namespaces.entry(record.route.namespace.into()).or_default().routes += 1;
         }
         let Some(series) = host.routes.get_mut(key) else { return };
         let totals = &mut series.totals;
-        count(&mut totals.statuses, record.status.unwrap_or(CLIENT_CLOSED_REQUEST), 1);
+        let (namespace, weight) =
+            (record.route.namespace, weight(record.route.host.len() + key.len()));
+        let code = record.status.unwrap_or(CLIENT_CLOSED_REQUEST);
+        let is_exact = totals.statuses.iter().any(|(status, _)| *status == Status::Exact(code))
+            || (totals.statuses.len() < MAX_PER_ROUTE
+                && self.status_shares.take(namespace, weight));
+        let status = if is_exact { Status::Exact(code) } else { Status::class_of(code) };
+        count(&mut totals.statuses, status, 1);
         if let Some(error) = record.error {
             count(&mut totals.errors, error, 1);
         }
         totals.duration.observe(&MILLISECONDS, record.total_ms);
         totals.received += record.bytes_received;
         totals.sent += record.bytes_sent;
-        if self.with_ingress_nginx {
-            Requests::note(&mut series.ingress_nginx, record);
+        let may_add = || self.ingress_nginx_shares.take(namespace, SERIES * weight);
+        if self.with_ingress_nginx
+            && !Requests::note(&mut series.ingress_nginx, record, may_add)
+            && let Some(series) = self.namespaces.get_mut(namespace)
+        {
+            Requests::note_by_class(&mut series.overflow, record, || true);
         }
     }
 
-    pub fn routes(&self) -> impl Iterator<Item = (RouteValue<'_>, &RouteSeries)> {
+    /// Each route's requests, and each namespace's overflow under a route with no other labels.
+    pub fn ingress_nginx_requests(&self) -> impl Iterator<Item = (RouteValue<'_>, &[Requests])> {
+        let overflow = self.namespaces.iter().map(|(namespace, series)| {
+            (RouteValue { namespace, ..RouteValue::default() }, series.overflow.as_slice())
+        });
+        self.routes()
+            .map(|(route, series)| (route, series.ingress_nginx.as_slice()))
+            .chain(overflow)
+    }
+
+    fn routes(&self) -> impl Iterator<Item = (RouteValue<'_>, &RouteSeries)> {
         self.hosts.iter().flat_map(|(name, host)| {
             host.routes.iter().map(move |(key, series)| (route_of(name, key), &**series))
         })

@@ -154,6 +154,9 @@ pub struct LogFlags {
     /// Count requests in /metrics
     #[arg(long, default_value_t = true)]
     pub request_metrics: bool,
+    /// Beyond this many series, a namespace's requests are counted with fewer labels
+    #[arg(long, value_name = "COUNT", default_value_t = hawser_controller::telemetry::series_limit::DEFAULT_PER_NAMESPACE)]
+    pub max_series_per_namespace: usize,
     /// Also export ingress-nginx's metric names and labels
     #[arg(long, alias = "enable-metrics")]
     pub ingress_nginx_metrics: bool,
