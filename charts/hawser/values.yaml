@@ -197,6 +197,8 @@ controller:
     labels: {}
     enableHttp: true
     enableHttps: true
+    # Azure would then probe / and get 404, so the chart adds annotations that make it probe by TCP.
+    # It adds none with externalTrafficPolicy Local, or if one of yours has health-probe in its name.
     appProtocol: true
     ports:
       http: 80

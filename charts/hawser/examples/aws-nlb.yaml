@@ -2,6 +2,8 @@
 #
 # An NLB acts on a new or removed target late. To make a rollout wait until new pods really get
 # traffic, also label the namespace elbv2.k8s.aws/pod-readiness-gate-inject=enabled.
+#
+# For the PROXY protocol, add aws-nlb-proxy-protocol.yaml.
 controller:
   # Old pods stay until the balancer has had time to find the new ones,
   minReadySeconds: 60

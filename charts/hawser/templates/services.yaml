@@ -22,10 +22,23 @@
 {{- if eq $type "LoadBalancer" }}
   {{- $fields = concat $fields (list "healthCheckNodePort" "loadBalancerClass" "loadBalancerIP" "loadBalancerSourceRanges") }}
 {{- end }}
+{{- /*
+Azure takes appProtocol as the protocol of its probe, asks for /, and sends no traffic after a 404. It is told
+to probe by TCP, since any path may belong to an Ingress. With the policy Local it asks kube-proxy instead.
+*/}}
+{{- $annotations := $service.annotations | default dict | deepCopy }}
+{{- $hasOwnProbe := keys $annotations | join " " | contains "health-probe" }}
+{{- if and (eq $type "LoadBalancer") $service.appProtocol (ne (toString $service.externalTrafficPolicy) "Local") (not $hasOwnProbe) }}
+  {{- range $name := list "http" "https" }}
+    {{- if get $service (print "enable" (title $name)) }}
+      {{- $_ := set $annotations (printf "service.beta.kubernetes.io/port_%d_health-probe_protocol" (get $service.ports $name | int)) "tcp" }}
+    {{- end }}
+  {{- end }}
+{{- end }}
 ---
 apiVersion: v1
 kind: Service
-{{ include "hawser.metadata" (dict "root" $ "suffix" $suffix "labels" $service.labels "annotations" $service.annotations) }}
+{{ include "hawser.metadata" (dict "root" $ "suffix" $suffix "labels" $service.labels "annotations" $annotations) }}
 spec:
   type: {{ $type }}
   {{- if eq $type "ExternalName" }}

@@ -39,6 +39,7 @@ pub async fn serve(
         // An explanation reveals Ingresses of every namespace, so only local clients get one.
         let queries = peer.ip().to_canonical().is_loopback().then(|| queries.clone());
         tokio::spawn(async move {
+            let Ok(stream) = crate::proxy_header::skip(stream).await else { return };
             let service = service_fn(async |request| {
                 Ok::<_, Infallible>(answer(request, &lifecycle, &metrics, queries.as_ref()).await)
             });

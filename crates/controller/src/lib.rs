@@ -10,6 +10,7 @@ pub mod explanation;
 mod lifecycle;
 pub mod ports;
 mod problems;
+mod proxy_header;
 mod queries;
 mod run;
 pub mod self_signed;

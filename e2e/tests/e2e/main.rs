@@ -26,6 +26,7 @@ mod endpoints;
 mod faults;
 mod forwarding;
 mod hostile;
+mod installs;
 mod metrics;
 mod released;
 mod relists;
