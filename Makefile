@@ -56,7 +56,7 @@ release: tools
 
 bench: release ## Measure Hawser, Traefik and two floors; ROUTES=5000, PARTS=, CHART=file.svg
 	@$(SCRIPTS)/fetch-tools traefik h2load
-	$(SCRIPTS)/sandbox $(TARGET)/release/bench $(or $(ROUTES),5000) $(or $(PARTS),hawser traefik throughput status cliffs)
+	$(SCRIPTS)/sandbox $(TARGET)/release/bench $(or $(ROUTES),5000) $(or $(PARTS),hawser traefik throughput status cliffs neighbour)
 
 soak: release ## Ten minutes of churn, after which nothing may have grown
 	$(SCRIPTS)/sandbox $(TARGET)/release/bench 100 soak

@@ -4,6 +4,7 @@ mod chart;
 mod cliffs;
 mod fleet;
 mod latency;
+mod neighbour;
 mod soak;
 mod subject;
 mod throughput;
@@ -24,10 +25,17 @@ async fn main() {
     let mut arguments = std::env::args().skip(1);
     let routes =
         arguments.next().and_then(|count| count.parse().ok()).expect("usage: bench ROUTES PART...");
+    let (alone, parts): (Vec<_>, Vec<_>) = arguments.partition(|part| part == "neighbour");
+    if !alone.is_empty() {
+        neighbour::measure_all().await;
+    }
+    if parts.is_empty() {
+        return;
+    }
     let fleet = Fleet::create(routes).await;
     let floors = Floors::measure(&fleet).await;
     let mut bars = vec![("A bare watch sees it", floors.ingress.median())];
-    for part in arguments {
+    for part in parts {
         println!("\n## {part}, at {routes} routes");
         match part.as_str() {
             "hawser" => bars
@@ -38,7 +46,9 @@ async fn main() {
             "cliffs" => cliffs::measure_all(&fleet).await,
             "status" => cliffs::status(&fleet).await,
             "soak" => soak::run(&fleet).await,
-            _ => panic!("the parts are hawser, traefik, throughput, cliffs, status and soak"),
+            _ => panic!(
+                "the parts are hawser, traefik, throughput, cliffs, status, neighbour and soak"
+            ),
         }
     }
     if let Some(path) = std::env::var_os("CHART") {
