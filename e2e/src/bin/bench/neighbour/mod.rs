@@ -14,6 +14,7 @@ use hawser_e2e::World;
 use hawser_e2e::control_plane::ControlPlane;
 use hawser_e2e::objects::slice_at;
 use serde_json::{Value, json};
+use tokio::time::{sleep, timeout};
 
 use crate::fleet::{pods, service};
 use crate::subject::haproxy;
@@ -25,6 +26,8 @@ use observer::{Observed, observe};
 const LIMIT: u64 = 256 << 20;
 const QUIET: Duration = Duration::from_secs(2);
 const NOISY: Duration = Duration::from_secs(6);
+/// A row lasts longer while the tenant's downloads are still starting.
+const LONGEST: Duration = Duration::from_secs(20);
 /// The neighbour's application, which is its auth service too.
 const PORT: u16 = 8082;
 
@@ -76,9 +79,11 @@ async fn measure(noise: Noise, world: &World, noisy: &Arc<World>) {
         max_connections: hawser.runtime().info("Maxconn").await as usize,
     };
 
-    let quiet = observe(world, &hawser, QUIET).await;
+    let quiet = observe(world, &hawser, sleep(QUIET)).await;
     let running = noise.start(target);
-    let Observed { plain, auth, probes, slowest_change } = observe(world, &hawser, NOISY).await;
+    let long_enough = async { tokio::join!(sleep(NOISY), timeout(LONGEST, running.built_up())).0 };
+    let Observed { plain, auth, probes, slowest_change } =
+        observe(world, &hawser, long_enough).await;
     let (peak, kills) = (cgroup.peak_bytes() >> 20, cgroup.oom_kills());
     let got = running.stop().await;
     println!(

@@ -57,7 +57,9 @@ struct Tally(Mutex<BTreeMap<String, usize>>);
 
 pub struct Running {
     stop: CancellationToken,
-    thread: thread::JoinHandle<Tally>,
+    thread: thread::JoinHandle<()>,
+    tally: Arc<Tally>,
+    downloads: usize,
 }
 
 pub fn raise_descriptor_limit() {
@@ -152,17 +154,22 @@ impl Noise {
     pub fn start(self, target: Target) -> Running {
         let stop = CancellationToken::new();
         let stopped = stop.clone();
+        let shared = Arc::new(Tally::default());
+        let tally = shared.clone();
         let thread = thread::spawn(move || {
-            let tally = Tally::default();
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
             runtime.unwrap().block_on(stopped.run_until_cancelled(async {
                 noisy_pod::start();
                 self.make(&target, &tally).await;
                 pending::<()>().await
             }));
-            tally
         });
-        Running { stop, thread }
+        let downloads = match self {
+            Self::UnreadStreams => 6000,
+            Self::SlowDownloads => 2000,
+            _ => 0,
+        };
+        Running { stop, thread, tally: shared, downloads }
     }
 
     async fn make(self, target: &Target, tally: &Tally) {
@@ -285,11 +292,19 @@ impl Tally {
 }
 
 impl Running {
+    /// Waits until each download has started or failed, and then a second for buffers to fill.
+    pub async fn built_up(&self) {
+        while self.tally.0.lock().unwrap().values().sum::<usize>() < self.downloads {
+            sleep(Duration::from_millis(100)).await;
+        }
+        sleep(Duration::from_secs(1)).await;
+    }
+
     /// Closes the tenant's connections, and says what it got.
     pub async fn stop(self) -> String {
         self.stop.cancel();
-        let tally = spawn_blocking(|| self.thread.join().unwrap()).await.unwrap();
-        let outcomes = tally.0.into_inner().unwrap().into_iter();
+        spawn_blocking(|| self.thread.join().unwrap()).await.unwrap();
+        let outcomes = std::mem::take(&mut *self.tally.0.lock().unwrap()).into_iter();
         Vec::from_iter(outcomes.map(|(outcome, count)| format!("{count} × {outcome}"))).join(", ")
     }
 }

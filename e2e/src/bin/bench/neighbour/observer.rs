@@ -3,10 +3,12 @@
 use std::fmt;
 use std::time::Duration;
 
+use futures::FutureExt;
 use hawser_e2e::client::Request;
 use hawser_e2e::{Hawser, World};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, interval, sleep, timeout};
+use tokio_util::sync::CancellationToken;
 
 const REQUEST_EVERY: Duration = Duration::from_millis(10);
 const PROBE_EVERY: Duration = Duration::from_millis(200);
@@ -34,10 +36,11 @@ pub enum ChangeTime {
     GivenUp,
 }
 
-pub async fn observe(world: &World, hawser: &Hawser, length: Duration) -> Observed {
-    let end = Instant::now() + length;
+pub async fn observe(world: &World, hawser: &Hawser, until: impl Future<Output = ()>) -> Observed {
+    let end = &CancellationToken::new();
     let route = |url| requests(hawser.get(url), REQUEST_EVERY, GIVE_UP_AFTER, end);
-    let (plain, auth, probes, slowest_change) = tokio::join!(
+    let ((), plain, auth, probes, slowest_change) = tokio::join!(
+        until.map(|()| end.cancel()),
         route("http://plain.test/"),
         route("http://auth.test/"),
         requests(hawser.probe("/healthz"), PROBE_EVERY, PROBE_DEADLINE, end),
@@ -52,10 +55,10 @@ async fn requests(
     request: Request,
     every: Duration,
     deadline: Duration,
-    end: Instant,
+    end: &CancellationToken,
 ) -> Latencies {
     let (mut all, mut ticks) = (JoinSet::new(), interval(every));
-    while ticks.tick().await < end {
+    while end.run_until_cancelled(ticks.tick()).await.is_some() {
         let request = request.clone();
         all.spawn(async move {
             let started = Instant::now();
@@ -74,9 +77,9 @@ async fn is_served_within(deadline: Duration, request: &Request) -> bool {
 }
 
 /// Moves an Ingress from host to host, and times each from the start of the write to the first 200.
-async fn changes(world: &World, hawser: &Hawser, end: Instant) -> ChangeTime {
+async fn changes(world: &World, hawser: &Hawser, end: &CancellationToken) -> ChangeTime {
     let mut slowest = Duration::ZERO;
-    while Instant::now() < end {
+    while !end.is_cancelled() {
         let (host, started) = (format!("c{}.test", fastrand::u64(..)), Instant::now());
         world.apply(world.ingress("moving").prefix(&format!("{host}/"), "app")).await;
         let request = hawser.get(&format!("http://{host}/"));
