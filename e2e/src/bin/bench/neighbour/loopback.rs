@@ -4,19 +4,21 @@
 use std::process::Command;
 use std::{env, fs};
 
-/// This setting belongs to the network namespace.
-const SEND_BUFFERS: &str = "/proc/sys/net/ipv4/tcp_wmem";
+/// These settings belong to the network namespace.
+const BUFFERS: [&str; 2] = ["/proc/sys/net/ipv4/tcp_wmem", "/proc/sys/net/ipv4/tcp_rmem"];
 
 /// Puts things back when it is dropped.
 pub struct NarrowLoopback {
-    send_buffers: String,
+    buffers: [String; 2],
 }
 
 impl NarrowLoopback {
     pub fn set_up() -> Self {
         env::var_os("SANDBOX").expect("the benchmark runs in a sandbox: use `make bench`");
-        let before = Self { send_buffers: fs::read_to_string(SEND_BUFFERS).unwrap() };
-        fs::write(SEND_BUFFERS, "4096 16384 65536").unwrap();
+        let before = Self { buffers: BUFFERS.map(|file| fs::read_to_string(file).unwrap()) };
+        for file in BUFFERS {
+            fs::write(file, "4096 32768 65536").unwrap();
+        }
         // A buffer that holds only one segment would wait for a delayed ACK after each.
         set_mtu("1500");
         before
@@ -25,7 +27,9 @@ impl NarrowLoopback {
 
 impl Drop for NarrowLoopback {
     fn drop(&mut self) {
-        fs::write(SEND_BUFFERS, &self.send_buffers).unwrap();
+        for (file, sizes) in BUFFERS.iter().zip(&self.buffers) {
+            fs::write(file, sizes).unwrap();
+        }
         set_mtu("65536");
     }
 }
