@@ -19,6 +19,16 @@ rules:
         Renew {{ if $labels.secret }}the Secret {{ $labels.@namespace }}/{{ $labels.secret }}{{ else }}the default
         certificate{{ end }}. Time left: {{ $value | humanizeDuration }}.
 
+  - alert: HawserConnectionLimitReached
+    # Clients may take seven eighths of the connections.
+    expr: >-
+      sum by (job, namespace) (increase(hawser_haproxy_connection_limit_reached_total{@own}[15m])) > 2 or max by (job, namespace)
+      (min_over_time(hawser_haproxy_connections{@own}[5m]) / hawser_haproxy_max_connections{@own}) > 0.87
+    labels: {severity: warning}
+    annotations:
+      summary: HAProxy held as many connections as it may, for long or again and again, so new clients had to wait.
+      description: Add replicas, or give each more memory or CPU.
+
   - alert: HawserNoLeader
     expr: max by (job, namespace) (hawser_leader{@own}) == 0
     for: 5m

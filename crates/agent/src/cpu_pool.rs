@@ -1,67 +1,73 @@
-//! Threads for slow work, so that it never delays the threads that answer HAProxy.
+//! Threads for slow work. They run at a low priority, so they delay neither HAProxy nor the threads
+//! that answer it.
 
-use crate::limiter::Limiter;
+use std::io;
 
-pub const MAX_THREADS: usize = 64;
+use tokio::runtime::{Builder, Handle};
+
+use crate::limiter::{Limiter, Permit};
+
+const MAX_THREADS: usize = 64;
 const MAX_WAITING: usize = 512;
-/// The niceness of threads that hash passwords.
-const LOW_PRIORITY: i32 = 10;
+const NICENESS: i32 = 15;
 
 #[derive(Clone, Copy)]
 pub enum Work<'a> {
     /// Checking a password against the named list of users.
     Hashing(&'a str),
-    /// Running a script that has costly patterns.
+    /// Trying costly patterns.
     Matching,
 }
 
 /// Each tenant has a share of the threads for each kind of work.
 pub struct CpuPool {
+    threads: Handle,
     lists: Limiter,
     hashing: Limiter,
     matching: Limiter,
 }
 
-impl Default for CpuPool {
-    fn default() -> Self {
-        Self {
+impl CpuPool {
+    pub fn new() -> io::Result<Self> {
+        // Only this runtime's pool of blocking threads is used, and it lasts as long as the process.
+        let runtime = Builder::new_current_thread()
+            .max_blocking_threads(MAX_THREADS)
+            .thread_name("slow-work")
+            .on_thread_start(|| {
+                let _ =
+                    rustix::process::setpriority_process(Some(rustix::thread::gettid()), NICENESS);
+            })
+            .build()?;
+        Ok(Self {
+            threads: Box::leak(Box::new(runtime)).handle().clone(),
             lists: Limiter::new(1, MAX_WAITING),
             hashing: Limiter::new(4, MAX_WAITING),
-            matching: Limiter::new(2, 8 * MAX_WAITING),
-        }
+            // Most matches take microseconds, so a long queue is quickly served.
+            matching: Limiter::new(1, 8 * MAX_WAITING),
+        })
     }
-}
 
-impl CpuPool {
+    /// Returns `None` if the tenant has too much work waiting.
     pub async fn run<T: Send + 'static>(
         &self,
         kind: Work<'_>,
         tenant: &str,
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Option<T> {
-        let Work::Hashing(list) = kind else {
-            let _permit = self.matching.acquire(tenant).await?;
-            return tokio::task::spawn_blocking(work).await.ok();
+        let permits: Vec<Permit> = match kind {
+            Work::Matching => vec![self.matching.acquire(tenant).await?],
+            // One hash at a time for each list, so that a flood of guesses stalls no other.
+            Work::Hashing(list) => vec![
+                self.lists.acquire(&format!("{tenant}/{list}")).await?,
+                self.hashing.acquire(tenant).await?,
+            ],
         };
-        // One hash at a time for each list, so that a flood of guesses stalls no other.
-        let permits = (
-            self.lists.acquire(&format!("{tenant}/{list}")).await?,
-            self.hashing.acquire(tenant).await?,
-        );
-        let at_low_priority = move || {
-            // A thread of its own, since a priority once lowered cannot be raised.
-            let thread = std::thread::Builder::new().spawn(move || {
-                let _ = rustix::process::setpriority_process(
-                    Some(rustix::thread::gettid()),
-                    LOW_PRIORITY,
-                );
-                let result = work();
-                // The permits are held here, since the work goes on even if its caller gives up.
-                drop(permits);
-                result
-            });
-            thread.ok()?.join().ok()
+        let with_permits = move || {
+            let result = work();
+            // They are held here, since the work goes on even if its caller gives up.
+            drop(permits);
+            result
         };
-        tokio::task::spawn_blocking(at_low_priority).await.ok()?
+        self.threads.spawn_blocking(with_permits).await.ok()
     }
 }

@@ -13,14 +13,16 @@ use moka::sync::Cache;
 use tokio::time::timeout;
 use tracing::warn;
 
+use crate::budget::Share;
 use crate::client::{Clients, copied_headers};
 use crate::limiter::Limiter;
 
 /// With the waits in the queues, this stays within `timeout processing` in `templates/agent.cfg`.
 const DEADLINE: Duration = Duration::from_secs(45);
-/// How many requests may be open at once. A tenant's slow service leaves room for its others.
+/// The limit for one auth service is below the tenant's, so one slow service cannot block the
+/// tenant's others.
 const MAX_PER_SERVICE: usize = 256;
-const MAX_PER_TENANT: usize = 1024;
+
 const MAX_WAITING: usize = 1024;
 const MAX_CACHE_BYTES: u64 = 16 << 20;
 /// An answer's body is read only so that its connection can be used again.
@@ -46,15 +48,18 @@ struct CachedAnswer {
 }
 
 impl AuthClient {
-    pub fn new(clients: Clients) -> Self {
+    pub fn new(clients: Clients, share: Share) -> Self {
         // Roughly the bytes in memory, with the overhead of each header and of the entry.
         let weigh = |_: &Digest, it: &Arc<CachedAnswer>| {
             it.headers.iter().map(|(_, value)| 100 + value.len() as u32).sum::<u32>() + 300
         };
         Self {
             clients,
-            services: Limiter::new(MAX_PER_SERVICE, MAX_WAITING),
-            tenants: Limiter::new(MAX_PER_TENANT, MAX_WAITING),
+            services: Limiter::new(
+                MAX_PER_SERVICE.min(share.per_namespace.div_ceil(2)),
+                MAX_WAITING,
+            ),
+            tenants: Limiter::of_share(share, MAX_WAITING),
             cache: Cache::builder()
                 .weigher(weigh)
                 .max_capacity(MAX_CACHE_BYTES)

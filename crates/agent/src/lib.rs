@@ -1,11 +1,12 @@
 //! The agent that HAProxy asks about whatever a map cannot answer: basic and external auth, scripts
-//! that read the request, mirrors and error pages.
+//! that read the request, costly patterns, mirrors and error pages. Its relay counts request bodies.
 //!
 //! It runs on threads of its own, and everything slow waits in its tenant's queue, so one route's
 //! trouble reaches neither other routes nor the sync loop. HAProxy takes silence for a refusal.
 
 mod agent;
 mod basic;
+mod budget;
 mod client;
 mod cpu_pool;
 mod external;
@@ -13,9 +14,13 @@ mod hashes;
 mod limiter;
 mod mirror;
 mod pages;
+mod patterns;
 mod registry;
+mod relay;
 mod server;
+mod socket;
+mod waits;
 
 pub use client::unverified as unverified_tls;
 pub use registry::PolicyRegistry;
-pub use server::start;
+pub use server::{Handle, start};

@@ -7,6 +7,8 @@ use std::time::Duration;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 
+use crate::budget::Share;
+
 const MAX_WAIT: Duration = Duration::from_secs(10);
 
 /// A semaphore for each key, with a bounded queue.
@@ -14,10 +16,13 @@ pub struct Limiter {
     running: usize,
     waiting: usize,
     keys: Arc<Mutex<HashMap<String, Arc<Semaphore>>>>,
+    /// For all keys together.
+    total: Arc<Semaphore>,
 }
 
 pub struct Permit {
-    _permit: OwnedSemaphorePermit,
+    _of_key: OwnedSemaphorePermit,
+    _of_total: OwnedSemaphorePermit,
     _slot: QueueSlot,
 }
 
@@ -31,29 +36,46 @@ struct QueueSlot {
 impl Limiter {
     /// Under one key, `running` may go on at once, and `waiting` more may wait.
     pub fn new(running: usize, waiting: usize) -> Self {
-        Self { running, waiting, keys: Arc::default() }
+        Self::of_share(Share { total: Semaphore::MAX_PERMITS, per_namespace: running }, waiting)
+    }
+
+    /// For namespaces as keys.
+    pub fn of_share(share: Share, waiting: usize) -> Self {
+        let total = Arc::new(Semaphore::new(share.total));
+        Self { running: share.per_namespace, waiting, keys: Arc::default(), total }
     }
 
     /// Returns `None` when the queue is full, or after [`MAX_WAIT`].
     pub async fn acquire(&self, key: &str) -> Option<Permit> {
         let (slot, semaphore) = self.join(key)?;
-        Some(Permit {
-            _permit: timeout(MAX_WAIT, semaphore.acquire_owned()).await.ok()?.ok()?,
-            _slot: slot,
-        })
+        let acquire = async {
+            let _of_key = semaphore.acquire_owned().await.ok()?;
+            Some(Permit {
+                _of_key,
+                _of_total: self.total.clone().acquire_owned().await.ok()?,
+                _slot: slot,
+            })
+        };
+        timeout(MAX_WAIT, acquire).await.ok()?
     }
 
     pub fn try_acquire(&self, key: &str) -> Option<Permit> {
         let (slot, semaphore) = self.join(key)?;
-        Some(Permit { _permit: semaphore.try_acquire_owned().ok()?, _slot: slot })
+        let _of_key = semaphore.try_acquire_owned().ok()?;
+        Some(Permit {
+            _of_key,
+            _of_total: self.total.clone().try_acquire_owned().ok()?,
+            _slot: slot,
+        })
     }
 
     fn join(&self, key: &str) -> Option<(QueueSlot, Arc<Semaphore>)> {
         let mut keys = self.keys.lock().unwrap_or_else(PoisonError::into_inner);
         let semaphore =
             keys.entry(key.to_owned()).or_insert_with(|| Arc::new(Semaphore::new(self.running)));
-        // The map holds the semaphore once, and everyone under the key holds it twice.
-        (Arc::strong_count(semaphore) / 2 < self.running + self.waiting).then(|| {
+        // One reference is the map's, and each caller holds two.
+        let callers = (Arc::strong_count(semaphore) - 1) / 2;
+        (callers < self.running + self.waiting).then(|| {
             (
                 QueueSlot {
                     key: key.to_owned(),

@@ -10,6 +10,7 @@ use http::{Uri, header};
 use http_body_util::{BodyExt, Full, Limited};
 use tokio::time::timeout;
 
+use crate::budget::Share;
 use crate::client::{Clients, copied_headers};
 use crate::limiter::Limiter;
 
@@ -25,8 +26,8 @@ pub struct Mirrors {
 }
 
 impl Mirrors {
-    pub fn new(clients: Clients) -> Self {
-        Self { clients, tenants: Limiter::new(MAX_PER_TENANT, 0) }
+    pub fn new(clients: Clients, share: Share) -> Self {
+        Self { clients, tenants: Limiter::of_share(share.at_most(MAX_PER_TENANT), 0) }
     }
 
     /// Nothing is sent when the mirror is behind, or when the body is not all there.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use hawser_haproxy::RouteValue;
-use hawser_haproxy::spoe::{Argument, Message, exit_header};
+use hawser_haproxy::spoe::{Argument, Hop, Message};
 use hawser_model::HeaderName;
 use hawser_model::policy::ErrorPages;
 use hawser_model::script::{Effects, Status};
@@ -13,6 +13,7 @@ use hyper_util::rt::TokioIo;
 use tokio::net::UnixStream;
 use tokio::time::timeout;
 
+use crate::budget::Share;
 use crate::limiter::Limiter;
 
 const MAX_PER_TENANT: usize = 64;
@@ -27,11 +28,11 @@ pub struct Pages {
 }
 
 impl Pages {
-    pub fn new(exit: PathBuf) -> Self {
-        Self { exit, tenants: Limiter::new(MAX_PER_TENANT, MAX_WAITING) }
+    pub fn new(exit: PathBuf, share: Share) -> Self {
+        Self { exit, tenants: Limiter::of_share(share.at_most(MAX_PER_TENANT), MAX_WAITING) }
     }
 
-    /// `None` leaves the application's own response in slot.
+    /// `None` leaves the application's own response in place.
     pub async fn fetch(
         &self,
         pages: &ErrorPages,
@@ -44,8 +45,8 @@ impl Pages {
                 Some(b"<html><body><h1>404</h1></body></html>\n".into());
             return Some(effects);
         };
-        let (name, value) = exit_header(backend);
-        let mut request = http::Request::get("/").header(name, value);
+
+        let mut request = http::Request::get("/").header(Hop::HEADER, Hop::to_backend(backend));
         for (name, argument) in [
             ("host", Argument::Host),
             ("x-code", Argument::Status),
@@ -75,7 +76,11 @@ impl Pages {
         let mut effects = Effects::answering(Status::new(head.status.as_u16())?);
         effects.answer.as_mut()?.body =
             Some(Limited::new(body, MAX_PAGE_BYTES).collect().await.ok()?.to_bytes().into());
-        for (name, value) in head.headers.iter().filter(|(name, _)| *name != http::header::SERVER) {
+        for (name, value) in head
+            .headers
+            .iter()
+            .filter(|(name, _)| *name != http::header::SERVER && *name != Hop::REPORT_HEADER)
+        {
             if let Ok(name) = name.as_str().parse::<HeaderName>() {
                 effects.response.put(&name, value.as_bytes().into());
             }

@@ -1,14 +1,14 @@
-//! The policies that HAProxy may ask about, by digest.
+//! The policies and tables of patterns that HAProxy may ask about, by digest.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
-use hawser_model::{Digest, HostId, Model, Policy, Shared, Touched};
+use hawser_model::{Digest, HostId, Model, PatternTable, Policy, Shared, Touched};
 
-/// A replaced worker answers one more request on each idle connection, by its old routes. So
-/// a policy is kept for this much longer than such a connection.
-const MARGIN: Duration = Duration::from_secs(15);
+/// A request that read its route just before a change may still ask about the old policy: after its
+/// script, say, which can wait for a thread, it asks about auth.
+const KEPT_FOR: Duration = Duration::from_secs(90);
 const MAX_RETIRED: usize = 20_000;
 
 #[derive(Clone, Default)]
@@ -17,26 +17,45 @@ pub struct PolicyRegistry(Arc<RwLock<Registry>>);
 #[derive(Default)]
 struct Registry {
     /// Each policy, with the number of times that `of_hosts`, `replaced` and `retired` hold it.
-    all: HashMap<Digest, (Shared<Policy>, usize)>,
+    all: HashMap<Digest, (Asked, usize)>,
     of_hosts: BTreeMap<HostId, Vec<Digest>>,
     /// Policies that have left the model, though HAProxy may not have heard of that yet.
     replaced: BTreeMap<HostId, Vec<Digest>>,
     /// Policies that HAProxy's routes no longer name, each with the time since when.
     retired: VecDeque<(Instant, Digest)>,
-    keep_alive: Duration,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Asked {
+    Policy(Shared<Policy>),
+    Patterns(Shared<PatternTable>),
+}
+
+impl Asked {
+    fn digest(&self) -> Digest {
+        match self {
+            Self::Policy(policy) => policy.digest(),
+            Self::Patterns(table) => table.digest(),
+        }
+    }
 }
 
 impl PolicyRegistry {
     /// Adds the policies of the touched hosts. Call it before HAProxy gets the model.
     pub fn expect(&self, model: &Model, touched: &Touched) {
         let registry = &mut *self.0.write().unwrap_or_else(PoisonError::into_inner);
-        registry.keep_alive = model.settings.timeouts.keep_alive;
+
         for name in &touched.hosts {
-            let routes = model.hosts.get(name).into_iter().flat_map(|host| host.all_routes());
-            let asks = |policy: &&Shared<Policy>| needs_agent(policy);
+            let host = model.hosts.get(name);
+            let routes = host.into_iter().flat_map(|host| host.all_routes());
+            let policies = routes
+                .filter_map(|route| route.policy.clone())
+                .filter(|policy| needs_agent(policy));
+            let costly =
+                host.and_then(|host| host.patterns.clone()).filter(|table| table.guard().is_some());
             let policies =
-                BTreeSet::from_iter(routes.filter_map(|route| route.policy.as_ref()).filter(asks));
-            let digests = Vec::from_iter(policies.iter().map(|policy| policy.digest()));
+                BTreeSet::from_iter(policies.map(Asked::Policy).chain(costly.map(Asked::Patterns)));
+            let digests = Vec::from_iter(policies.iter().map(Asked::digest));
             if registry.of_hosts.get(name).map_or(&[][..], Vec::as_slice) == digests {
                 continue;
             }
@@ -49,7 +68,8 @@ impl PolicyRegistry {
                 true => registry.of_hosts.remove(name),
                 false => registry.of_hosts.insert(name.clone(), digests),
             };
-            // Of several states since the last `confirm`, only the first is sure to be running.
+            // If a host has changed several times since `confirm`, HAProxy is only known to run its
+            // oldest version.
             if registry.replaced.contains_key(name) {
                 registry.retire(before.unwrap_or_default());
             } else {
@@ -66,12 +86,18 @@ impl PolicyRegistry {
     }
 
     pub(crate) fn get(&self, digest: Digest) -> Option<Shared<Policy>> {
-        self.0
-            .read()
-            .unwrap_or_else(PoisonError::into_inner)
-            .all
-            .get(&digest)
-            .map(|(policy, _)| policy.clone())
+        let Asked::Policy(policy) = self.find(digest)? else { return None };
+        Some(policy)
+    }
+
+    pub(crate) fn patterns(&self, digest: Digest) -> Option<Shared<PatternTable>> {
+        let Asked::Patterns(table) = self.find(digest)? else { return None };
+        Some(table)
+    }
+
+    fn find(&self, digest: Digest) -> Option<Asked> {
+        let registry = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        registry.all.get(&digest).map(|(asked, _)| asked.clone())
     }
 }
 
@@ -80,7 +106,7 @@ impl Registry {
         let now = Instant::now();
         self.retired.extend(digests.into_iter().map(|digest| (now, digest)));
         while let Some(&(since, digest)) = self.retired.front()
-            && (self.retired.len() > MAX_RETIRED || now - since > self.keep_alive + MARGIN)
+            && (self.retired.len() > MAX_RETIRED || now - since > KEPT_FOR)
         {
             self.retired.pop_front();
             if let Some((_, holders)) = self.all.get_mut(&digest) {

@@ -1,60 +1,63 @@
 //! HAProxy's connections. Each carries many questions at once, answered in any order.
 
-use std::fs::{self, Permissions};
 use std::io;
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::Instant;
 
+use hawser_haproxy::Capacity;
 use hawser_haproxy::spoe::{Frame, MAX_FRAME_BYTES, Sockets, hello};
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::UnixStream;
 use tokio::net::unix::OwnedReadHalf;
-use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::mpsc;
 
 use crate::agent::Agent;
-use crate::cpu_pool;
+use crate::budget::Budget;
 use crate::registry::PolicyRegistry;
+use crate::relay::Relay;
+use crate::socket::Socket;
+use crate::waits::Waits;
 
 const MAX_QUEUED_ANSWERS: usize = 64;
 
-/// Listens at once, and serves until the process ends. `threads` is the number of HAProxy's.
-pub fn start(sockets: Sockets, threads: usize) -> io::Result<PolicyRegistry> {
+/// The sync loop's side of the agent.
+pub struct Handle {
+    pub policies: PolicyRegistry,
+    waits: Waits,
+}
+
+impl Handle {
+    /// When the oldest request that is waiting in the agent came to it.
+    pub fn waiting_since(&self) -> Option<Instant> {
+        self.waits.oldest()
+    }
+}
+
+/// Listens at once, and serves until the process ends.
+pub fn start(sockets: Sockets, capacity: &Capacity) -> io::Result<Handle> {
     let runtime = tokio::runtime::Builder::new_multi_thread()
         // Only some requests come here, and HAProxy does most of the work even for those.
-        .worker_threads(threads.div_ceil(2).clamp(1, 8))
-        .max_blocking_threads(cpu_pool::MAX_THREADS)
+        .worker_threads(capacity.threads.div_ceil(2).clamp(1, 8))
         .thread_name("agent")
         .enable_all()
         .build()?;
     let entered = runtime.enter();
-    let listener = listen(&sockets.agent)?;
-    let policies = PolicyRegistry::default();
-    let agent = Arc::new(Agent::new(policies.clone(), sockets.exit)?);
+    let (policies, waits, budget) =
+        (PolicyRegistry::default(), Waits::default(), Budget::take(capacity));
+    let mut socket = Socket::bind(sockets.agent)?;
+    let agent =
+        Arc::new(Agent::new(policies.clone(), waits.clone(), budget, sockets.exit.clone())?);
+    runtime
+        .spawn(Relay::new(sockets.exit, budget, waits.clone()).serve(Socket::bind(sockets.relay)?));
     drop(entered);
-    std::thread::Builder::new().spawn(move || runtime.block_on(serve(listener, agent)))?;
-    Ok(policies)
-}
-
-fn listen(path: &Path) -> io::Result<UnixListener> {
-    let _ = fs::remove_file(path);
-    let listener = UnixListener::bind(path)?;
-    fs::set_permissions(path, Permissions::from_mode(0o600))?;
-    Ok(listener)
-}
-
-/// Only HAProxy connects, and its own limit on connections bounds the questions.
-async fn serve(listener: UnixListener, agent: Arc<Agent>) {
-    loop {
-        match listener.accept().await {
-            Ok((stream, _)) => {
-                tokio::spawn(serve_connection(stream, agent.clone()));
-            }
-            // Out of descriptors, most likely.
-            Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
+    // HAProxy's own limit on connections bounds the questions.
+    let serve = async move {
+        loop {
+            tokio::spawn(serve_connection(socket.accept().await, agent.clone()));
         }
-    }
+    };
+    std::thread::Builder::new().spawn(move || runtime.block_on(serve))?;
+    Ok(Handle { policies, waits })
 }
 
 async fn serve_connection(stream: UnixStream, agent: Arc<Agent>) -> Option<()> {

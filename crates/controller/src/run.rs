@@ -48,10 +48,10 @@ pub async fn run(config: Config) -> Result<()> {
     })?;
 
     let (records, access_log) = requests::start(config.requests, metrics.clone())?;
-    let threads = config.proxy.capacity.threads;
+    let capacity = config.proxy.capacity;
     let template = template::load(config.template.as_deref())?;
     let proxy = Proxy::new(config.proxy, template, records).await?;
-    let policies = hawser_agent::start(proxy.agent_sockets(), threads)
+    let agent = hawser_agent::start(proxy.agent_sockets(), &capacity)
         .context("cannot start the auth agent")?;
 
     let (query_sender, queries) = queries::channel();
@@ -76,7 +76,7 @@ pub async fn run(config: Config) -> Result<()> {
             track_status: register.is_some(),
             ..config.translator
         }),
-        policies,
+        agent,
         queries,
         feed,
         register,

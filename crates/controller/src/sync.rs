@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use hawser_agent::PolicyRegistry;
+use futures::FutureExt;
 use hawser_haproxy::{Applied, ApplyError, Proxy};
 use hawser_model::Touched;
 use hawser_translate::{Change, Translator};
@@ -24,7 +24,7 @@ use crate::watch::{Feed, Lookups};
 pub struct SyncLoop {
     pub translator: Translator,
     pub proxy: Proxy,
-    pub policies: PolicyRegistry,
+    pub agent: hawser_agent::Handle,
     pub queries: mpsc::Receiver<Query>,
     pub feed: Feed,
     /// `None` when this replica writes no status.
@@ -90,21 +90,29 @@ impl SyncLoop {
 
     async fn serve_until(&mut self, end: impl Future<Output = ()>, touched: &mut Touched) {
         let mut end = std::pin::pin!(end);
+        let mut has_more = !touched.is_empty();
         loop {
             tokio::select! {
                 () = &mut end => return,
                 changes = self.feed.next() => {
                     take_in(changes, &mut self.translator, self.register.as_ref());
                 }
+                // Between two slices of a large change, whatever has arrived goes first.
+                () = tokio::task::yield_now(), if has_more => {
+                    let changes = self.feed.next().now_or_never().unwrap_or_default();
+                    take_in(changes, &mut self.translator, self.register.as_ref());
+                }
                 Some(query) = self.queries.recv() => query(&self.translator, self.proxy.applied()),
                 () = self.proxy.next_wake_up() => {
-                    if let Some(stats) = self.proxy.check_worker().await {
+                    if let Some(stats) = self.proxy.check_worker(self.agent.waiting_since()).await {
                         self.metrics.note_worker(stats);
                     }
                     self.lifecycle.set_serving(self.proxy.is_serving());
                 }
             }
-            if let Err(error) = self.apply(touched).await {
+            let outcome = self.apply(touched).await;
+            has_more = matches!(outcome, Ok(Applied::PartlyUpdated));
+            if let Err(error) = outcome {
                 error!("{error}; trying again");
             }
         }
@@ -113,7 +121,7 @@ impl SyncLoop {
     /// Brings the model up to date, and adds to `touched` what HAProxy has yet to learn.
     fn translate(&mut self, touched: &mut Touched) {
         let translation = self.translator.translate();
-        self.policies.expect(self.translator.model(), &translation.touched);
+        self.agent.policies.expect(self.translator.model(), &translation.touched);
         self.metrics.served.follow(self.translator.model(), &translation.touched);
         touched.merge(translation.touched);
         self.lookups.update(translation.wanted, translation.released);
@@ -121,7 +129,7 @@ impl SyncLoop {
     }
 
     /// Translates and applies. What HAProxy refuses is set aside, and the rest is applied again.
-    async fn apply(&mut self, touched: &mut Touched) -> Result<(), ApplyError> {
+    async fn apply(&mut self, touched: &mut Touched) -> Result<Applied, ApplyError> {
         let started = Instant::now();
         let outcome = loop {
             self.translate(touched);
@@ -142,26 +150,24 @@ impl SyncLoop {
         self.lifecycle.set_serving(self.proxy.is_serving());
         let outcome = outcome?;
         let unserved_since = match outcome {
-            Applied::Postponed => None,
+            Applied::Postponed | Applied::PartlyUpdated => None,
             _ => self.feed.unserved_since.take(),
         };
         if let Applied::Loaded(_) = outcome {
             release_free_memory();
         }
         if let Applied::Updated | Applied::Loaded(_) = outcome {
-            self.policies.confirm();
+            self.agent.policies.confirm();
             if let Some(since) = unserved_since {
                 self.metrics.change_time.observe(since.elapsed().as_secs_f64());
             }
-            let Touched { hosts, backends, certificates, .. } = std::mem::take(touched);
-            let (hosts, backends, certificates) = (hosts.len(), backends.len(), certificates.len());
-            debug!(hosts, backends, certificates, took = ?started.elapsed(), "applied changes");
+            debug!(took = ?started.elapsed(), "applied changes");
         }
-        Ok(())
+        Ok(outcome)
     }
 }
 
-/// Status hears of each batch before HAProxy does, so it does not depend on HAProxy's health.
+/// Status hears of each batch before HAProxy does, so it goes on while HAProxy refuses changes.
 fn take_in(
     changes: Vec<Change>,
     translator: &mut Translator,

@@ -7,10 +7,12 @@ use rustix::process::{Resource, getrlimit};
 
 const MIB: u64 = 1 << 20;
 /// What Hawser and an idle HAProxy need, before any connection.
-const BASE_MEMORY: u64 = 64 * MIB;
+pub const BASE_MEMORY: u64 = 64 * MIB;
 const MEMORY_PER_CONNECTION: u64 = 64 << 10;
-/// An upload that is held takes one large buffer, and all of them get an eighth of the memory.
+/// An upload that is held takes up to 1 MiB, and all of them get an eighth of the memory.
 const MEMORY_PER_UPLOAD: u64 = 8 * MIB;
+/// cgroup v1 shows the lack of a limit as a huge number. 16 TiB is beyond any pod.
+const NO_MEMORY_LIMIT: u64 = 1 << 44;
 const CONNECTIONS_PER_THREAD: u64 = 8192;
 /// HAProxy has at most this many threads in one group.
 const MAX_THREADS: usize = 64;
@@ -22,6 +24,9 @@ pub struct Capacity {
     pub connections: u64,
     /// Request bodies of unknown length that may be held in memory at once.
     pub buffered_uploads: u64,
+    /// The limits of the pod's memory in bytes, and of a process's descriptors.
+    pub memory: Option<u64>,
+    pub descriptors: Option<u64>,
 }
 
 impl Capacity {
@@ -41,18 +46,30 @@ impl Capacity {
         let threads = cpus.clamp(1, MAX_THREADS);
         let spare = memory.map_or(u64::MAX, |limit| limit.saturating_sub(BASE_MEMORY));
         let by_memory = (spare / MEMORY_PER_CONNECTION).max(256);
-        // Listeners, sockets and each thread's poller need some. A connection needs two: the
-        // client's and the pod's.
-        let reserved = 100 + 4 * threads as u64;
-        let by_descriptors =
-            descriptors.map_or(u64::MAX, |limit| (limit.saturating_sub(reserved) / 2).max(16));
+        let by_descriptors = connections_within(descriptors, threads, 0);
         let by_cpu = CONNECTIONS_PER_THREAD * threads.max(2) as u64;
         Self {
             threads,
             connections: by_cpu.min(by_memory).min(by_descriptors),
             buffered_uploads: (spare / MEMORY_PER_UPLOAD).clamp(4, 256),
+            memory,
+            descriptors,
         }
     }
+}
+
+impl Capacity {
+    /// The connections that fit beside this many threads and the listeners of TCP services.
+    pub fn connections_beside(&self, threads: usize, listeners: usize) -> u64 {
+        self.connections.min(connections_within(self.descriptors, threads, listeners))
+    }
+}
+
+/// HAProxy refuses to start unless it has two descriptors for each connection, the client's and the
+/// pod's, beside those for its listeners, its own sockets and each thread's poller.
+fn connections_within(descriptors: Option<u64>, threads: usize, listeners: usize) -> u64 {
+    let reserved = 100 + 4 * threads as u64 + listeners as u64;
+    descriptors.map_or(u64::MAX, |limit| (limit.saturating_sub(reserved) / 2).max(16))
 }
 
 /// The lowest limit on our cgroup and those above it.
@@ -73,6 +90,7 @@ fn memory_limit(root: &Path, own_cgroups: &[ProcessCGroup]) -> Option<u64> {
             Path::new(path).ancestors().map(move |group| mount.join(group).join(file))
         })
         .filter_map(|file| fs::read_to_string(file).ok()?.trim().parse().ok())
+        .filter(|limit| *limit < NO_MEMORY_LIMIT)
         .min()
 }
 

@@ -11,7 +11,7 @@ const MARKER: &str = "request";
 
 /// HAProxy's log variables, in the order of [`Record::parse`]. What a client can make long comes
 /// last, where HAProxy cuts a line that is too long.
-const FIELDS: [&str; 23] = [
+const FIELDS: [&str; 21] = [
     MARKER,
     "%[request_date(ms)]",
     "%ci",
@@ -26,14 +26,12 @@ const FIELDS: [&str; 23] = [
     "%ts",
     "%si",
     "%sp",
+    "%[var(txn.upstream)]",
     "%[ssl_fc]",
     "%[var(txn.answer)]",
     "%[var(txn.canary)]",
     "%[var(txn.route)]",
     "%[var(txn.host),bytes(0,255)]",
-    "%HV",
-    "%HM",
-    "%HPO%HQ",
     "%[var(txn.client)]",
 ];
 
@@ -41,12 +39,40 @@ pub(crate) fn format() -> String {
     FIELDS.join("\\r")
 }
 
-/// Headers are gone by the time of logging, so these are saved when the request arrives.
+/// How a request that took a hop went on the far side of it: the pod, HAProxy's termination state and
+/// the number of retries, with `|` between them. Where the relay itself answers, it adds a reason.
+pub(crate) const UPSTREAM_FORMAT: &str = "%[srv_name]|%[txn.sess_term_state]|%[txn.conn_retries]";
+
+/// The request is gone by the time of logging, so this much of it is saved when it arrives.
 pub(crate) fn client_format(more: &[HeaderName]) -> String {
+    let line = ["HTTP/%[req.ver]", "%[method]", "%[pathq,bytes(0,2048)]"].map(str::to_owned);
     let names = ["x-request-id", "user-agent", "referer"]
         .into_iter()
         .chain(more.iter().map(HeaderName::as_str));
-    Vec::from_iter(names.map(|name| format!("%[req.fhdr({name})]"))).join("\\r")
+    Vec::from_iter(line.into_iter().chain(names.map(|name| format!("%[req.fhdr({name})]"))))
+        .join("\\r")
+}
+
+/// What the far side of a hop reported.
+struct Upstream<'a> {
+    server: Option<(&'a str, u16)>,
+    ending: &'a str,
+    retries: u32,
+    reason: &'a str,
+}
+
+impl<'a> Upstream<'a> {
+    fn parse(text: &'a str) -> Option<Self> {
+        let mut fields = text.split('|');
+        let (server, ending, retries) = (fields.next()?, fields.next()?, fields.next()?);
+        let server = server.rsplit_once(':').and_then(|(ip, port)| Some((ip, port.parse().ok()?)));
+        Some(Self {
+            server,
+            ending,
+            retries: retries.parse().unwrap_or_default(),
+            reason: fields.next().unwrap_or_default(),
+        })
+    }
 }
 
 /// One request. Text fields are empty when unknown, and hold whatever the client sent.
@@ -123,28 +149,38 @@ proxy_errors! {
     Unauthorized = "unauthorized",
     AuthFailed = "auth_failed",
     AgentFailed = "agent_failed",
+    Overloaded = "overloaded",
 }
 
 impl<'a> Record<'a> {
     /// `None` for HAProxy's other messages, which arrive the same way.
     pub fn parse(line: &'a str) -> Option<Self> {
-        // The last of `FIELDS` is four fields itself, and the marker has been taken off.
+        // The last of `FIELDS` is seven fields itself, and the marker has been taken off.
         let mut fields =
-            line.strip_prefix(MARKER)?.strip_prefix(SEPARATOR)?.splitn(FIELDS.len() + 2, SEPARATOR);
+            line.strip_prefix(MARKER)?.strip_prefix(SEPARATOR)?.splitn(FIELDS.len() + 5, SEPARATOR);
         let mut next = || fields.next().filter(|field| *field != "-").unwrap_or_default();
         let (unix_ms, client, status) =
             (next().parse().unwrap_or_default(), next(), next().parse().ok());
         let [bytes_sent, bytes_received, total_ms] =
             [(); 3].map(|()| next().parse().unwrap_or_default());
         let [connect_ms, header_ms, body_ms] = [(); 3].map(|()| next().parse().ok());
-        let (retries, ending) = (next().parse().unwrap_or_default(), next());
-        let server = Some(next()).zip(next().parse().ok());
+        // HAProxy puts a `+` before the count if a retry went to another server.
+        let (mut retries, mut ending) = (next().parse().unwrap_or_default(), next());
+        let mut server = Some(next()).zip(next().parse().ok());
+        let upstream = Upstream::parse(next());
+        if let Some(upstream) = &upstream {
+            (server, retries) = (upstream.server, upstream.retries);
+            if upstream.ending != "--" {
+                ending = upstream.ending;
+            }
+        }
+        // A pod closed a reused connection, and HAProxy passed that on by resetting the client's stream.
+        let status = if status == Some(0) && ending.starts_with('S') { Some(502) } else { status };
         let (tls, answer, canary) = (next() == "1", next(), backends::service_and_port(next()));
         let route = RouteValue::parse(next());
-        let error = match answer.split_once(' ') {
-            Some((_, reason)) => {
-                ProxyError::ALL.iter().copied().find(|error| error.label() == reason)
-            }
+        let of_relay = upstream.map(|upstream| upstream.reason).filter(|reason| !reason.is_empty());
+        let error = match of_relay.or(answer.split_once(' ').map(|(_, reason)| reason)) {
+            Some(reason) => ProxyError::ALL.iter().copied().find(|error| error.label() == reason),
             None => error(ending, status, route.backend, server.is_some()),
         };
         Some(Self {
@@ -159,7 +195,8 @@ impl<'a> Record<'a> {
             header_ms,
             body_ms,
             retries,
-            server,
+            // A hop that has not reported is no pod.
+            server: server.filter(|(address, _)| *address != "unix"),
             tls,
             canary,
             route,
@@ -219,7 +256,7 @@ mod tests {
 
     #[test]
     fn a_record_that_was_cut_short_keeps_its_first_fields() {
-        let line = "request\r1000\r10.0.0.1\r502\r90\r40\r7\r-1\r-1\r-1\r2\rSC\r10.1.0.1\r80\r0\r-\r-\r0|shop_web_http|-||shop/site|a.test|/\ra.test";
+        let line = "request\r1000\r10.0.0.1\r502\r90\r40\r7\r-1\r-1\r-1\r2\rSC\r10.1.0.1\r80\r-\r0\r-\r-\r0|shop_web_http|-||shop/site|a.test|/\ra.test";
         let record = Record::parse(line).unwrap();
         assert_eq!(
             (record.route.namespace, record.route.name, record.route.service),

@@ -67,8 +67,10 @@ pub struct Retry {
 /// What counts as a failure. Each variant includes the ones before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum RetryOn {
-    FailedConnection,
+    /// The connection fails, or it ends or times out before the response's headers.
     NoResponse,
+    /// The response is not valid HTTP.
+    BadResponse,
     GatewayError,
     ServerError,
 }
@@ -112,8 +114,8 @@ impl Balance {
 }
 
 impl Retry {
-    pub const DEFAULT: Self = Self { on: RetryOn::FailedConnection, tries: 3 };
-    const NEVER: Self = Self { on: RetryOn::FailedConnection, tries: 1 };
+    pub const DEFAULT: Self = Self { on: RetryOn::NoResponse, tries: 3 };
+    const NEVER: Self = Self { on: RetryOn::NoResponse, tries: 1 };
     const TRIES: [u8; 3] = [2, 3, 5];
 
     /// Rounds `tries`, which includes the first, down to a number that has a profile.
@@ -124,7 +126,7 @@ impl Retry {
 
     pub fn all() -> impl Iterator<Item = Self> {
         use RetryOn::*;
-        let causes = [FailedConnection, NoResponse, GatewayError, ServerError].into_iter();
+        let causes = [NoResponse, BadResponse, GatewayError, ServerError].into_iter();
         causes.flat_map(|on| Self::TRIES.map(|tries| Self { on, tries })).chain([Self::NEVER])
     }
 

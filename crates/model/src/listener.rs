@@ -27,6 +27,10 @@ pub struct TcpService {
 }
 
 impl Listeners {
+    pub fn ports(&self) -> Vec<u16> {
+        [self.http.port, self.https.port].into_iter().chain(self.tcp.keys().copied()).collect()
+    }
+
     /// The two ports that all Ingresses share.
     pub fn for_ingress(http_port: u16, https_port: u16) -> Self {
         let on = |port| HttpListener { port, hosts: HostTable::Ingress };

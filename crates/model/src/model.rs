@@ -74,7 +74,8 @@ impl Touched {
         let Self { settings, listeners, hosts, backends, certificates } = other;
         self.settings |= settings;
         self.listeners |= listeners;
-        // `append` rebuilds the whole set, which at start would happen for each Secret that arrives.
+        // This uses `extend`, because `BTreeSet::append` would rebuild the whole set for each
+        // Secret that arrives at start.
         self.hosts.extend(hosts);
         self.backends.extend(backends);
         self.certificates.extend(certificates);

@@ -26,6 +26,14 @@ impl UrlPath {
         ROOT.clone()
     }
 
+    /// For a regular expression, in which `//` and `/../` can match a normalised path.
+    pub fn of_pattern(raw: &str) -> Result<Self, InvalidPath> {
+        match raw.parse() {
+            Err(InvalidPath::NotNormal) => Ok(Self(raw.into())),
+            parsed => parsed,
+        }
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -1,6 +1,6 @@
 //! A host's regular expressions, in the order in which they are tried.
 
-use crate::pattern::{MATCH_LIMIT, compile};
+use crate::pattern::compile;
 use crate::{Digest, HostName, Pattern, Route, encode_path};
 
 /// PCRE2 limits the size of a compiled pattern. A guard is checked at twice its size, so that no
@@ -49,13 +49,12 @@ impl PatternTable {
         &self.routes
     }
 
-    /// A limit, and an expression that matches every path unless trying the patterns reaches it.
+    /// An expression that matches every path, unless trying the costly patterns reaches its limit.
     ///
     /// The proxy takes a pattern that reaches its limit for one that does not match, and would go
     /// on to a less protected route. So it tries the guard first, which also bounds the total cost.
-    pub fn guard(&self) -> Option<(usize, &str)> {
-        // Each alternative takes a few steps even when it fails at once.
-        Some((MATCH_LIMIT + 10 * self.routes.len().min(1000), self.guard.as_deref()?))
+    pub fn guard(&self) -> Option<&str> {
+        self.guard.as_deref()
     }
 }
 
@@ -102,7 +101,13 @@ impl Rewrite {
         &self.0
     }
 
+    /// The new path, percent-encoded.
     pub fn apply(&self, groups: &[Vec<u8>]) -> String {
+        encode_path(&self.expand(groups))
+    }
+
+    /// The new path, decoded as the groups are.
+    pub fn expand(&self, groups: &[Vec<u8>]) -> Vec<u8> {
         let mut parts = self.0.split('$').map(str::as_bytes);
         let mut path = parts.next().unwrap_or_default().to_vec();
         for (digit, text) in parts.filter_map(<[u8]>::split_first) {
@@ -112,6 +117,6 @@ impl Rewrite {
         if !path.starts_with(b"/") {
             path.insert(0, b'/');
         }
-        encode_path(&path)
+        path
     }
 }

@@ -52,6 +52,14 @@ impl Request {
         self.headers.iter().find(|(it, _)| it == name).map(|(_, value)| value.as_slice())
     }
 
+    /// All the lines of a header as one list, as RFC 9110 has it.
+    pub fn joined_header(&self, name: &str) -> Option<Vec<u8>> {
+        let lines = self.headers.iter().filter(|(other, _)| other == name);
+        let values = Vec::from_iter(lines.map(|(_, value)| value.as_slice()));
+        let separator: &[u8] = if name == "cookie" { b"; " } else { b", " };
+        (!values.is_empty()).then(|| values.join(separator))
+    }
+
     /// The `Host` in lower case, without its port or a final dot. It is empty if it holds a
     /// character that could change the meaning of a URL.
     pub fn host(&self) -> String {
@@ -113,7 +121,8 @@ impl Request {
     /// The user and password of basic auth.
     pub fn credentials(&self) -> Option<(Vec<u8>, Vec<u8>)> {
         const SCHEME: &[u8] = b"basic ";
-        let (scheme, encoded) = self.header("authorization")?.split_at_checked(SCHEME.len())?;
+        let header = self.joined_header("authorization")?;
+        let (scheme, encoded) = header.split_at_checked(SCHEME.len())?;
         let decoded = STANDARD.decode(encoded.trim_ascii()).ok();
         let decoded = decoded.filter(|_| scheme.eq_ignore_ascii_case(SCHEME))?;
         let mut parts = decoded.splitn(2, |b| *b == b':');

@@ -43,6 +43,8 @@ pub struct Timeouts {
     pub client: Duration,
     /// Zero closes each connection after one response.
     pub keep_alive: Duration,
+    /// An idle connection to a pod is closed within this time.
+    pub backend_keep_alive: Duration,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -64,6 +66,9 @@ pub struct Tls {
     pub prefer_server_ciphers: bool,
     pub http2: bool,
     pub reject_unknown_names: bool,
+    pub session_tickets: bool,
+    /// How long a session can be resumed. The key of session tickets is replaced as often.
+    pub session_lifetime: Duration,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -180,6 +185,7 @@ impl Default for Settings {
                 request_headers: seconds(60),
                 client: seconds(60),
                 keep_alive: seconds(75),
+                backend_keep_alive: seconds(60),
             },
             forwarding: Forwarding { trusted: Access::everyone().into(), ..Forwarding::default() },
             proxy_protocol: None,
@@ -189,6 +195,8 @@ impl Default for Settings {
                 prefer_server_ciphers: true,
                 http2: true,
                 reject_unknown_names: false,
+                session_tickets: false,
+                session_lifetime: seconds(600),
             },
             hsts: Some(Hsts { max_age: 31_536_000, subdomains: true, preload: false }),
             compression: None,

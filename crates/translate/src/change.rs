@@ -109,7 +109,8 @@ impl Change {
         }
     }
 
-    /// Answers a lookup that nothing can answer, in the way that causes no problem.
+    /// A placeholder for a Secret, ConfigMap or DNS name that is not in the input, chosen to raise
+    /// no problem.
     pub fn assumed(lookup: Lookup, options: &Options) -> Self {
         match lookup {
             Lookup::Secret(key) => {

@@ -30,8 +30,7 @@ pub struct Review {
 }
 
 impl Translator {
-    /// Only copies, which is quick, so that the translating can be done outside the sync loop.
-    /// Returns `None` if the Ingress is not ours.
+    /// Copies what the dry run needs. The caller translates the copy outside the sync loop.
     pub fn dry_run(&self, edited: Arc<Ingress>, before: Option<Arc<Ingress>>) -> Option<DryRun> {
         if !self.ingresses.is_ours(&edited) {
             return None;

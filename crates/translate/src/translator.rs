@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use hawser_model::{
-    BackendId, CertificateId, HostName, HostTable, Listeners, Model, QualifiedName, Touched,
+    BackendId, CertificateId, HostName, HostTable, Listeners, Model, Name, QualifiedName, Touched,
 };
 use hawser_nginx::catalogue::Entry;
 
@@ -17,7 +17,7 @@ use crate::ingress::{
 use crate::options::Options;
 use crate::policy;
 use crate::report::{Problem, StatusChange};
-use crate::resources::{self, Reader, Resources};
+use crate::resources::{self, Fault, Reader, Resources, ServerLimit};
 
 pub struct Translator {
     pub(crate) options: Options,
@@ -25,6 +25,7 @@ pub struct Translator {
     pub(crate) resources: Resources,
     pub(crate) config: GlobalConfig,
     pub(crate) ingresses: Ingresses,
+    server_limit: ServerLimit,
     status: StatusTracker,
     output: Output,
     /// The wildcards whose covered hosts are all marked already. Without this, many Ingresses for
@@ -41,6 +42,7 @@ pub(crate) enum Unit {
     IngressHost(HostName),
     TcpServices,
     Backend(BackendId),
+    ServerLimit(Name),
     IngressReport(QualifiedName),
     Defaults,
 }
@@ -76,6 +78,7 @@ impl Translator {
             resources: Resources::default(),
             config: GlobalConfig::default(),
             ingresses: Ingresses::new(Classes::new(options.classes.clone())),
+            server_limit: ServerLimit::default(),
             status: StatusTracker::default(),
             output: Output::new(Listeners::for_ingress(options.http_port, options.https_port)),
             marked_wildcards: BTreeSet::new(),
@@ -192,6 +195,10 @@ impl Translator {
                 Unit::IngressHost(name) => self.translate_host(name),
                 Unit::TcpServices => self.translate_tcp_services(),
                 Unit::Backend(id) => self.translate_backend(id),
+                Unit::ServerLimit(namespace) => {
+                    let changed = self.server_limit.rebalance(namespace, self.config.max_servers);
+                    self.scheduler.mark(changed.into_iter().map(Unit::Backend));
+                }
                 Unit::IngressReport(key) => self.report_ingress(key),
                 Unit::Defaults => self.translate_defaults(),
             }
@@ -266,6 +273,7 @@ impl Translator {
         let mut reader = Reader::new(&self.resources, &self.options);
         self.ingresses.plain_policy = policy::translate(&mut reader, &self.config, None).ok();
         self.mark(self.ingresses.everything());
+        self.scheduler.mark(self.server_limit.namespaces().cloned().map(Unit::ServerLimit));
     }
 
     fn translate_policy(&mut self, key: &QualifiedName) {
@@ -302,9 +310,18 @@ impl Translator {
         let result = self.run(Unit::Backend(id.clone()), |reader, _| {
             is_used.then(|| resources::endpoints::translate(reader, id)).transpose()
         });
+        let wanted = match &result {
+            Ok(Some(Ok(backend))) => Some(backend.servers().len()),
+            _ => None,
+        };
+        self.server_limit.set_wanted(id, wanted);
+        self.scheduler.mark([Unit::ServerLimit(id.service.namespace.clone())]);
         let (backend, fault) = match result {
-            Ok(Some(Ok(backend))) => (Some(Arc::new(backend)), None),
-            Ok(Some(Err(fault))) => (Some(Arc::default()), Some(fault)),
+            Ok(Some(Ok(backend))) => match self.server_limit.cut(id, &backend) {
+                Some(cut) => (Some(Arc::new(cut)), Some(over_limit(id))),
+                None => (Some(Arc::new(backend)), None),
+            },
+            Ok(Some(Err(fault))) => (Some(Arc::default()), Some(Fault::Unusable(fault))),
             Ok(None) => (None, None),
             // A route must never name a backend that is missing.
             Err(Waiting) => {
@@ -334,4 +351,12 @@ impl Translator {
             self.output.set_certificate(&CertificateId::Default, Some(certificate));
         }
     }
+}
+
+fn over_limit(id: &BackendId) -> Fault {
+    Fault::OverLimit(format!(
+        "only some endpoints of Service {} get requests, as its namespace has more servers than the \
+         ConfigMap's max-servers-per-namespace allows; route to fewer ports, or have that limit raised",
+        id.service
+    ))
 }

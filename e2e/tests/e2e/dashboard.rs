@@ -240,6 +240,7 @@ fn each_alert_fires_in_its_own_trouble_and_not_before() {
             30 * 86400,
             86400,
         ),
+        ("HawserConnectionLimitReached", "haproxy_connection_limit_reached_total", "", 0, 1),
         ("HawserNoLeader", "leader", "", 1, 0),
         ("HawserWatchStale", "watch_age_seconds", "", 30, 600),
         ("HawserReloadFailed", "last_reload_successful", "", 1, 0),
@@ -248,7 +249,10 @@ fn each_alert_fires_in_its_own_trouble_and_not_before() {
     let tests = cases.map(|(alert, name, labels, well, ill)| {
         let series = format!("hawser_{name}{{{target}{labels}}}");
         // One bad minute, as in a rollout, must wake nobody.
-        let values = format!("{well}x20 {ill} {well}x20 {ill}x20");
+        let values = match name.ends_with("_total") {
+            true => format!("{well}x20 {ill}x20 {ill}+1x20"),
+            false => format!("{well}x20 {ill} {well}x20 {ill}x20"),
+        };
         let ever = r#"count by (alertname) (count_over_time(ALERTS{alertstate="firing"}[2h]))"#;
         let fired = json!([{"labels": format!(r#"{{alertname="{alert}"}}"#), "value": 1}]);
         json!({"interval": "1m", "input_series": [{"series": series, "values": values}], "promql_expr_test": [

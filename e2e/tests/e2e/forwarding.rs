@@ -195,8 +195,8 @@ async fn each_error_that_the_proxy_makes_is_logged_with_its_reason() {
         (hawser.get("http://empty.test/"), "503", "no_endpoints"),
         (hawser.get("http://refused.test/"), "502", "connection_refused"),
         (hawser.get("http://deaf.test/"), "504", "connect_timeout"),
-        (hawser.get("http://a.test/").header("x-hang-up", "1"), "502", "backend_reset"),
-        (hawser.get("http://a.test/").header("x-hold", "1"), "504", "backend_timeout"),
+        (hawser.get("http://a.test/").post(1).header("x-hang-up", "1"), "502", "backend_reset"),
+        (hawser.get("http://a.test/").post(1).header("x-hold", "1"), "504", "backend_timeout"),
         (hawser.get("http://a.test/%00"), "400", "bad_request"),
     ];
     let checks = cases.iter().map(async |(request, status, reason)| {
@@ -208,7 +208,7 @@ async fn each_error_that_the_proxy_makes_is_logged_with_its_reason() {
         );
     });
     futures::future::join_all(checks).await;
-    assert_eq!(pod.requests(), 2, "a request that reached the pod was sent again");
+    assert_eq!(pod.requests(), 2, "a POST that reached the pod was sent again");
 
     assert_eq!(hawser.get("http://a.test/own").header("x-status", "503").outcome().await, "503");
     hawser.logs_access(&["GET /own ", "\" 503 ", "reason=-"]).await;

@@ -3,6 +3,7 @@
 use hawser_model::evaluation::{Answered, Cause, Evaluation, Outcome, Step};
 use hawser_model::policy::{Access, ClientVerification, Limits};
 use hawser_model::script::Edits;
+use hawser_model::script::Status;
 
 use super::output::AppliedPolicy;
 
@@ -11,7 +12,7 @@ const MAX_RANGES_SHOWN: usize = 12;
 pub fn outcome(evaluation: &Evaluation) -> String {
     let backend = evaluation.backend.map(ToString::to_string).unwrap_or_default();
     let route = evaluation.candidates.first().map(|winner| winner.route);
-    let Answered { cause, page_from, .. } = match &evaluation.outcome {
+    let Answered { cause, page_from, status, .. } = match &evaluation.outcome {
         Outcome::Answered(answered) => answered,
         Outcome::PassedThrough => {
             return format!("the TLS connection is passed through to Service {backend}");
@@ -49,7 +50,12 @@ pub fn outcome(evaluation: &Evaluation) -> String {
         Cause::NoBackend => "no Ingress has this host",
     };
     match page_from {
-        Some(pages) => format!("{why}, so Service {pages} is asked for the error page"),
+        Some(pages) => format!("{why}, so Service {} is asked for the error page", pages.service),
+        None if *status == Status::NOT_FOUND
+            && matches!(evaluation.steps.last(), Some(Step::ErrorPages(_))) =>
+        {
+            format!("{why}, and custom-http-errors turns that answer into the built-in 404")
+        }
         None => why.to_owned(),
     }
 }

@@ -39,6 +39,7 @@ pub struct Metrics {
     pub watch_ages: WatchAges,
     proxy_errors: IntCounterVec,
     pub dropped_records: IntCounter,
+    connection_limit_reached: IntCounter,
     pub leader: IntGauge,
     status_writes: IntCounterVec,
 }
@@ -127,6 +128,10 @@ impl Metrics {
                 "hawser_dropped_records_total",
                 "Request records lost to overload.",
             ))?,
+            connection_limit_reached: builder.add(IntCounter::new(
+                "hawser_haproxy_connection_limit_reached_total",
+                "Times that HAProxy came to hold as many connections as it may.",
+            ))?,
             leader: builder.add(IntGauge::new(
                 "hawser_leader",
                 "1 while this replica writes Ingress status.",
@@ -155,7 +160,7 @@ impl Metrics {
             Ok(_) => {}
         }
         let method = match outcome {
-            Ok(Applied::Updated) => "update",
+            Ok(Applied::Updated | Applied::PartlyUpdated) => "update",
             Ok(Applied::Loaded(reason)) => {
                 self.reloads.with_label_values(&[reason.label()]).inc();
                 "load"
@@ -177,6 +182,7 @@ impl Metrics {
 
     pub fn note_worker(&self, stats: WorkerStats) {
         self.dropped_records.inc_by(stats.dropped_records);
+        self.connection_limit_reached.inc_by(stats.became_full.into());
         self.draining.set(stats.leftovers as i64);
         *self.worker.lock().unwrap_or_else(PoisonError::into_inner) = Worker::new(&stats.info);
     }

@@ -78,6 +78,18 @@ impl Asset {
         of_hosts.chain(model.backends.keys().flat_map(Self::of_backend))
     }
 
+    /// About how many entries it has, without the work of making them.
+    pub fn size(&self) -> usize {
+        match self {
+            // A network takes one to eight entries.
+            Self::Access(access) => 4 * access.rules().count(),
+            Self::Patterns(table) => table.routes().len(),
+            Self::Cors(cors) => cors.origins.as_ref().map_or(1, BTreeSet::len),
+            Self::CaBundle(_) | Self::ClientCertificate(_) | Self::Policy(_) => 1,
+        }
+    }
+
+    /// No two have the same key.
     pub fn entries(&self) -> Vec<Entry> {
         match self {
             Self::CaBundle(_) | Self::ClientCertificate(_) => Vec::new(),

@@ -1,6 +1,6 @@
 use std::net::SocketAddr;
 
-use hawser_model::{BackendId, BackendTls, Balance, Protocol, Retry, RetryOn};
+use hawser_model::{BackendId, BackendTls, Balance, Protocol, Retry, RetryOn, Settings};
 
 use super::certificates::StoredPem;
 
@@ -12,9 +12,11 @@ pub const HEALTH: &str = "hawser-health";
 /// `_`.
 pub fn name(id: &BackendId) -> String {
     let variant = id.variant().map(|digest| format!("_{digest}")).unwrap_or_default();
+    // The rules treat gRPC apart. No Service's name has capitals.
+    let http2 = if id.mode().protocol == Protocol::Http2 { "_H2" } else { "" };
     // The rules give the affinity cookie only to a backend that will take it out again.
     let sticky = if id.mode().balance == Balance::Cookie { "_sticky" } else { "" };
-    format!("{}_{}_{}{variant}{sticky}", id.service.namespace, id.service.name, id.port)
+    format!("{}_{}_{}{variant}{http2}{sticky}", id.service.namespace, id.service.name, id.port)
 }
 
 /// The `defaults` section that the backend takes its behaviour from.
@@ -34,8 +36,8 @@ pub fn http_profile(balance: Balance, retry: Retry) -> String {
 
 pub fn retry_on(on: RetryOn) -> &'static str {
     match on {
-        RetryOn::FailedConnection => "conn-failure",
-        RetryOn::NoResponse => "conn-failure empty-response junk-response response-timeout",
+        RetryOn::NoResponse => "conn-failure empty-response response-timeout",
+        RetryOn::BadResponse => "conn-failure empty-response junk-response response-timeout",
         RetryOn::GatewayError => {
             "conn-failure empty-response junk-response response-timeout 502 503 504"
         }
@@ -58,7 +60,7 @@ pub fn server_name(server: &SocketAddr) -> String {
 }
 
 /// What follows `server` in the configuration, and `add server BACKEND/` in a command.
-pub fn server_line(id: &BackendId, server: &SocketAddr) -> String {
+pub fn server_line(id: &BackendId, server: &SocketAddr, settings: &Settings) -> String {
     let address = SocketAddr::new(server.ip().to_canonical(), server.port());
     let (mode, mut line) = (id.mode(), format!("{} {address}", server_name(server)));
     line += match mode.protocol {
@@ -67,6 +69,13 @@ pub fn server_line(id: &BackendId, server: &SocketAddr) -> String {
         Protocol::Tcp { send_proxy_header: true } => " send-proxy",
         Protocol::Http1 | Protocol::Tcp { .. } => "",
     };
+    // HAProxy closes half of a server's idle connections at each purge, so twelve leave none of a
+    // few thousand. For our default that is HAProxy's own, of 5 s.
+    let purge_ms =
+        (settings.timeouts.backend_keep_alive / 12).as_millis().min(i32::MAX as u128 / 2);
+    if purge_ms != 5000 && !matches!(mode.protocol, Protocol::Tcp { .. }) {
+        line += &format!(" pool-purge-delay {purge_ms}ms");
+    }
     if mode.balance == Balance::Hash {
         // By address, every replica builds the same ring. The weight evens it out.
         line += " hash-key addr-port weight 16";

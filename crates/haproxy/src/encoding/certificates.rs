@@ -1,9 +1,10 @@
 //! Each certificate is stored once, and each host that uses it has a line in the list.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use hawser_model::{CaBundle, Certificate, CertificateId, Host, HostId, Model, Shared};
+use hawser_model::{CaBundle, Certificate, CertificateId, Digest, Host, HostId, Model, Shared};
 
 pub const FOLDER: &str = "certs";
 pub const LIST: &str = "certs.list";
@@ -29,13 +30,29 @@ pub fn file(id: &CertificateId) -> String {
     format!("{FOLDER}/{stem}.pem")
 }
 
+/// The files of the certificates that the list serves only through copies.
+pub fn unlisted_files(model: &Model) -> Vec<String> {
+    let lines = model.hosts.keys().filter_map(|id| CrtListLine::of(model, id));
+    let listed =
+        BTreeSet::from_iter(lines.filter(|line| line.copy.is_none()).map(|line| line.certificate));
+    let ids = model.certificates.keys();
+    ids.filter(|id| **id != CertificateId::Default && !listed.contains(id)).map(file).collect()
+}
+
 /// PEM in one of HAProxy's stores, under the name of the file that it would be loaded from.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct StoredPem {
     /// The store, as runtime commands call it: `cert`, `ca-file` or `crl-file`.
     pub kind: &'static str,
     pub file: String,
     pub pem: String,
+}
+
+/// Leaves the content out, since it may hold a private key.
+impl fmt::Debug for StoredPem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.file)
+    }
 }
 
 impl StoredPem {
@@ -74,6 +91,9 @@ impl StoredPem {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CrtListLine {
     pub certificate: CertificateId,
+    /// A host that checks clients has a copy of its certificate, whose name holds the digest of the
+    /// clients' authorities. That name is how a request learns which authorities its handshake used.
+    pub copy: Option<StoredPem>,
     pub options: String,
     /// The names that the line serves, and those after `!` that it does not.
     pub filters: String,
@@ -86,6 +106,7 @@ impl CrtListLine {
         let filters = if model.settings.tls.reject_unknown_names { "default.invalid" } else { "*" };
         Self {
             certificate: CertificateId::Default,
+            copy: None,
             options: String::new(),
             filters: filters.to_owned(),
         }
@@ -114,12 +135,33 @@ impl CrtListLine {
         for (covered, other) in excluded {
             if filters.len() > MAX_EXCLUSION_BYTES {
                 // Then no client passes this host's check, which is safer than the wrong ones.
-                let options = if other.client_ca.is_some() { String::new() } else { options };
-                return Some(Self { certificate: id.clone(), options, filters });
+                if other.client_ca.is_some() {
+                    return Some(Self {
+                        certificate: id.clone(),
+                        copy: None,
+                        options: String::new(),
+                        filters,
+                    });
+                }
+                break;
             }
             filters += &format!(" !{}", covered.name);
         }
-        Some(Self { certificate: id.clone(), options, filters })
+        let copy =
+            host.client_ca.as_ref().zip(model.certificates.get(id)).map(|(ca, certificate)| {
+                // No two lines share a copy, so each copy goes with its line.
+                let line = Digest::of(&(id, &options, &filters));
+                StoredPem::certificate(
+                    format!("{FOLDER}/client+{}+{line}.pem", ca.digest()),
+                    certificate,
+                )
+            });
+        Some(Self { certificate: id.clone(), copy, options, filters })
+    }
+
+    /// The name of the certificate that the line serves.
+    pub fn file(&self) -> String {
+        self.copy.as_ref().map_or_else(|| file(&self.certificate), |copy| copy.file.clone())
     }
 }
 
@@ -136,8 +178,8 @@ fn options(host: &Host) -> String {
 impl fmt::Display for CrtListLine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.options.as_str() {
-            "" => write!(f, "{} {}", file(&self.certificate), self.filters),
-            options => write!(f, "{} [{options}] {}", file(&self.certificate), self.filters),
+            "" => write!(f, "{} {}", self.file(), self.filters),
+            options => write!(f, "{} [{options}] {}", self.file(), self.filters),
         }
     }
 }

@@ -52,6 +52,8 @@ named! {
         Script = "script",
         /// `trusted`, `optional` or `any`: which client certificates pass.
         Client = "client",
+        /// The digest of the authorities that the handshake must have asked for.
+        ClientCa = "client_ca",
         PassCertificate = "pass_certificate",
         ClientError = "client_error",
         LargeHeaders = "large_headers",
@@ -75,6 +77,7 @@ named! {
         TlsBackend = "tls_backend",
         Fallback = "fallback",
         Canary = "canary",
+        TlsCanary = "tls_canary",
         /// The canary's share, per million.
         Share = "share",
         Cookie = "cookie",
@@ -83,15 +86,20 @@ named! {
         CookieExpires = "cookie_expires",
         CookieSecure = "cookie_secure",
         CookieSameSite = "cookie_same_site",
+        /// The affinity cookie also keeps a client with the canary.
         StickyCanary = "pins_canary",
         /// `target`, `client` or `script`: what is hashed.
         Hash = "hash",
+        /// Over how many servers each hashed key is spread.
         Spread = "spread",
         Connect = "connect",
         Idle = "idle",
         ClientIdle = "client_idle",
+        /// A body of unknown length is streamed at once, and not held.
         Stream = "stream",
+        /// A POST, PATCH or LOCK may be sent again.
         Resend = "resend",
+        /// The connection to the pod is closed after each request.
         Close = "close",
         /// `body` or `headers`: what the mirror gets.
         Mirror = "mirror",
@@ -100,6 +108,7 @@ named! {
         AnyOrigin = "any_origin",
         /// The backend that has the error pages.
         Pages = "pages",
+        /// The pod's own errors get error pages too.
         Intercept = "intercept",
         LocationFrom = "location_from",
         LocationTo = "location_to",
@@ -115,7 +124,30 @@ named! {
 }
 
 named! {
-    /// The variables `txn.fx.QUESTION.NAME`, which say what to do to a request and its response.
+    /// The values of the parameters that are a choice. Templates write one as `{{ value.NAME }}`.
+    ParamValue {
+        Constant = "constant",
+        Agent = "agent",
+        Trusted = "trusted",
+        Optional = "optional",
+        Any = "any",
+        All = "all",
+        Target = "target",
+        Client = "client",
+        Script = "script",
+        Body = "body",
+        Headers = "headers",
+    }
+}
+
+impl std::fmt::Display for ParamValue {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+named! {
+    /// The variables `txn.fx.MESSAGE.NAME`, which say what to do to a request and its response.
     EffectVariable {
         /// `STATUS REASON`.
         Answer = "answer",
@@ -133,7 +165,77 @@ named! {
         Target = "target",
         Hash = "hash",
         Canary = "canary",
+        /// The value of the route whose pattern matches.
+        Route = "route",
         /// The agent has answered. Without this, the rules refuse the request.
         Done = "done",
+    }
+}
+
+named! {
+    /// The fields of the header that goes with a request on a hop, in order, with `|` between them.
+    /// Templates read one with `{{ hop.NAME }}`.
+    HopField {
+        Backend = "backend",
+        /// The policy's digest.
+        Policy = "policy",
+        /// What the backend's balancing hashes, in Base64.
+        Hash = "hash",
+        /// The body limit, in bytes.
+        Limit = "limit",
+        /// `1` if a short body need not be held back.
+        /// A body of unknown length is streamed at once, and not held.
+        Stream = "stream",
+        Namespace = "namespace",
+        /// The path and query in Base64. Only the relay gets this, with `/` in the request line.
+        Target = "target",
+    }
+}
+
+impl HopField {
+    /// What the rules write into the field.
+    pub fn format(self) -> String {
+        let route = |field: RouteField| format!("var(txn.route),field({},|)", field.position());
+        match self {
+            Self::Backend => "%[var(txn.pod_backend)]".to_owned(),
+            Self::Policy => format!("%[{}]", route(RouteField::Policy)),
+            Self::Hash => "%[var(txn.hash),base64]".to_owned(),
+            Self::Limit => "%[var(txn.body_limit)]".to_owned(),
+            Self::Stream => format!("%[var(txn.policy),param({})]", Param::Stream.name()),
+            Self::Namespace => format!("%[{},field(1,/)]", route(RouteField::Origin)),
+            Self::Target => String::new(),
+        }
+    }
+}
+
+named! {
+    /// The fields of `txn.handshake`, which describes a client's TLS handshake, in order, with `|`
+    /// between them. Templates read one with `{{ handshake.NAME }}`.
+    HandshakeField {
+        /// The digest of the authorities that it asked for, from the name of the server's certificate.
+        Ca = "ca",
+        /// `1` if the client showed a certificate.
+        Used = "used",
+        /// OpenSSL's verdict, where 0 means that the certificate is trusted.
+        Verify = "verify",
+        Sni = "sni",
+        Subject = "subject",
+        Issuer = "issuer",
+        Certificate = "certificate",
+    }
+}
+
+impl HandshakeField {
+    /// What the rules write into the field. Whatever a client chooses is in Base64.
+    pub fn format(self) -> &'static str {
+        match self {
+            Self::Ca => "%[ssl_fc_crtname,field(2,+)]",
+            Self::Used => "%[ssl_c_used]",
+            Self::Verify => "%[ssl_c_verify]",
+            Self::Sni => "%[ssl_fc_sni,base64]",
+            Self::Subject => "%[ssl_c_s_dn(,0,rfc2253),base64]",
+            Self::Issuer => "%[ssl_c_i_dn(,0,rfc2253),base64]",
+            Self::Certificate => "%[ssl_c_der,base64]",
+        }
     }
 }

@@ -6,6 +6,11 @@ pub const MASTER_SOCKET: &str = "master.sock";
 pub const AGENT_CONFIG: &str = "agent.cfg";
 pub const AGENT_SOCKET: &str = "agent.sock";
 pub const EXIT_SOCKET: &str = "exit.sock";
+pub const RELAY_SOCKET: &str = "relay.sock";
+pub const HANDOVER_SOCKET: &str = "handover.sock";
+pub const HANDOVER_TLS_SOCKET: &str = "handover-tls.sock";
+/// It lies among the certificates, which leave the disk after a load.
+pub const TICKET_KEYS: &str = "certs/tickets.keys";
 pub const TLS_SOCKET: &str = "tls.sock";
 
 pub struct File {
@@ -17,6 +22,9 @@ impl File {
     /// Removes a private key, so that the file can be shown.
     pub fn leave_out_key(&mut self) {
         const LAST_LINE: &str = "-----END CERTIFICATE-----\n";
+        if self.path == TICKET_KEYS {
+            self.content = "# The keys are left out.\n".to_owned();
+        }
         // A key follows its chain.
         if self.path.ends_with(".pem") {
             self.content

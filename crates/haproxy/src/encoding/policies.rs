@@ -1,5 +1,6 @@
 //! A policy as the entry, `NAME=VALUE&...`, that the rules under `templates/parts/policy` read.
 
+use std::collections::BTreeSet;
 use std::fmt::{Display, Write};
 use std::time::Duration;
 
@@ -14,7 +15,7 @@ use hawser_model::{HeaderValue, Policy, Shared};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::backends;
-use super::contract::Param;
+use super::contract::{Param, ParamValue};
 use super::effects::{self, Variables};
 use super::entry::Entry;
 
@@ -88,7 +89,7 @@ pub fn entries(policy: &Shared<Policy>) -> Vec<Entry> {
             STANDARD.encode(value),
         ));
     }
-    for status in policy.error_pages.iter().flat_map(|pages| &pages.statuses) {
+    for status in BTreeSet::from_iter(policy.error_pages.iter().flat_map(|pages| &pages.statuses)) {
         entries.push(Entry::new(MAP, format!("{status}.{digest}"), 1));
     }
     entries.push(Entry::new(MAP, digest, Params::of(policy, constant.is_some()).0));
@@ -145,7 +146,7 @@ impl Params {
             unlogged: _,
         } = policy;
         let mut params = Self(NONE.to_owned());
-        let source = if script_is_constant { "constant" } else { "agent" };
+        let source = if script_is_constant { ParamValue::Constant } else { ParamValue::Agent };
         params.put(Param::Script, script.as_ref().map(|_| source));
 
         client_check.iter().for_each(|check| params.client_check(check));
@@ -156,12 +157,15 @@ impl Params {
         params.put(Param::Access, access.as_ref().map(Shared::digest));
         params.put(
             Param::Auth,
-            auth.as_ref().map(|auth| if auth.satisfy_any { "any" } else { "all" }),
+            auth.as_ref()
+                .map(|auth| if auth.satisfy_any { ParamValue::Any } else { ParamValue::All }),
         );
 
         params.put(Param::TlsBackend, tls_backend.as_deref().map(backends::name));
         params.put(Param::Fallback, fallback.as_deref().map(backends::name));
         params.put(Param::Canary, canary.as_ref().map(|canary| backends::name(&canary.backend)));
+        let tls_canary = canary.as_ref().and_then(|canary| canary.tls_backend.as_ref());
+        params.put(Param::TlsCanary, tls_canary.map(backends::name));
         params.put(Param::Share, canary.as_ref().map(|canary| canary.per_million));
         affinity.iter().for_each(|affinity| params.affinity(affinity));
         hashing.iter().for_each(|hashing| params.hashing(*hashing));
@@ -171,8 +175,9 @@ impl Params {
         params.flag(Param::Stream, *stream_body);
         params.flag(Param::Resend, *resend_any_method);
         params.flag(Param::Close, *close_backend_connection);
-        let mirrored =
-            mirror.as_ref().map(|mirror| if mirror.with_body { "body" } else { "headers" });
+        let mirrored = mirror
+            .as_ref()
+            .map(|mirror| if mirror.with_body { ParamValue::Body } else { ParamValue::Headers });
         params.put(Param::Mirror, mirrored);
 
         params.put(Param::Cors, cors.as_ref().map(Shared::digest));
@@ -201,11 +206,12 @@ impl Params {
 
     fn client_check(&mut self, check: &ClientCheck) {
         let passes = match check.verification {
-            ClientVerification::Required => "trusted",
-            ClientVerification::Optional => "optional",
-            ClientVerification::Any => "any",
+            ClientVerification::Required => ParamValue::Trusted,
+            ClientVerification::Optional => ParamValue::Optional,
+            ClientVerification::Any => ParamValue::Any,
         };
         self.put(Param::Client, Some(passes));
+        self.put(Param::ClientCa, Some(check.ca));
         self.flag(Param::PassCertificate, check.pass_certificate);
         self.text(Param::ClientError, check.error_page.as_ref());
     }
@@ -236,9 +242,9 @@ impl Params {
 
     fn hashing(&mut self, hashing: Hashing) {
         let key = match hashing.key {
-            HashKey::Target => "target",
-            HashKey::Client => "client",
-            HashKey::FromScript => "script",
+            HashKey::Target => ParamValue::Target,
+            HashKey::Client => ParamValue::Client,
+            HashKey::FromScript => ParamValue::Script,
         };
         self.put(Param::Hash, Some(key));
         self.put(Param::Spread, Some(hashing.spread).filter(|spread| *spread > 1));

@@ -15,7 +15,8 @@ pub const MAP: &str = "maps/ranges.map";
 /// multiple of four bits needs two, four or eight keys.
 pub fn entries(access: &Shared<Access>) -> Vec<Entry> {
     let mut rules = Vec::from_iter(access.rules());
-    // Where two networks share a run, the smaller must have it.
+    // Two networks can expand to the same hexadecimal prefix. The more specific one is inserted
+    // last, so that it wins.
     rules.sort_by_key(|(network, _)| network.prefix_len());
     let mut verdicts = BTreeMap::new();
     for (network, verdict) in rules {

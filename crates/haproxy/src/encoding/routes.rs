@@ -4,8 +4,8 @@
 use std::collections::BTreeMap;
 
 use hawser_model::{
-    Host, HostId, HostName, HostTable, Model, Origin, OriginKind, PathMatch, PatternTable, Rewrite,
-    Route, Shared, Target,
+    Digest, Host, HostId, HostName, HostTable, Model, Origin, OriginKind, PathMatch, PatternRoute,
+    PatternTable, Rewrite, Route, Shared, Target,
 };
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
@@ -21,6 +21,12 @@ pub const SHARDS: u8 = 16;
 
 const UNSAFE_IN_VALUES: &AsciiSet = &CONTROLS.add(b' ').add(b'|').add(b'\\').add(b'%').add(b'<');
 const MAX_LABEL_CHARS: usize = 128;
+/// One step of a pattern can scan the whole path. Together these keep a guard below a millisecond,
+/// and whatever needs more goes to the agent.
+const GUARD_STEPS: usize = 600;
+/// Far above the limit of any guard, so a pattern that has passed its guard never reaches it.
+const PATTERN_STEPS: u32 = 100_000;
+pub const MAX_GUARDED_PATH_BYTES: usize = 512;
 
 pub fn pattern_map(shard: u8) -> String {
     format!("maps/patterns-{shard}.map")
@@ -45,18 +51,38 @@ pub fn entries(id: &HostId, host: &Host) -> BTreeMap<String, String> {
 /// The guard and the patterns, in the order in which they are tried.
 pub fn pattern_entries(table: &Shared<PatternTable>) -> Vec<Entry> {
     let (digest, map) = (table.digest(), pattern_map(table.digest().bucket(SHARDS)));
-    let guard = table.guard().map(|(limit, guard)| {
-        Entry::new(&map, format!("(*LIMIT_MATCH={limit})^g{digest}{guard}"), format!("m{digest}"))
+    let guard = table.guard().map(|guard| {
+        Entry::new(
+            &map,
+            format!("(*LIMIT_MATCH={GUARD_STEPS})^g{digest}{guard}"),
+            format!("m{digest}"),
+        )
     });
-    // The guard has shown that these stay far below their own limit.
+
     let patterns = table.routes().iter().map(|entry| {
         let key = format!(
-            "(*LIMIT_MATCH=100000)^m{digest}{}",
+            "(*LIMIT_MATCH={PATTERN_STEPS})^m{digest}{}",
             entry.pattern.expression(PatternTable::OFFSET)
         );
         Entry::new(&map, key, value(table.host(), &entry.route, None, entry.rewrite.as_ref()))
     });
     guard.into_iter().chain(patterns).collect()
+}
+
+/// What the list of patterns would give for this entry and these groups.
+pub fn matched_value(table: &PatternTable, entry: &PatternRoute, groups: &[Vec<u8>]) -> Vec<u8> {
+    let mut matched = value(table.host(), &entry.route, None, None).into_bytes();
+    if let Some(rewrite) = &entry.rewrite {
+        matched.extend(b"|=");
+        matched.extend(rewrite.expand(groups));
+    }
+    matched
+}
+
+/// The table of patterns that a route's value names.
+pub fn table_of(value: &str) -> Option<Digest> {
+    let (_shard, key) = value.split('|').nth(RouteField::Patterns as usize)?.split_once(':')?;
+    key.get(1..)?.parse().ok()
 }
 
 pub fn passthrough_entry(id: &HostId, host: &Host) -> Option<Entry> {

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use hawser_model::{Backend, BackendId, HostId, Model, Touched};
 
+use crate::encoding::Entry;
 use crate::encoding::assets::Asset;
 use crate::encoding::certificates::CrtListLine;
 
@@ -23,9 +24,18 @@ pub struct Running {
     /// Each asset, with the number of hosts and backends that use it. One that has no user is a
     /// leftover.
     assets: BTreeMap<Asset, usize>,
+    /// The assets that are being added or deleted a slice at a time.
+    pub partial: BTreeMap<Asset, PartialAsset>,
     leftovers: BTreeMap<Leftover, Attempt>,
     /// The leftovers, soonest first.
     schedule: BTreeSet<(Instant, Leftover)>,
+}
+
+/// An asset of whose entries the worker has only the first `present`.
+#[derive(Debug)]
+pub struct PartialAsset {
+    pub entries: Vec<Entry>,
+    pub present: usize,
 }
 
 /// No longer wanted, but possibly still serving a request. It may come back until it is deleted.
@@ -53,6 +63,7 @@ impl Running {
             model: model.clone(),
             crt_list: crt_list.collect(),
             assets: BTreeMap::new(),
+            partial: BTreeMap::new(),
             leftovers: BTreeMap::new(),
             schedule: BTreeSet::new(),
         };
@@ -70,7 +81,22 @@ impl Running {
     }
 
     pub fn has(&self, asset: &Asset) -> bool {
-        self.assets.contains_key(asset)
+        self.assets.contains_key(asset) && !self.partial.contains_key(asset)
+    }
+
+    /// About how many of the asset's entries the worker lacks.
+    pub fn missing_entries(&self, asset: &Asset) -> usize {
+        match self.partial.get(asset) {
+            Some(partial) => partial.entries.len() - partial.present,
+            None if self.has(asset) => 0,
+            None => asset.size(),
+        }
+    }
+
+    /// Whether the worker has the backend, and not just as a leftover.
+    pub fn is_in_use(&self, id: &BackendId) -> bool {
+        self.model.backends.contains_key(id)
+            && !self.leftovers.contains_key(&Leftover::Backend(id.clone()))
     }
 
     /// Notes an asset that nothing uses yet.
@@ -79,8 +105,14 @@ impl Running {
         self.remove_user(asset, now);
     }
 
-    /// Notes that the plan for these arguments was carried out.
-    pub fn advance(&mut self, desired: &Model, touched: &Touched, now: Instant) {
+    /// Notes that a slice was applied. `backends` are those that it wrote.
+    pub fn advance<'a>(
+        &mut self,
+        desired: &Model,
+        touched: &Touched,
+        backends: impl Iterator<Item = (&'a BackendId, &'a Arc<Backend>)>,
+        now: Instant,
+    ) {
         if touched.listeners {
             self.model.listeners.tcp = desired.listeners.tcp.clone();
         }
@@ -99,19 +131,16 @@ impl Running {
         for id in touched.certificates.iter().filter(|id| !desired.certificates.contains_key(id)) {
             self.model.certificates.remove(id);
         }
-        for id in &touched.backends {
-            match desired.backends.get(id) {
-                Some(backend) => {
-                    if !self.model.backends.contains_key(id) {
-                        Asset::of_backend(id).for_each(|asset| self.add_user(asset));
-                    }
-                    self.cancel_deletion(&Leftover::Backend(id.clone()));
-                    self.set_servers(id, backend.clone(), now + GRACE);
-                }
-                None if self.model.backends.contains_key(id) => {
-                    self.schedule_deletion(Leftover::Backend(id.clone()), now + GRACE)
-                }
-                None => {}
+        for (id, backend) in backends {
+            if !self.model.backends.contains_key(id) {
+                Asset::of_backend(id).for_each(|asset| self.add_user(asset));
+            }
+            self.cancel_deletion(&Leftover::Backend(id.clone()));
+            self.set_servers(id, backend.clone(), now + GRACE);
+        }
+        for id in touched.backends.iter().filter(|id| !desired.backends.contains_key(id)) {
+            if self.model.backends.contains_key(id) {
+                self.schedule_deletion(Leftover::Backend(id.clone()), now + GRACE);
             }
         }
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use hawser_model::{Backend, BackendId, Certificate, CertificateId, HostId, Model, Touched};
 
 use super::running::Running;
+use super::slice::Slice;
 use crate::encoding::assets::Asset;
 use crate::encoding::certificates::CrtListLine;
 use crate::encoding::{Entry, routes};
@@ -22,8 +23,11 @@ pub struct Plan {
     pub removals: Vec<Command>,
 }
 
-pub fn plan(running: &Running, desired: &Model, touched: &Touched) -> Plan {
+pub fn plan(running: &Running, desired: &Model, slice: &Slice) -> Plan {
+    let touched = &slice.touched;
     let mut plan = Plan { assets: running.missing_assets(desired, touched), ..Plan::default() };
+    let of_growing = slice.growing.keys().flat_map(Asset::of_backend);
+    plan.assets.extend(of_growing.filter(|asset| !running.has(asset)));
     for id in &touched.certificates {
         match (running.model.certificates.get(id), desired.certificates.get(id)) {
             (before, Some(after)) if before != Some(after) => {
@@ -40,16 +44,22 @@ pub fn plan(running: &Running, desired: &Model, touched: &Touched) -> Plan {
         touched.hosts.iter().filter(changes_handshake).filter_map(HostId::wildcard).collect();
     let beneath = touched.hosts.iter().flat_map(|name| desired.hosts_under(name));
     related.extend(beneath.map(|(name, _)| name.clone()));
+    if !touched.certificates.is_empty() {
+        // A copy of a certificate is renewed with its line.
+        let copies = running.crt_list.iter().filter(|(_, line)| {
+            line.copy.is_some() && touched.certificates.contains(&line.certificate)
+        });
+        related.extend(copies.map(|(id, _)| id.clone()));
+    }
+    related.retain(|id| !slice.deferred.contains(id));
     for name in touched.hosts.union(&related) {
         let line = CrtListLine::of(desired, name);
         if running.crt_list.get(name) != line.as_ref() {
             plan.crt_list.push((name.clone(), line));
         }
     }
-    for id in &touched.backends {
-        if let Some(backend) = desired.backends.get(id) {
-            plan.backend(running, id, backend);
-        }
+    for (id, backend) in slice.backends(desired) {
+        plan.backend(running, id, backend);
     }
     plan.routes = route_changes(&running.model, desired, touched);
     for name in &touched.hosts {
@@ -75,7 +85,7 @@ impl Plan {
             after.servers().iter().filter(|server| !before.is_some_and(|before| before.has(server)))
         {
             if !running.is_draining(id, server) {
-                self.additions.push(Command::add_server(id, server));
+                self.additions.push(Command::add_server(id, server, &running.model.settings));
             }
             self.additions.push(Command::enable_server(id, server));
         }
@@ -90,7 +100,7 @@ impl Plan {
     }
 }
 
-/// All that a wildcard's line reads of a host beneath it.
+/// The TLS settings of a host that affect its wildcard's line in the crt-list.
 fn handshake<'a>(model: &'a Model, name: &HostId) -> impl PartialEq + use<'a> {
     let host = model.hosts.get(name);
     host.map(|it| (it.certificate.as_ref(), it.client_ca.as_ref(), it.ciphers.as_ref()))

@@ -41,8 +41,10 @@ fn commands(models: &[Model]) -> Vec<String> {
     };
     let mut last = Plan::default();
     for model in &models[1..] {
-        last = plan(&running, model, &touched);
-        running.advance(model, &touched, Instant::now());
+        let slice = Slice::next(&running, model, &touched);
+        assert_eq!(slice.touched, touched);
+        last = plan(&running, model, &slice);
+        running.advance(model, &slice.touched, slice.backends(model), Instant::now());
     }
     [last.additions, last.routes, last.removals]
         .concat()
@@ -96,4 +98,65 @@ fn a_backend_that_returns_before_it_is_deleted_is_reused() {
 fn an_unchanged_model_needs_no_command() {
     let same = model(&[("/", "web")], &["10.0.0.1:80"]);
     assert!(commands(&[same.clone(), same]).is_empty());
+}
+
+/// Each host has one route, to a Service of its own with this many pods, in this namespace.
+fn hosts(all: &[(&str, &str, u16)]) -> Model {
+    let mut model = Model::default();
+    for (at, (name, namespace, pods)) in all.iter().enumerate() {
+        let service: hawser_model::QualifiedName = format!("{namespace}/s{at}").parse().unwrap();
+        let id = BackendId::new(service.clone(), 80.into());
+        let servers = (1..=*pods).map(|port| ([10, 0, 0, 1], port).into());
+        model.backends.insert(id.clone(), Arc::new(servers.collect()));
+        let origin = Some(hawser_model::Origin::ingress(service));
+        let route = Route {
+            origin,
+            target: Target::Backend(id),
+            ..crate::tests::route(Default::default())
+        };
+        let host = Host { routes: vec![(PathMatch::everything(), route)], ..Host::default() };
+        model.hosts.insert(HostTable::Ingress.host(name.parse().unwrap()), Arc::new(host));
+    }
+    model
+}
+
+/// The hosts that the worker has after each slice.
+fn slices(before: &Model, after: &Model) -> Vec<Vec<String>> {
+    let (mut running, mut pending) = (Running::loaded(before), crate::tests::everything(before));
+    pending.merge(crate::tests::everything(after));
+    let mut states = Vec::new();
+    while !pending.is_empty() {
+        assert!(states.len() < 1000, "no progress on {pending:?}");
+        let slice = Slice::next(&running, after, &pending);
+        running.advance(after, &slice.touched, slice.backends(after), Instant::now());
+        slice.remove_from(&mut pending);
+        let mut used = running.model.hosts.values().flat_map(|host| host.backends());
+        assert!(used.all(|id| running.is_in_use(id)));
+        states.push(running.model.hosts.keys().map(|id| id.name.to_string()).collect());
+    }
+    assert!(running.model.hosts == after.hosts);
+    assert!(after.backends.iter().all(|(id, backend)| running.model.backends[id] == *backend));
+    states
+}
+
+#[test]
+fn a_small_change_is_in_the_first_slice_beside_another_namespaces_large_one() {
+    let names = Vec::from_iter((0..300).map(|n| format!("h{n}.test")));
+    let many_hosts = Vec::from_iter(names.iter().map(|name| (name.as_str(), "large", 2)));
+    for mut large in [many_hosts, vec![("a.test", "large", 5000), ("b.test", "large", 1)]] {
+        large.push(("z.test", "small", 2));
+        let states = slices(&Model::default(), &hosts(&large));
+        assert!(states.len() > 10 && states[0].contains(&"z.test".to_owned()), "{:?}", states[0]);
+    }
+}
+
+#[test]
+fn a_wildcard_never_answers_for_a_host_that_both_the_old_and_the_new_state_spare_it() {
+    let names = Vec::from_iter((0..100).map(|n| format!("h{n}.w.test")));
+    let mut all = Vec::from_iter(names.iter().map(|name| (name.as_str(), "large", 300)));
+    all.push(("*.w.test", "small", 1));
+    let (empty, full) = (Model::default(), hosts(&all));
+    for state in [slices(&empty, &full), slices(&full, &empty)].concat() {
+        assert!(state.len() == all.len() || !state.contains(&"*.w.test".to_owned()), "{state:?}");
+    }
 }

@@ -17,10 +17,25 @@ const MAX_PATH_BYTES: usize = 80;
 const GUARD: &str =
     ".alert \"Only Hawser may reload this HAProxy. It last loaded haproxy.cfg.loaded.\"\n";
 
+const LOCK: &str = "lock";
+const NEEDED_WHILE_RUNNING: [&str; 8] = [
+    LOCK,
+    encoding::CONFIG,
+    encoding::MASTER_SOCKET,
+    encoding::RUNTIME_SOCKET,
+    encoding::EXIT_SOCKET,
+    encoding::TLS_SOCKET,
+    encoding::HANDOVER_SOCKET,
+    encoding::HANDOVER_TLS_SOCKET,
+];
+
 /// Where HAProxy's files and sockets live, locked against a second instance.
 pub struct Folder {
     path: PathBuf,
-    _lock: fs::File,
+    /// Held open, since closing it would release the lock.
+    lock: fs::File,
+    /// Those of [`NEEDED_WHILE_RUNNING`] that the last load left in the folder.
+    needed: Vec<&'static str>,
     _temporary: Option<TempDir>,
 }
 
@@ -47,10 +62,26 @@ impl Folder {
                 "its path must have at most {MAX_PATH_BYTES} bytes, and no ',' or '$'"
             )));
         }
-        private_folder(&path)?;
-        let lock = fs::File::create(path.join("lock"))?;
-        lock.try_lock().map_err(|_| io::Error::other("another Hawser is using it"))?;
-        Ok(Self { path, _lock: lock, _temporary: temporary })
+        Ok(Self { lock: lock(&path)?, needed: Vec::new(), path, _temporary: temporary })
+    }
+
+    /// False if someone has deleted a file that HAProxy needs, as a cleaner of `/tmp` may.
+    pub fn is_intact(&self) -> bool {
+        self.needed.iter().all(|name| self.path.join(name).exists())
+    }
+
+    /// Makes the folder and its lock again if they are gone.
+    pub fn restore(&mut self) -> io::Result<()> {
+        if !self.path.join(LOCK).exists() {
+            self.lock = lock(&self.path)?;
+        }
+        Ok(())
+    }
+
+    /// Call it after a load that succeeded. An operator's template may not make every socket.
+    pub fn note_needed_files(&mut self) {
+        self.needed =
+            NEEDED_WHILE_RUNNING.into_iter().filter(|name| self.path.join(name).exists()).collect();
     }
 
     pub fn path(&self) -> &Path {
@@ -85,4 +116,11 @@ impl Folder {
 
 fn private_folder(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+fn lock(folder: &Path) -> io::Result<fs::File> {
+    private_folder(folder)?;
+    let lock = fs::File::create(folder.join(LOCK))?;
+    lock.try_lock().map_err(|_| io::Error::other("another Hawser is using it"))?;
+    Ok(lock)
 }

@@ -43,14 +43,24 @@ impl Master {
         Self::run(Command::new(binary), folder, stdout)
     }
 
-    /// Starts a master that takes over this one's listeners, and then stops it gracefully.
-    pub fn spawn_successor(&mut self, binary: &Path, stdout: Stdio) -> io::Result<Self> {
+    /// Starts a master that takes over from this one, and then stops it gracefully. Without
+    /// `inherit`, it binds sockets of its own, and this one's stop listening just before.
+    pub fn spawn_successor(
+        &mut self,
+        binary: &Path,
+        stdout: Stdio,
+        inherit: bool,
+    ) -> io::Result<Self> {
         let pid = self.child.id().ok_or(io::ErrorKind::NotFound)?;
         let aside = self.folder.join(format!("master-{pid}.sock"));
-        fs::rename(&self.socket, &aside)?;
+        if self.socket.exists() {
+            fs::rename(&self.socket, &aside)?;
+        }
         self.socket = aside;
         let mut command = Command::new(binary);
-        command.arg("-x").arg(self.folder.join(encoding::RUNTIME_SOCKET));
+        if inherit {
+            command.arg("-x").arg(self.folder.join(encoding::RUNTIME_SOCKET));
+        }
         command.args(["-sf", &pid.to_string()]);
         Self::run(command, &self.folder, stdout)
     }
@@ -103,7 +113,7 @@ impl Master {
                     && info.number("Stopping") == 0
                     && Some(info.number("Pid")) != former
                 {
-                    return (client, info.number("Pid"));
+                    return (client.watching(info.number("Pid")), info.number("Pid"));
                 }
                 sleep(Duration::from_millis(5)).await;
             }
@@ -141,7 +151,8 @@ impl Master {
     pub async fn workers(&self) -> io::Result<Vec<Info>> {
         let mut all = Vec::new();
         let masters = std::iter::once(self).chain(self.predecessor.as_deref());
-        for master in masters.filter(|master| master.child.id().is_some()) {
+        for master in masters.filter(|master| master.child.id().is_some() && master.socket.exists())
+        {
             for pid in worker_pids(&master.ask("show proc", ANSWER_TIMEOUT).await?) {
                 let info = master.ask(&format!("@!{pid} show info"), ANSWER_TIMEOUT).await?;
                 all.push(Info::parse(info));
@@ -228,7 +239,7 @@ async fn log_messages(stderr: Option<ChildStderr>) -> String {
     while let Ok(Some(line)) = lines.next_segment().await {
         let line = String::from_utf8_lossy(&line);
         let alert = alert(&line);
-        // Hawser explains failed loads itself. A crash is news.
+        // Failed loads are reported elsewhere, so only crashes are logged here.
         if alert.is_some_and(|text| text.contains("exited with code")) || line.starts_with("FATAL")
         {
             tracing::warn!(target: "haproxy", "{line}");

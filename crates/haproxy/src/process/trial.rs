@@ -15,11 +15,11 @@ use crate::encoding::certificates::{self, CrtListLine, LIST, StoredPem};
 use crate::encoding::{CONFIG, MAX_PAYLOAD_BYTES, RUNTIME_SOCKET};
 use crate::runtime::{Client, Command, RuntimeError};
 
-/// Authorities are tried beside `sound`, a certificate that HAProxy is known to take.
+/// Authorities are tried beside `known_good`, a certificate that HAProxy is known to take.
 pub async fn refusals(
     binary: &Path,
     state: &Path,
-    sound: &Certificate,
+    known_good: &Certificate,
     suspects: Vec<Rejected>,
 ) -> io::Result<Vec<(Rejected, String)>> {
     // The name is one letter, since a socket's path has little room.
@@ -35,7 +35,7 @@ pub async fn refusals(
     ])?;
     let mut master = Master::spawn(binary, folder.path(), Stdio::null())?;
     let outcome = match master.worker(None).await {
-        Ok((client, _)) => try_each(client, sound, suspects).await.map_err(io::Error::other),
+        Ok((client, _)) => try_each(client, known_good, suspects).await.map_err(io::Error::other),
         Err(error) => Err(io::Error::other(error)),
     };
     master.kill().await;
@@ -44,7 +44,7 @@ pub async fn refusals(
 
 async fn try_each(
     mut client: Client,
-    sound: &Certificate,
+    known_good: &Certificate,
     suspects: Vec<Rejected>,
 ) -> Result<Vec<(Rejected, String)>, RuntimeError> {
     let mut refusals = Vec::new();
@@ -52,7 +52,7 @@ async fn try_each(
         let (certificate, mut stored, options) = match &suspect {
             Rejected::Certificate(certificate) => (&**certificate, Vec::new(), String::new()),
             Rejected::CaBundle(ca) => {
-                (sound, StoredPem::ca(ca), StoredPem::ca_options(ca) + " verify optional")
+                (known_good, StoredPem::ca(ca), StoredPem::ca_options(ca) + " verify optional")
             }
             Rejected::Port(_) => continue,
         };
@@ -60,6 +60,7 @@ async fn try_each(
             .push(StoredPem::certificate(certificates::file(&CertificateId::Default), certificate));
         let line = CrtListLine {
             certificate: CertificateId::Default,
+            copy: None,
             options,
             filters: "trial.invalid".to_owned(),
         };

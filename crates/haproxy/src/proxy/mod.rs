@@ -1,7 +1,9 @@
 //! Owns HAProxy, and chooses between an update and a load.
 
+mod crowding;
 mod decision;
 mod drain;
+mod health;
 mod outcome;
 mod preflight;
 mod supervisor;

@@ -11,6 +11,8 @@ pub enum Applied {
     /// There was nothing to do.
     Unchanged,
     Updated,
+    /// A slice of a large change was applied. Take in any news, and apply the rest at once.
+    PartlyUpdated,
     Loaded(LoadReason),
     /// A load is needed, but the last one was too recent. [`super::Proxy::next_wake_up`] says when.
     Postponed,
@@ -44,6 +46,10 @@ pub enum LoadReason {
     /// The worker died, or someone else stopped it.
     WorkerLost,
     WorkerFrozen,
+    /// Idle clients took every connection, or have since left.
+    Crowding,
+    /// Someone deleted files of the state folder.
+    FilesLost,
 }
 
 impl LoadReason {
@@ -56,11 +62,16 @@ impl LoadReason {
         Self::CommandFailed,
         Self::WorkerLost,
         Self::WorkerFrozen,
+        Self::Crowding,
+        Self::FilesLost,
     ];
 
     /// Whether the worker can still take runtime commands while this load is due.
     pub(super) fn leaves_worker_usable(self) -> bool {
-        matches!(self, Self::Settings | Self::TcpPorts | Self::HeaderRoom)
+        matches!(
+            self,
+            Self::Settings | Self::TcpPorts | Self::HeaderRoom | Self::Crowding | Self::FilesLost
+        )
     }
 
     /// Appears in logs and metrics, so it never changes.
@@ -74,6 +85,8 @@ impl LoadReason {
             Self::CommandFailed => "command_failed",
             Self::WorkerLost => "worker_lost",
             Self::WorkerFrozen => "worker_frozen",
+            Self::Crowding => "crowding",
+            Self::FilesLost => "files_lost",
         }
     }
 }
@@ -85,4 +98,6 @@ pub struct WorkerStats {
     pub dropped_records: u64,
     /// Removed servers, backends and policies that HAProxy still holds.
     pub leftovers: usize,
+    /// The worker has just reached its limit on clients' connections.
+    pub became_full: bool,
 }

@@ -52,7 +52,8 @@ impl Preflight<'_> {
         self.try_out(suspects.collect()).await
     }
 
-    /// The suspects that a throw-away HAProxy refuses for their own sake.
+    /// Loads each certificate or CA bundle alone in a temporary HAProxy, and returns those that it
+    /// refuses.
     pub async fn try_out(&self, mut suspects: Vec<Rejected>) -> Rejections {
         let default = self.model.certificates.get(&CertificateId::Default);
         let Some(default) = default.filter(|_| !suspects.is_empty()) else { return Vec::new() };

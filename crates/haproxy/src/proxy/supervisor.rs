@@ -9,20 +9,18 @@ use tracing::{info, warn};
 
 use super::decision::{Decision, State, reason_to_load};
 use super::drain;
+use super::health::Health;
 use super::outcome::{Applied, ApplyError, LoadReason, WorkerStats};
 use super::preflight::Preflight;
 use super::worker::{UpdateError, Worker};
 use crate::encoding::{self, certificates};
 use crate::options::Options;
-use crate::plan::Running;
+use crate::plan::{Running, Slice};
 use crate::process::{self, Folder, Master, MasterError, StartupError};
 use crate::render::{LoadContext, Template, header_room};
 use crate::runtime::{Client, Command, RuntimeError};
 use crate::spoe::Sockets;
 
-const CHECK_INTERVAL: Duration = Duration::from_secs(1);
-/// While leftovers are due for deletion, changes get this long between two slices of that work.
-const CLEANUP_PAUSE: Duration = Duration::from_millis(2);
 const PAUSE_BETWEEN_LOADS: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(8);
 
@@ -39,8 +37,7 @@ pub struct Proxy {
     /// The earliest time for the next load. `pause` doubles with each load that fails.
     next_load: Instant,
     pause: Duration,
-    next_check: Instant,
-    dropped_records: u64,
+    health: Health,
     context: LoadContext,
 }
 
@@ -62,8 +59,7 @@ impl Proxy {
             load_needed: Some(LoadReason::Start),
             next_load: Instant::now(),
             pause: PAUSE_BETWEEN_LOADS,
-            next_check: Instant::now(),
-            dropped_records: 0,
+            health: Health::new(),
             context: LoadContext::default(),
         })
     }
@@ -72,6 +68,7 @@ impl Proxy {
         let folder = self.folder.path();
         Sockets {
             agent: folder.join(encoding::AGENT_SOCKET),
+            relay: folder.join(encoding::RELAY_SOCKET),
             exit: folder.join(encoding::EXIT_SOCKET),
         }
     }
@@ -86,25 +83,31 @@ impl Proxy {
         self.worker.is_some()
     }
 
-    /// Brings HAProxy up to date. `touched` must cover every difference since the last `Updated` or
-    /// `Loaded`.
-    pub async fn apply(&mut self, model: &Model, touched: &Touched) -> Result<Applied, ApplyError> {
-        let has_changes = !touched.is_empty();
+    /// Brings HAProxy closer to the model. `pending` must cover every difference between the two, and
+    /// loses what has been applied.
+    pub async fn apply(
+        &mut self,
+        model: &Model,
+        pending: &mut Touched,
+    ) -> Result<Applied, ApplyError> {
+        let has_changes = !pending.is_empty();
         if self.state(has_changes).decide() == Decision::Wait {
             return Ok(Applied::Postponed);
         }
-        let rejected = self.check_first(model, touched).await;
-        if !rejected.is_empty() {
-            return Ok(Applied::Rejected(rejected));
+        self.note_reason_to_load(model, pending);
+        if pending.listeners || self.load_needed.is_some() {
+            let busy = self.preflight(model).busy_ports();
+            if !busy.is_empty() {
+                return Ok(Applied::Rejected(busy));
+            }
         }
-        self.note_reason_to_load(model, touched);
         let mut outcome = Applied::Unchanged;
         if self.state(has_changes).decide() == Decision::Update {
-            outcome = self.update(model, touched).await;
+            outcome = self.update(model, pending).await;
         }
         match self.state(false).decide() {
             _ if matches!(outcome, Applied::Rejected(_)) => Ok(outcome),
-            Decision::Load(reason) => self.load_and_pause(model, reason).await,
+            Decision::Load(reason) => self.load_and_pause(model, pending, reason).await,
             Decision::Wait => Ok(Applied::Postponed),
             Decision::Nothing | Decision::Update => Ok(outcome),
         }
@@ -128,18 +131,11 @@ impl Proxy {
         }
     }
 
-    async fn check_first(&self, model: &Model, touched: &Touched) -> Vec<(Rejected, String)> {
-        let preflight = self.preflight(model);
-        if touched.listeners || self.load_needed.is_some() {
-            let busy = preflight.busy_ports();
-            if !busy.is_empty() {
-                return busy;
-            }
-        }
-        preflight.bad_assets(touched).await
-    }
-
     fn note_reason_to_load(&mut self, model: &Model, touched: &Touched) {
+        // The port that called for the load may have been set aside since.
+        if self.load_needed == Some(LoadReason::TcpPorts) && touched.listeners {
+            self.load_needed = None;
+        }
         let Some(worker) = &self.worker else { return };
         let room = self.context.header_room;
         self.load_needed = self
@@ -152,14 +148,31 @@ impl Proxy {
         }
     }
 
-    async fn update(&mut self, model: &Model, touched: &Touched) -> Applied {
+    async fn update(&mut self, model: &Model, pending: &mut Touched) -> Applied {
+        let Some(worker) = &self.worker else { return Applied::Postponed };
+        let mut slice = Slice::next(&worker.running, model, pending);
+        let backends = slice.touched.backends.iter().chain(slice.growing.keys()).cloned().collect();
+        let rejected = self
+            .preflight(model)
+            .bad_assets(&Touched {
+                backends,
+                hosts: slice.touched.hosts.clone(),
+                ..Touched::default()
+            })
+            .await;
+        if !rejected.is_empty() {
+            return Applied::Rejected(rejected);
+        }
+        if self.load_needed.is_some() {
+            // A reload is pending and will apply the TCP services, so this update leaves them out.
+            (pending.listeners, slice.touched.listeners) = (false, false);
+        }
         let Some(worker) = &mut self.worker else { return Applied::Postponed };
-        // The load that is due brings the TCP services.
-        let without_listeners =
-            self.load_needed.map(|_| Touched { listeners: false, ..touched.clone() });
-        let error = match worker.update(model, without_listeners.as_ref().unwrap_or(touched)).await
-        {
-            Ok(()) => return Applied::Updated,
+        let error = match worker.update(model, &slice).await {
+            Ok(()) => {
+                slice.remove_from(pending);
+                return if pending.is_empty() { Applied::Updated } else { Applied::PartlyUpdated };
+            }
             Err(UpdateError::Runtime(error)) => error,
             Err(UpdateError::Certificates { suspects, cause }) => {
                 let suspects = suspects.into_iter().map(Rejected::Certificate).collect();
@@ -177,8 +190,17 @@ impl Proxy {
     async fn load_and_pause(
         &mut self,
         model: &Model,
+        pending: &mut Touched,
         reason: LoadReason,
     ) -> Result<Applied, ApplyError> {
+        self.folder
+            .restore()
+            .map_err(ApplyError::Files)
+            .inspect_err(|_| self.next_load = Instant::now() + LONGEST_PAUSE)?;
+        let rejected = self.preflight(model).bad_assets(pending).await;
+        if !rejected.is_empty() {
+            return Ok(Applied::Rejected(rejected));
+        }
         let outcome = self.load(model, reason).await;
         if let Err(ApplyError::Master(MasterError::Refused(alerts))) = &outcome
             && alerts.contains(certificates::LIST)
@@ -193,16 +215,18 @@ impl Proxy {
         self.pause =
             if outcome.is_ok() { PAUSE_BETWEEN_LOADS } else { LONGEST_PAUSE.min(self.pause * 2) };
         self.next_load = Instant::now() + self.pause;
-        outcome.map(|()| Applied::Loaded(reason))
+        outcome?;
+        *pending = Touched::default();
+        Ok(Applied::Loaded(reason))
     }
 
     /// Resolves when it is time to call [`Proxy::check_worker`] and then [`Proxy::apply`]. Safe to cancel.
     pub async fn next_wake_up(&mut self) {
         let (load, check) = (
             self.load_needed.map(|_| self.next_load),
-            self.state(false).trusts_worker().then_some(self.next_check),
+            self.state(false).trusts_worker().then_some(self.health.next_check),
         );
-        let due = load.into_iter().chain(check).min().unwrap_or(self.next_check);
+        let due = load.into_iter().chain(check).min().unwrap_or(self.health.next_check);
         match &mut self.master {
             Some(master) => tokio::select! {
                 () = sleep_until(due) => {}
@@ -212,8 +236,12 @@ impl Proxy {
         }
     }
 
-    /// Checks that our worker is alive, and deletes what has finished draining.
-    pub async fn check_worker(&mut self) -> Option<WorkerStats> {
+    /// Checks that our worker is alive, and deletes what has finished draining. `waiting_since` is when
+    /// the oldest request that is now in the agent's hands came to it.
+    pub async fn check_worker(
+        &mut self,
+        waiting_since: Option<std::time::Instant>,
+    ) -> Option<WorkerStats> {
         if let Some(status) = self.master.as_mut().and_then(Master::exit_status) {
             warn!("HAProxy ended unexpectedly ({status})");
             self.load_needed = Some(LoadReason::WorkerLost);
@@ -221,22 +249,29 @@ impl Proxy {
         }
         let is_trusted = self.state(false).trusts_worker();
         let worker = self.worker.as_mut().filter(|_| is_trusted)?;
-        let check = async { Ok((worker.clean_up().await?, worker.client.info().await?)) };
-        let (more_due, info) = match check.await {
-            Ok(found) => found,
+        let had_short_timeouts = self.context.short_timeouts;
+        let checked =
+            self.health.check(worker, &self.options.capacity, &mut self.context, waiting_since);
+        let stats = match checked.await {
+            Ok(stats) => stats,
             Err(error) => {
                 self.require_load(&error).await;
                 return None;
             }
         };
-        if info.number("Stopping") != 0 {
+        if stats.info.number("Stopping") != 0 {
             warn!("someone else told HAProxy's worker to stop");
             self.load_needed = Some(LoadReason::WorkerLost);
+        } else if !self.folder.is_intact() && self.load_needed.is_none() {
+            warn!(
+                "someone deleted files in {:?}, so HAProxy is started afresh",
+                self.folder.path()
+            );
+            self.load_needed = Some(LoadReason::FilesLost);
+        } else if self.context.short_timeouts != had_short_timeouts {
+            self.load_needed.get_or_insert(LoadReason::Crowding);
         }
-        self.next_check = Instant::now() + if more_due { CLEANUP_PAUSE } else { CHECK_INTERVAL };
-        let before = std::mem::replace(&mut self.dropped_records, info.number("DroppedLogs"));
-        let dropped_records = self.dropped_records.saturating_sub(before);
-        Some(WorkerStats { info, dropped_records, leftovers: worker.running.leftover_count() })
+        Some(stats)
     }
 
     /// Fails `/healthz` on the traffic ports, and closes each connection after its next response.
@@ -251,10 +286,10 @@ impl Proxy {
 
     /// Stops accepting, and returns once open requests have finished or run out of time.
     pub async fn drain(mut self) {
-        // Our own connection would keep the worker alive.
-        self.worker = None;
+        // Our own connection would keep the worker alive, so it is dropped here.
+        let ports = self.worker.take().map(|worker| worker.running.model.listeners.ports());
         if let Some(master) = &mut self.master {
-            drain::drain(master, self.options.drain_timeout).await;
+            drain::drain(master, &ports.unwrap_or_default(), self.options.drain_timeout).await;
         }
         self.kill().await;
     }
@@ -263,11 +298,13 @@ impl Proxy {
         let started = Instant::now();
         self.context.header_room =
             header_room(model, model.hosts.values(), self.context.header_room);
+        // This is asked before the files are written, which would hide their loss.
+        let is_intact = self.folder.is_intact();
         let files = self.template.render(&self.options, self.context, model)?;
         let written = self.folder.write(&files).map_err(ApplyError::Files);
         drop(files);
         let outcome = match written {
-            Ok(()) => self.start_or_reload(model).await.map_err(ApplyError::Master),
+            Ok(()) => self.start_or_reload(model, is_intact).await.map_err(ApplyError::Master),
             Err(error) => Err(error),
         };
         if let (Err(error), Ok(())) = (self.folder.seal(), &outcome) {
@@ -279,20 +316,24 @@ impl Proxy {
         Ok(())
     }
 
-    async fn start_or_reload(&mut self, model: &Model) -> Result<(), MasterError> {
+    async fn start_or_reload(&mut self, model: &Model, is_intact: bool) -> Result<(), MasterError> {
         let former = self.worker.as_ref().map(|worker| worker.pid);
-        let (client, pid) = match self.reload(former).await {
+        // A reload keeps the old sockets, and the folder that the master was started in.
+        let reloaded = if is_intact { self.reload(former).await } else { Ok(None) };
+        let (client, pid) = match reloaded {
             Ok(Some(worker)) => worker,
             Err(refused @ MasterError::Refused(_)) => return Err(refused),
-            Ok(None) => self.start(former).await?,
+            Ok(None) => self.start(former, is_intact).await?,
             Err(error) => {
                 warn!("{error}; starting HAProxy again");
                 self.kill().await;
-                self.start(None).await?
+                self.start(None, is_intact).await?
             }
         };
         self.worker = Some(Worker { client, pid, running: Running::loaded(model) });
-        (self.load_needed, self.dropped_records) = (None, 0);
+        self.load_needed = None;
+        self.health.note_new_worker();
+        self.folder.note_needed_files();
         Ok(())
     }
 
@@ -307,10 +348,14 @@ impl Proxy {
     }
 
     /// If it fails, a master that was there goes on serving.
-    async fn start(&mut self, former: Option<u64>) -> Result<(Client, u64), MasterError> {
+    async fn start(
+        &mut self,
+        former: Option<u64>,
+        inherit_sockets: bool,
+    ) -> Result<(Client, u64), MasterError> {
         let (binary, records) = (&self.options.binary, self.records.try_clone()?.into());
         let mut master = match &mut self.master {
-            Some(master) => master.spawn_successor(binary, records)?,
+            Some(master) => master.spawn_successor(binary, records, inherit_sockets)?,
             None => Master::spawn(binary, self.folder.path(), records)?,
         };
         let worker = master.worker(former).await;

@@ -3,15 +3,17 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use hawser_model::{BackendId, Certificate, Model, Touched};
+use hawser_model::{BackendId, Certificate, Model};
 
 use crate::encoding::assets::Asset;
-use crate::encoding::certificates::{self, StoredPem};
-use crate::plan::{Leftover, Running, plan};
+use crate::encoding::certificates::{self, CrtListLine, StoredPem};
+use crate::plan::{Leftover, PartialAsset, Running, Slice, plan};
 use crate::runtime::{Client, Command, RuntimeError};
 
 /// Cleaning up may delay a waiting change by about this much.
 const CLEANUP_SLICE: Duration = Duration::from_millis(2);
+
+const ENTRIES_PER_DELETION: usize = 100;
 
 pub struct Worker {
     pub client: Client,
@@ -34,19 +36,19 @@ impl From<RuntimeError> for UpdateError {
 }
 
 impl Worker {
-    pub async fn update(&mut self, desired: &Model, touched: &Touched) -> Result<(), UpdateError> {
-        let Self { client, running, .. } = self;
-        let plan = plan(running, desired, touched);
+    pub async fn update(&mut self, desired: &Model, slice: &Slice) -> Result<(), UpdateError> {
+        let plan = plan(&self.running, desired, slice);
         let mut entries = Vec::new();
         for asset in plan.assets {
             for stored in asset.stored() {
-                client.store(&stored, true).await?;
+                self.client.store(&stored, true).await?;
             }
-            entries.extend(
-                asset.entries().iter().map(|it| Command::add_entry(&it.map, &it.key, &it.value)),
-            );
-            running.add(asset, Instant::now());
+            entries.extend(self.fill(asset, usize::MAX));
         }
+        for asset in &slice.filling {
+            entries.extend(self.fill(asset.clone(), Slice::MAX_ENTRIES));
+        }
+        let Self { client, running, .. } = self;
         client.run(&entries).await?;
         let mut failures = Vec::new();
         for (id, certificate) in plan.certificates {
@@ -65,9 +67,14 @@ impl Worker {
         // The new lines come first, so that no handshake falls between the two.
         let mut replaced = Vec::new();
         for (name, line) in plan.crt_list {
-            let added = Vec::from_iter(line.as_ref().map(Command::add_crt_list_line));
-            replaced.extend(match (client.run(&added).await, line) {
-                (Ok(_), Some(line)) => running.crt_list.insert(name, line),
+            let is_renewal = line.as_ref().map(ToString::to_string)
+                == running.crt_list.get(&name).map(ToString::to_string);
+            let outcome = match line.as_ref().and_then(|line| line.copy.as_ref()) {
+                Some(copy) if is_renewal => client.store(copy, false).await,
+                _ => add_line(client, line.as_ref()).await,
+            };
+            replaced.extend(match (outcome, line) {
+                (Ok(_), Some(line)) => running.crt_list.insert(name, line).filter(|_| !is_renewal),
                 (Ok(_), None) => running.crt_list.remove(&name),
                 (Err(cause @ RuntimeError::Refused { .. }), Some(line)) => {
                     failures.push((line.certificate, cause));
@@ -77,6 +84,10 @@ impl Worker {
             });
         }
         client.delete_crt_list_lines(&replaced).await?;
+        let copies = replaced.iter().filter_map(|line| line.copy.as_ref());
+        client
+            .run(&Vec::from_iter(copies.map(|copy| Command::delete_stored(copy.kind, &copy.file))))
+            .await?;
         let mut suspects: Vec<_> =
             failures.iter().filter_map(|(id, _)| desired.certificates.get(id).cloned()).collect();
         suspects.dedup();
@@ -86,16 +97,35 @@ impl Worker {
         for commands in [plan.additions, plan.routes, plan.removals] {
             client.run(&commands).await?;
         }
-        running.advance(desired, touched, Instant::now());
+        running.advance(desired, &slice.touched, slice.backends(desired), Instant::now());
         Ok(())
+    }
+
+    /// The commands that add up to `most` of the entries that the worker lacks of an asset.
+    fn fill(&mut self, asset: Asset, most: usize) -> Vec<Command> {
+        let PartialAsset { entries, present } = (self.running.partial.remove(&asset))
+            .unwrap_or_else(|| PartialAsset { entries: asset.entries(), present: 0 });
+        let next = entries.iter().skip(present).take(most);
+        let commands = Vec::from_iter(
+            next.map(|entry| Command::add_entry(&entry.map, &entry.key, &entry.value)),
+        );
+        let present = present + commands.len();
+        if present < entries.len() {
+            self.running.partial.insert(asset.clone(), PartialAsset { entries, present });
+        }
+        self.running.add(asset, Instant::now());
+        commands
     }
 
     /// Deletes the leftovers that are idle, and returns whether more are due.
     ///
     /// A busy one is tried again later, since HAProxy's `wait` command would block our connection.
-    pub async fn clean_up(&mut self) -> Result<bool, RuntimeError> {
+    ///
+    /// A request that has been waiting for the agent since `waiting_since` chose its backend before
+    /// that, so whatever was still in use then is kept.
+    pub async fn clean_up(&mut self, waiting_since: Option<Instant>) -> Result<bool, RuntimeError> {
         let started = Instant::now();
-        while let Some(leftover) = self.running.due(Instant::now()) {
+        while let Some(leftover) = self.running.due(waiting_since.unwrap_or_else(Instant::now)) {
             if started.elapsed() > CLEANUP_SLICE {
                 return Ok(true);
             }
@@ -104,7 +134,12 @@ impl Worker {
                     self.client.attempt(&[Command::delete_server(id, server)]).await?
                 }
                 Leftover::Backend(id) => self.delete_backend(id).await?,
-                Leftover::Asset(asset) => self.delete_asset(asset).await?,
+                Leftover::Asset(asset) => {
+                    if !self.delete_some_entries(asset).await? {
+                        continue;
+                    }
+                    self.delete_stored(asset).await?
+                }
             };
             if deleted {
                 self.running.forget(&leftover, Instant::now());
@@ -115,9 +150,10 @@ impl Worker {
         Ok(false)
     }
 
-    async fn delete_asset(&mut self, asset: &Asset) -> Result<bool, RuntimeError> {
+    async fn delete_stored(&mut self, asset: &Asset) -> Result<bool, RuntimeError> {
         for (at, stored) in asset.stored().iter().enumerate() {
-            // Whatever uses one part uses them all, so only the first can be refused.
+            // An asset's parts are always used together, so if HAProxy deletes the first, it
+            // deletes the rest.
             let delete = [Command::delete_stored(stored.kind, &stored.file)];
             if at > 0 {
                 self.client.run(&delete).await?;
@@ -125,13 +161,25 @@ impl Worker {
                 return Ok(false);
             }
         }
-        let mut entries = asset.entries();
-        // One deletion takes all the entries of a key.
-        entries.sort_by(|a, b| a.key.cmp(&b.key));
-        entries.dedup_by(|a, b| a.key == b.key);
-        let deletions =
-            Vec::from_iter(entries.iter().map(|it| Command::delete_entry(&it.map, &it.key)));
-        self.client.run(&deletions).await.map(|_| true)
+        Ok(true)
+    }
+
+    /// Deletes the asset's last entries, and returns whether none is left.
+    async fn delete_some_entries(&mut self, asset: &Asset) -> Result<bool, RuntimeError> {
+        let PartialAsset { entries, present } =
+            self.running.partial.remove(asset).unwrap_or_else(|| {
+                let entries = asset.entries();
+                PartialAsset { present: entries.len(), entries }
+            });
+        let left = present.saturating_sub(ENTRIES_PER_DELETION);
+        let last = entries.iter().take(present).skip(left);
+        self.client
+            .run(&Vec::from_iter(last.map(|entry| Command::delete_entry(&entry.map, &entry.key))))
+            .await?;
+        if left > 0 {
+            self.running.partial.insert(asset.clone(), PartialAsset { entries, present: left });
+        }
+        Ok(left == 0)
     }
 
     async fn delete_backend(&mut self, id: &BackendId) -> Result<bool, RuntimeError> {
@@ -159,4 +207,18 @@ impl Worker {
         }
         Ok(deleted)
     }
+}
+
+/// Adds a line to the certificate list, with its copy of the certificate if it has one. After a
+/// refusal the worker is as it was.
+async fn add_line(client: &mut Client, line: Option<&CrtListLine>) -> Result<(), RuntimeError> {
+    let Some(line) = line else { return Ok(()) };
+    if let Some(copy) = &line.copy {
+        client.store(copy, true).await?;
+    }
+    let outcome = client.run(&[Command::add_crt_list_line(line)]).await;
+    if let (Err(RuntimeError::Refused { .. }), Some(copy)) = (&outcome, &line.copy) {
+        client.attempt(&[Command::delete_stored(copy.kind, &copy.file)]).await?;
+    }
+    outcome.map(drop)
 }

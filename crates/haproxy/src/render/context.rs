@@ -1,12 +1,17 @@
 use hawser_model::Model;
 
+use super::ticket_keys::TicketKeys;
+
 /// What one load depends on, besides the options and the model.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default)]
 pub struct LoadContext {
     pub stopping: bool,
     /// The room for headers that an earlier load had. It is kept, so that no tenant can cause
     /// reloads by asking for more and less in turn.
     pub header_room: u32,
+    /// Idle clients have taken every connection lately, so they are given little time.
+    pub short_timeouts: bool,
+    pub ticket_keys: TicketKeys,
 }
 
 /// The room for headers that these hosts need, in a few steps up to the operator's limit.

@@ -16,7 +16,9 @@ pub fn files(model: &Model) -> Vec<File> {
     files.extend(maps(model, &assets).chain(lists(model)));
     let of_hosts = (model.certificates.iter())
         .map(|(id, certificate)| StoredPem::certificate(certificates::file(id), certificate));
-    let stored = of_hosts.chain(assets.iter().flat_map(Asset::stored));
+    let copies = model.hosts.iter().filter(|(_, host)| host.client_ca.is_some());
+    let copies = copies.filter_map(|(id, _)| CrtListLine::of(model, id)?.copy);
+    let stored = of_hosts.chain(copies).chain(assets.iter().flat_map(Asset::stored));
     files.extend(stored.map(|stored| File { path: stored.file, content: stored.pem }));
     files
 }

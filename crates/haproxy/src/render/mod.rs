@@ -2,9 +2,12 @@
 
 mod context;
 mod data;
+mod sizing;
 mod template;
+mod ticket_keys;
 mod variables;
 
 pub use context::LoadContext;
 pub(crate) use context::header_room;
+pub(crate) use sizing::Sizing;
 pub use template::{Template, TemplateError};

@@ -39,6 +39,9 @@ impl Template {
         "parts/dispatch.tera",
         "parts/forwarding.tera",
         "parts/global.tera",
+        "parts/hops.tera",
+        "parts/join-header.tera",
+        "parts/lanes.tera",
         "parts/listeners.tera",
         "parts/normalising.tera",
         "parts/patterns.tera",
@@ -54,6 +57,7 @@ impl Template {
         "parts/profile.tera",
         "parts/proxy-protocol.tera",
         "parts/request-checks.tera",
+        "parts/request-share.tera",
         "parts/routing.tera",
         "parts/simple-routes.tera",
         "parts/tcp.tera",
@@ -76,14 +80,17 @@ impl Template {
         context: LoadContext,
         model: &Model,
     ) -> Result<Vec<File>, TemplateError> {
-        let context = Context::from_serialize(&Variables::new(options, context, model))?;
+        let variables = Context::from_serialize(&Variables::new(options, context, model))?;
         // HAProxy refuses a file whose last line is unfinished.
-        let config = self.0.render(MAIN, &context)? + "\n";
+        let config = self.0.render(MAIN, &variables)? + "\n";
         let mut files = vec![
             File::new(encoding::CONFIG, config),
             File::new(encoding::AGENT_CONFIG, include_str!("../../templates/agent.cfg").to_owned()),
         ];
         files.extend(data::files(model));
+        if model.settings.tls.session_tickets {
+            files.push(File::new(encoding::TICKET_KEYS, context.ticket_keys.file()));
+        }
         Ok(files)
     }
 }

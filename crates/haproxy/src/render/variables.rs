@@ -1,15 +1,16 @@
 //! What a template sees. Operators' templates use these names, so they never change.
 //! `templates/README.md` explains each.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use hawser_model::script::Status;
 use hawser_model::settings::{self, Hsts};
-use hawser_model::{Balance, Model, Retry, RetryOn, TlsVersion};
+use hawser_model::{Balance, CertificateId, Model, Retry, TlsVersion};
 use serde::Serialize;
 
 use super::context::{LoadContext, header_room};
-use crate::encoding::contract::RouteField;
+use super::sizing::{RESERVED_BYTES, Sizing};
+use crate::encoding::contract::{HandshakeField, HopField, ParamValue, RouteField};
 use crate::encoding::policies::{self, milliseconds};
 use crate::encoding::{self, backends, certificates, effects, ranges, routes};
 use crate::options::Options;
@@ -17,10 +18,11 @@ use crate::request_log;
 
 /// Each old worker holds a full copy of the configuration. The oldest is ended first.
 const MAX_OLD_WORKERS: u32 = 8;
-/// For the headers that the rules add. An auth service's session may take 12 kB of them.
-const RESERVED_BYTES: u32 = 16 << 10;
-/// For the request line, and for HAProxy's own index of the headers.
-const BUFFER_OVERHEAD: u32 = 4 << 10;
+/// A `Connection` header may have this many options. Each costs three rules.
+const MAX_CONNECTION_OPTIONS: u32 = 6;
+/// What a client gets to send its headers, and to use an idle connection, while clients are crowded.
+const SHORT_REQUEST_TIMEOUT_MS: u32 = 5000;
+const SHORT_KEEP_ALIVE_MS: u32 = 2000;
 
 pub const LISTS: Lists = Lists {
     trusted: "maps/trusted.acl",
@@ -34,6 +36,20 @@ pub const LISTS: Lists = Lists {
 pub struct Variables {
     threads: usize,
     max_connections: u64,
+    max_client_connections: u64,
+    crowded_connections: u64,
+    max_buffers: Option<u64>,
+    request_share: u64,
+    max_connection_options: u32,
+    max_guarded_path_bytes: usize,
+    no_body_limit: u64,
+    list_headers: BTreeSet<String>,
+    value: BTreeMap<&'static str, &'static str>,
+    hop: BTreeMap<&'static str, String>,
+    hop_format: String,
+    upstream_format: &'static str,
+    handshake: BTreeMap<&'static str, String>,
+    handshake_format: String,
     max_buffered_uploads: u64,
     max_old_workers: u32,
     max_payload_bytes: usize,
@@ -66,6 +82,11 @@ struct Files {
     agent_socket: &'static str,
     exit_socket: &'static str,
     tls_socket: &'static str,
+    relay_socket: &'static str,
+    handover_socket: &'static str,
+    handover_tls_socket: &'static str,
+    default_certificate: String,
+    unlisted_certificates: Vec<String>,
     agent_config: &'static str,
     routes_map: &'static str,
     policies_map: &'static str,
@@ -131,6 +152,8 @@ struct Tls {
     ciphers: String,
     prefer_server_ciphers: bool,
     http2: bool,
+    tickets: bool,
+    session_seconds: u64,
     bind_options: String,
 }
 
@@ -187,7 +210,7 @@ impl Variables {
             servers: backend
                 .servers()
                 .iter()
-                .map(|server| backends::server_line(id, server))
+                .map(|server| backends::server_line(id, server, &model.settings))
                 .collect(),
         });
         let listeners = (model.listeners.tcp.iter()).map(|(port, service)| TcpListener {
@@ -198,16 +221,46 @@ impl Variables {
             .map(Status::code)
             .map(|code| StatusRule { code, has_body: ![204, 304].contains(&code) });
         let room = header_room(model, model.hosts.values(), context.header_room);
+        let sizing = Sizing::new(&options.capacity, model, room);
+        let addresses: &[Address] = if options.ipv6 { &[IPV4, IPV6] } else { &[IPV4] };
+        let threads = model.settings.threads.map_or(options.capacity.threads, usize::from);
+        let tcp_sockets = addresses.len() * model.listeners.tcp.len();
+        let max_connections = options.capacity.connections_beside(threads, tcp_sockets);
+        let max_client_connections = Sizing::client_connections(max_connections);
+        let logged_headers = model.settings.access_log.headers.iter().map(ToString::to_string);
+        let mut settings = Settings::new(&model.settings);
+        if context.short_timeouts {
+            let timeouts = &mut settings.timeouts;
+            timeouts.request_headers = timeouts.request_headers.min(SHORT_REQUEST_TIMEOUT_MS);
+            timeouts.keep_alive = timeouts.keep_alive.min(SHORT_KEEP_ALIVE_MS);
+        }
         Self {
-            threads: model.settings.threads.map_or(options.capacity.threads, usize::from),
-            max_connections: options.capacity.connections,
+            threads,
+            max_connections,
+            max_client_connections,
+            crowded_connections: max_client_connections / 5 * 4,
+            max_buffers: sizing.max_buffers(),
+            request_share: Sizing::request_share(sizing.room_for_requests(0, 0)),
+            max_connection_options: MAX_CONNECTION_OPTIONS,
+            max_guarded_path_bytes: routes::MAX_GUARDED_PATH_BYTES,
+            no_body_limit: policies::body_limit(0),
+            list_headers: logged_headers.chain(["x-forwarded-for".to_owned()]).collect(),
+            value: ParamValue::ALL.iter().map(|value| (value.name(), value.name())).collect(),
+            hop: converters(HopField::ALL.iter().map(|field| field.name())),
+            hop_format: Vec::from_iter(HopField::ALL.iter().map(|field| field.format())).join("|"),
+            upstream_format: request_log::UPSTREAM_FORMAT,
+            handshake: converters(HandshakeField::ALL.iter().map(|field| field.name())),
+            handshake_format: Vec::from_iter(
+                HandshakeField::ALL.iter().map(|field| field.format()),
+            )
+            .join("|"),
             max_buffered_uploads: options.capacity.buffered_uploads,
             max_old_workers: MAX_OLD_WORKERS,
             max_payload_bytes: encoding::MAX_PAYLOAD_BYTES,
-            buffer_bytes: room + BUFFER_OVERHEAD + RESERVED_BYTES,
+            buffer_bytes: sizing.buffer_bytes,
             reserved_bytes: RESERVED_BYTES,
             drain_timeout_ms: milliseconds(options.drain_timeout).max(1),
-            addresses: if options.ipv6 { &[IPV4, IPV6] } else { &[IPV4] },
+            addresses,
             http_port: model.listeners.http.port,
             https_port: model.listeners.https.port,
             passthrough: options.passthrough,
@@ -216,8 +269,8 @@ impl Variables {
             records: options.records,
             record_format: request_log::format(),
             client_format: request_log::client_format(&model.settings.access_log.headers),
-            files: Files::new(),
-            settings: Settings::new(&model.settings),
+            files: Files::new(model),
+            settings,
             route: route_fields(),
             constant_effects: effects::CONSTANT_EFFECTS.map(|variable| variable.name()).into(),
             statuses: statuses.collect(),
@@ -231,12 +284,16 @@ impl Variables {
 }
 
 impl Files {
-    fn new() -> Self {
+    fn new(model: &Model) -> Self {
         Self {
             runtime_socket: encoding::RUNTIME_SOCKET,
             agent_socket: encoding::AGENT_SOCKET,
             exit_socket: encoding::EXIT_SOCKET,
             tls_socket: encoding::TLS_SOCKET,
+            relay_socket: encoding::RELAY_SOCKET,
+            handover_socket: encoding::HANDOVER_SOCKET,
+            handover_tls_socket: encoding::HANDOVER_TLS_SOCKET,
+            default_certificate: certificates::file(&CertificateId::Default),
             agent_config: encoding::AGENT_CONFIG,
             routes_map: routes::MAP,
             policies_map: policies::MAP,
@@ -244,6 +301,7 @@ impl Files {
             passthrough_map: routes::PASSTHROUGH_MAP,
             tcp_map: routes::TCP_MAP,
             pattern_maps: (0..routes::SHARDS).map(routes::pattern_map).collect(),
+            unlisted_certificates: certificates::unlisted_files(model),
             certificate_list: certificates::LIST,
             lists: LISTS,
         }
@@ -296,6 +354,11 @@ impl Tls {
         let (oldest, newest) = tls.versions;
         // OpenSSL 3 refuses the signatures that older versions need at any higher level.
         let level = if oldest < TlsVersion::V1_2 { ":@SECLEVEL=0" } else { "" };
+        let keys = if tls.session_tickets {
+            format!(" tls-ticket-keys {}", encoding::TICKET_KEYS)
+        } else {
+            String::new()
+        };
         let alpn = if tls.http2 { "h2,http/1.1" } else { "http/1.1" };
         let strict = if tls.reject_unknown_names { " strict-sni" } else { "" };
         Self {
@@ -304,8 +367,10 @@ impl Tls {
             ciphers: format!("{}{level}", tls.ciphers),
             prefer_server_ciphers: tls.prefer_server_ciphers,
             http2: tls.http2,
+            tickets: tls.session_tickets,
+            session_seconds: tls.session_lifetime.as_secs().clamp(1, i32::MAX as u64),
             bind_options: format!(
-                "ssl crt-list {} alpn {alpn} ca-ignore-err all crt-ignore-err all{strict}",
+                "ssl crt-list {} alpn {alpn} ca-ignore-err all crt-ignore-err all{strict}{keys}",
                 certificates::LIST
             ),
         }
@@ -325,7 +390,7 @@ impl Profile {
             sticky: balance == Balance::Cookie,
             retries: retry.tries() - 1,
             retry_on: backends::retry_on(retry.on()),
-            resends: retry.on() != RetryOn::FailedConnection,
+            resends: retry.tries() > 1,
         }
     }
 }
@@ -340,4 +405,9 @@ fn route_fields() -> BTreeMap<&'static str, String> {
     let before_rewrite = format!("field(1,|,{})", RouteField::Rewrite.position() - 1);
     let fields = RouteField::ALL.iter().map(|field| (field.name(), converter(*field)));
     fields.chain([("without_rewrite", before_rewrite)]).collect()
+}
+
+/// For each of these fields, which follow each other with `|` between them, the converter that picks it.
+fn converters(names: impl Iterator<Item = &'static str>) -> BTreeMap<&'static str, String> {
+    names.zip(1..).map(|(name, position)| (name, format!("field({position},|)"))).collect()
 }

@@ -4,21 +4,26 @@ use std::path::Path;
 use std::time::Duration;
 
 use hawser_model::BackendId;
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use procfs::process::Process;
+use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::time::timeout;
 
 use super::Command;
-use crate::encoding::certificates::{self, CrtListLine, StoredPem};
+use crate::encoding::certificates::{CrtListLine, StoredPem};
 
-/// A worker that says nothing for this long counts as frozen.
+/// A worker that says nothing for this long, and does no work either, counts as frozen.
 const TIMEOUT: Duration = Duration::from_secs(10);
+
+/// A worker that is busy gets longer. HAProxy's own watchdog ends one that only spins.
+const BUSY_TIMEOUTS: u32 = 30;
 
 /// One lasting connection, so every command reaches the worker that the first one did.
 pub struct Client {
     reader: BufReader<OwnedReadHalf>,
     writer: OwnedWriteHalf,
+    worker: Option<Process>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -53,22 +58,40 @@ impl Client {
             .await
             .map_err(|_| RuntimeError::Silent)??;
         let (reader, writer) = stream.into_split();
-        let mut client = Self { reader: BufReader::new(reader), writer };
+        let mut client = Self { reader: BufReader::new(reader), writer, worker: None };
         client.run(&[Command::open_session(), Command::allow_experimental()]).await?;
         Ok(client)
+    }
+
+    /// Names the worker's process, so that a busy worker can be told from a frozen one.
+    pub fn watching(self, pid: u64) -> Self {
+        Self { worker: pid.try_into().ok().and_then(|pid| Process::new(pid).ok()), ..self }
+    }
+
+    /// The most requests that one namespace has open, or `at_least` if that is more.
+    pub async fn most_open_requests(&mut self, at_least: u64) -> Result<u64, RuntimeError> {
+        let table = match self.run(&[Command::show_namespaces(at_least)]).await {
+            // An operator's template need not have the table.
+            Err(RuntimeError::Refused { .. }) => String::new(),
+            reply => reply?,
+        };
+        let counts =
+            table.lines().filter_map(|row| row.rsplit_once("conn_cur=")?.1.trim().parse().ok());
+        Ok(counts.max().unwrap_or(at_least))
     }
 
     /// Sends all at once and returns the last reply. A refusal does not stop those behind it.
     pub async fn run(&mut self, commands: &[Command]) -> Result<String, RuntimeError> {
         let mut wire = String::new();
         commands.iter().for_each(|command| command.write_to(&mut wire));
-        let Self { reader, writer } = self;
+        let Self { reader, writer, worker } = self;
+        let cpu_time = || worker.as_ref()?.stat().ok().map(|stat| stat.utime + stat.stime);
         // HAProxy stops reading while its replies are unread, so both must go on at once.
         let write = async { Ok(writer.write_all(wire.as_bytes()).await?) };
         let read = async {
             let mut outcome = Ok(String::new());
             for command in commands {
-                let reply = read_reply(reader).await?;
+                let reply = read_reply(reader, cpu_time).await?;
                 if outcome.is_ok() {
                     let refused =
                         |reply| RuntimeError::Refused { command: format!("{command:?}"), reply };
@@ -121,7 +144,7 @@ impl Client {
         let mut shared = Vec::new();
         for line in crt_list {
             let is_alone =
-                self.attempt(&[Command::delete_crt_list_line(&line.certificate, None)]).await?;
+                self.attempt(&[Command::delete_crt_list_line(&line.file(), None)]).await?;
             shared.extend((!is_alone).then_some(line));
         }
         if shared.is_empty() {
@@ -134,26 +157,59 @@ impl Client {
             let (file, number) = place.split_once(':')?;
             Some(((file, filters.rsplit("] ").next()?.trim()), number.parse().ok()?))
         }));
-        let deletion = |CrtListLine { certificate, filters, .. }: &CrtListLine| {
-            let number =
-                numbers.get(&(certificates::file(certificate).as_str(), filters.as_str())).copied();
-            Command::delete_crt_list_line(certificate, number)
+        let deletion = |line: &CrtListLine| {
+            let file = line.file();
+            let number = numbers.get(&(file.as_str(), line.filters.as_str())).copied();
+            Command::delete_crt_list_line(&file, number)
         };
         self.run(&Vec::from_iter(shared.into_iter().map(deletion))).await.map(drop)
     }
 }
 
-/// An empty line ends each reply.
-async fn read_reply(reader: &mut BufReader<OwnedReadHalf>) -> Result<String, RuntimeError> {
+/// An empty line ends each reply. `cpu_time` gives the processor time that the worker has used.
+async fn read_reply(
+    reader: &mut (impl AsyncBufRead + Unpin),
+    cpu_time: impl Fn() -> Option<u64>,
+) -> Result<String, RuntimeError> {
     let mut reply = Vec::new();
-    loop {
-        match timeout(TIMEOUT, reader.read_until(b'\n', &mut reply))
-            .await
-            .map_err(|_| RuntimeError::Silent)??
-        {
-            0 => return Err(io::Error::from(io::ErrorKind::UnexpectedEof).into()),
-            1 => return Ok(String::from_utf8_lossy(&reply).trim_end().to_owned()),
-            _ => {}
+    let (mut timeouts, mut used_before) = (0, None);
+    while reply != b"\n" && !reply.ends_with(b"\n\n") {
+        match timeout(TIMEOUT / 2, reader.read_until(b'\n', &mut reply)).await {
+            Ok(Ok(0)) => return Err(io::Error::from(io::ErrorKind::UnexpectedEof).into()),
+            Ok(read) => {
+                read?;
+            }
+            // The first half of the timeout takes a reading, which keeps that work off the usual path.
+            Err(_) => {
+                let used = cpu_time();
+                timeouts += 1;
+                if timeouts > 1 && (used <= used_before || timeouts >= 2 * BUSY_TIMEOUTS) {
+                    return Err(RuntimeError::Silent);
+                }
+                used_before = used;
+            }
+        }
+    }
+    Ok(String::from_utf8_lossy(&reply).trim_end().to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_silent_worker_counts_as_frozen_only_while_it_does_no_work() {
+        for (work, is_answered) in [(1, true), (0, false)] {
+            let (mut worker, ours) = tokio::io::duplex(64);
+            tokio::spawn(async move {
+                tokio::time::sleep(6 * TIMEOUT).await;
+                worker.write_all(b"Done\n\n").await
+            });
+            let used = Cell::new(0);
+            let cpu_time = || Some(used.replace(used.get() + work));
+            assert_eq!(read_reply(&mut BufReader::new(ours), cpu_time).await.is_ok(), is_answered);
         }
     }
 }

@@ -1,16 +1,18 @@
 use std::fmt;
 use std::net::SocketAddr;
 
-use hawser_model::{BackendId, CertificateId};
+use hawser_model::{BackendId, CertificateId, Settings};
 
-use crate::encoding::backends;
 use crate::encoding::certificates::{self, CrtListLine, LIST, StoredPem};
+use crate::encoding::{TICKET_KEYS, backends};
 
 /// Prints without its payload, which may hold a private key.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Command {
     line: String,
     payload: Option<String>,
+    /// A last word of the line that must never be logged.
+    secret: Option<String>,
     success: Success,
 }
 
@@ -23,11 +25,11 @@ enum Success {
 
 impl Command {
     fn silent(line: String) -> Self {
-        Self { line, payload: None, success: Success::Silence }
+        Self { line, payload: None, secret: None, success: Success::Silence }
     }
 
     fn says(words: &'static str, line: String) -> Self {
-        Self { line, payload: None, success: Success::Says(words) }
+        Self { line, payload: None, secret: None, success: Success::Says(words) }
     }
 
     /// Keeps the connection open between commands, without a prompt.
@@ -45,6 +47,22 @@ impl Command {
 
     pub fn set_stopping() -> Self {
         Self::silent("set var proc.stopping bool(true)".to_owned())
+    }
+
+    pub fn set_request_share(requests: u64) -> Self {
+        Self::silent(format!("set var proc.request_share int({requests})"))
+    }
+
+    /// Lists the namespaces that have more than this many requests open.
+    pub(super) fn show_namespaces(above: u64) -> Self {
+        Self::says("# table", format!("show table hawser-namespaces data.conn_cur gt {above}"))
+    }
+
+    pub fn add_ticket_key(key: String) -> Self {
+        Self {
+            secret: Some(key),
+            ..Self::says("updated", format!("set ssl tls-key {TICKET_KEYS}"))
+        }
     }
 
     pub fn add_entry(map: &str, key: &str, value: &str) -> Self {
@@ -83,9 +101,12 @@ impl Command {
         Self::says(",BACKEND,", format!("show stat {} 2 -1", backends::name(id)))
     }
 
-    pub fn add_server(id: &BackendId, server: &SocketAddr) -> Self {
-        let line =
-            format!("add server {}/{}", backends::name(id), backends::server_line(id, server));
+    pub fn add_server(id: &BackendId, server: &SocketAddr, settings: &Settings) -> Self {
+        let line = format!(
+            "add server {}/{}",
+            backends::name(id),
+            backends::server_line(id, server, settings)
+        );
         Self::says("New server registered", line)
     }
 
@@ -140,12 +161,9 @@ impl Command {
     }
 
     /// The line's number is needed when the certificate has several.
-    pub(super) fn delete_crt_list_line(id: &CertificateId, number: Option<u32>) -> Self {
+    pub(super) fn delete_crt_list_line(file: &str, number: Option<u32>) -> Self {
         let number = number.map(|number| format!(":{number}")).unwrap_or_default();
-        Self::says(
-            "deleted in crtlist",
-            format!("del ssl crt-list {LIST} {}{number}", certificates::file(id)),
-        )
+        Self::says("deleted in crtlist", format!("del ssl crt-list {LIST} {file}{number}"))
     }
 
     pub(super) fn show_crt_list() -> Self {
@@ -154,6 +172,10 @@ impl Command {
 
     pub(super) fn write_to(&self, wire: &mut String) {
         wire.push_str(&self.line);
+        if let Some(secret) = &self.secret {
+            wire.push(' ');
+            wire.push_str(secret);
+        }
         if let Some(payload) = &self.payload {
             wire.push_str(" <<\n");
             wire.push_str(payload);

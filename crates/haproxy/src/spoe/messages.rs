@@ -2,23 +2,25 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use hawser_model::script::Effects;
-use hawser_model::{BackendId, Digest, Request};
+use hawser_model::{Digest, PatternRoute, PatternTable, Request};
 
-use crate::encoding::backends;
 use crate::encoding::binary::Reader;
 use crate::encoding::contract::{EffectVariable, named};
 use crate::encoding::effects::{self, Variables};
+use crate::encoding::routes;
 
 /// Where the agent listens, and where it reaches backends through HAProxy.
 #[derive(Clone, Debug)]
 pub struct Sockets {
     pub agent: PathBuf,
+    pub relay: PathBuf,
     pub exit: PathBuf,
 }
 
 named! {
     /// The messages of `templates/agent.cfg`.
     Question {
+        Route = "route",
         Script = "script",
         Auth = "auth",
         Mirror = "mirror",
@@ -31,6 +33,7 @@ named! {
     Argument {
         Policy = "policy",
         Route = "route",
+        Path = "path",
         Method = "method",
         Tls = "tls",
         Target = "target",
@@ -55,9 +58,11 @@ pub struct Message {
     pub(super) arguments: Vec<(Vec<u8>, Vec<u8>)>,
 }
 
-/// The header that names a backend at [`Sockets::exit`].
-pub fn exit_header(backend: &BackendId) -> (&'static str, String) {
-    ("x-hawser-backend", backends::name(backend))
+/// The agent's answer to [`Question::Route`], where an entry matched with these groups.
+pub fn pattern_answer(table: &PatternTable, entry: &PatternRoute, groups: &[Vec<u8>]) -> Variables {
+    let mut variables = answer(&Effects::default(), "");
+    variables.push((EffectVariable::Route, routes::matched_value(table, entry, groups)));
+    variables
 }
 
 /// The agent's answer. If the effects end the request, `reason` labels that in its log line.
@@ -76,6 +81,11 @@ impl Message {
 
     pub fn policy(&self) -> Option<Digest> {
         self.text(Argument::Policy).parse().ok()
+    }
+
+    /// The table of patterns that the request's route names.
+    pub fn patterns(&self) -> Option<Digest> {
+        routes::table_of(&self.route())
     }
 
     /// The text for [`crate::RouteValue::parse`].

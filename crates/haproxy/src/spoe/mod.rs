@@ -1,8 +1,10 @@
 //! What HAProxy and the agent say to each other. `templates/agent.cfg` is HAProxy's side.
 
 mod frames;
+mod hop;
 mod messages;
 
 pub use crate::encoding::effects::Variables;
 pub use frames::{Frame, MAX_FRAME_BYTES, ReplyTo, hello};
-pub use messages::{Argument, Message, Question, Sockets, answer, exit_header};
+pub use hop::Hop;
+pub use messages::{Argument, Message, Question, Sockets, answer, pattern_answer};

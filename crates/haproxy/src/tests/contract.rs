@@ -6,7 +6,7 @@ use hawser_model::Model;
 
 use super::render;
 use crate::ProxyError;
-use crate::encoding::contract::{EffectVariable, Param};
+use crate::encoding::contract::{EffectVariable, Param, RouteField};
 use crate::render::Template;
 use crate::spoe::{Argument, Question};
 
@@ -83,4 +83,12 @@ fn no_template_picks_a_field_of_a_route_by_its_number() {
     for (name, text) in Template::BUILT_IN {
         assert!(!text.contains(",|)") && !text.contains(",|,"), "{name}");
     }
+}
+#[test]
+fn the_route_that_a_template_writes_itself_has_the_fields_of_any_other() {
+    let rules = without_comments("haproxy.cfg");
+    let route = rules.split("set-var(txn.route) str(0").nth(1).and_then(|it| it.split(')').next());
+    let fields = Vec::from_iter(route.unwrap().split('|'));
+    assert_eq!(fields[RouteField::Backend.position() - 1], "hawser-health");
+    assert_eq!(fields.len(), RouteField::Path.position());
 }

@@ -106,7 +106,7 @@ fn patterns_keep_their_order_behind_their_guard_and_carry_their_rewrite() {
     assert_eq!(
         Vec::from_iter(files[&format!("maps/patterns-{shard}.map")].replace(&digest, "ID").lines()),
         [
-            "(*LIMIT_MATCH=10020)^gID(?:(?is:/z[0-9]+/(.*))|) mID",
+            "(*LIMIT_MATCH=600)^gID(?:(?is:/z[0-9]+/(.*))|) mID",
             r"(*LIMIT_MATCH=100000)^mID(?is:/z[0-9]+/(.*)) 0|shop_web_80|-||shop/site|a.test|/|=/\1",
             "(*LIMIT_MATCH=100000)^mID(?is:/a) 0|shop_web_80|-||shop/site|a.test|/",
         ]

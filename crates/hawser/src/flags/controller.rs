@@ -116,7 +116,7 @@ pub struct ProxyFlags {
     /// Then, and after a reload, let open requests finish for at most this long
     #[arg(long, value_name = "DURATION", default_value = "240s", value_parser = duration)]
     pub drain_timeout: Duration,
-    /// HAProxy 3.4 or newer
+    /// HAProxy 3.4.7 or newer
     #[arg(long, value_name = "FILE", default_value = "haproxy")]
     pub haproxy: PathBuf,
     /// Where HAProxy's files and sockets go [default: a private temporary folder]

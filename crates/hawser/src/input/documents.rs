@@ -46,12 +46,24 @@ pub fn read(path: &Path) -> Result<Vec<Document>> {
             encoding.name()
         );
     }
-    // JSON is YAML, except that `jq` prints one object after another without a `---` between them.
-    let text = text.replace("}\n{", "}\n--- {").replace("}\r\n{", "}\r\n--- {");
+    let text = separate_json_values(&text);
     let documents = yaml(&text)
         .map_err(|(line, cause)| anyhow!("{name}:{line}: {cause}{}", remedy(&text, line)))?;
     let found = documents.into_iter().filter(|(_, value)| !value.is_null());
     Ok(found.map(|(line, value)| Document { place: format!("{name}:{line}"), value }).collect())
+}
+
+/// JSON is YAML, except that `jq` prints one value after another without a `---` between them.
+fn separate_json_values(text: &str) -> String {
+    let mut follows_value = false;
+    let lines = text.split_inclusive('\n').flat_map(|line| {
+        let separator = if follows_value && line.starts_with(['{', '[']) { "--- " } else { "" };
+        if !line.trim().is_empty() {
+            follows_value = line.trim_end().ends_with(['}', ']']);
+        }
+        [separator, line]
+    });
+    lines.collect()
 }
 
 /// What to add to a syntax error, where the line shows a common mistake.
@@ -154,6 +166,13 @@ mod tests {
             utf16(&marked, u16::to_be_bytes),
         ] {
             assert_eq!(read_bytes(&bytes), Ok(vec![expected.clone()]));
+        }
+    }
+
+    #[test]
+    fn json_values_on_lines_of_their_own_are_separate_documents() {
+        for text in ["{}\n{}", "{} \r\n{}\n", "{\n}\n\n{\n}\n", "[{}]\n[{}]\n"] {
+            assert_eq!(read_bytes(text.as_bytes()).map(|values| values.len()), Ok(2), "{text}");
         }
     }
 

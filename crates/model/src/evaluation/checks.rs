@@ -244,7 +244,8 @@ impl<'a> Walk<'a, '_> {
             self.steps.push(Step::Canary { canary, chosen });
             let is_chosen = chosen.unwrap_or(canary.per_million == WHOLE_SHARE);
             if is_chosen && !self.has_no_endpoints(&canary.backend) {
-                backend = &canary.backend;
+                let over_tls = canary.tls_backend.as_ref().filter(|_| self.request.tls);
+                backend = over_tls.unwrap_or(&canary.backend);
             }
         }
         if let Some(fallback) = fallback {

@@ -5,7 +5,7 @@ use crate::{Model, Request};
 /// Turns a request as the client sent it into the one that scripts and auth see. Its own
 /// `X-Forwarded-Proto` is taken to come from a trusted proxy.
 pub fn with_forwarded_headers(model: &Model, sent: &Request) -> Request {
-    let header = |name: &str| sent.header(name).map(<[u8]>::to_vec);
+    let header = |name: &str| sent.joined_header(name);
     let claimed_scheme = header("x-forwarded-proto").unwrap_or_default();
     let scheme = match claimed_scheme.to_ascii_lowercase().as_slice() {
         claimed @ (b"http" | b"https") if model.settings.forwarding.trust_forwarded_headers => {

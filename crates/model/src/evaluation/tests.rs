@@ -96,8 +96,9 @@ fn a_request_that_breaks_a_global_rule_is_refused_whatever_its_route() {
 fn each_part_of_a_policy_acts_in_the_order_of_the_proxys_rules() {
     let none = Policy::default;
     let cors = || Some(Shared::new(Cors { origins: None, headers: Vec::new() }));
-    let canary =
-        |service, per_million| Some(Box::new(Canary { backend: backend(service), per_million }));
+    let canary = |service, per_million| {
+        Some(Box::new(Canary { backend: backend(service), tls_backend: None, per_million }))
+    };
     let pages = |backend| {
         Some(Box::new(ErrorPages { backend, statuses: vec![Status::FORBIDDEN], intercept: true }))
     };

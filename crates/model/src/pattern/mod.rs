@@ -4,6 +4,6 @@
 mod regex;
 mod syntax;
 
+pub(crate) use regex::compile;
 pub use regex::{Case, Pattern, TooComplex};
-pub(crate) use regex::{MATCH_LIMIT, compile};
 pub use syntax::InvalidPattern;

@@ -8,7 +8,7 @@ use super::syntax::{self, InvalidPattern};
 
 /// PCRE2's limit on backtracking steps. Without a limit, `^/a*a*a*[bc]` on a long path makes
 /// HAProxy's watchdog abort it.
-pub const MATCH_LIMIT: usize = 10_000;
+const MATCH_LIMIT: usize = 10_000;
 const MAX_BYTES: usize = 4096;
 
 #[derive(Clone)]

@@ -4,7 +4,7 @@ use super::access::Access;
 use super::auth::Auth;
 use super::cors::Cors;
 use crate::script::{Script, Status, Text};
-use crate::{BackendId, HeaderValue, Shared};
+use crate::{BackendId, Digest, HeaderValue, Shared};
 
 /// The fields are in the order in which the proxy applies them. A field that is unset follows the
 /// global settings.
@@ -52,6 +52,8 @@ pub struct Policy {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ClientCheck {
+    /// The authorities that the connection's handshake must have asked for.
+    pub ca: Digest,
     pub verification: ClientVerification,
     pub pass_certificate: bool,
     /// Where a client that fails is sent, in place of 400.
@@ -73,6 +75,8 @@ pub enum ClientVerification {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Canary {
     pub backend: BackendId,
+    /// Replaces `backend` for requests that arrive over TLS.
+    pub tls_backend: Option<BackendId>,
     pub per_million: u32,
 }
 
@@ -188,9 +192,12 @@ impl Policy {
             throttle: _,
             unlogged: _,
         } = self;
+        let tls_canary = canary.as_ref().and_then(|canary| canary.tls_backend.as_ref());
         let canary = canary.as_ref().map(|canary| &canary.backend);
         let pages = error_pages.as_ref().and_then(|pages| pages.backend.as_ref());
-        [tls_backend.as_deref(), canary, fallback.as_deref(), pages].into_iter().flatten()
+        [tls_backend.as_deref(), canary, tls_canary, fallback.as_deref(), pages]
+            .into_iter()
+            .flatten()
     }
 
     /// Whether the policy may keep a client from the backend on purpose. A request for such a route

@@ -96,7 +96,9 @@ impl<'a> Scope<'a> {
             Variable::ClientVerification => request.verification.clone(),
             Variable::Tls => if request.tls { "on" } else { "" }.into(),
             Variable::User => request.credentials().map(|(user, _)| user).unwrap_or_default(),
-            Variable::Header(name) => or_empty(request.header(name)),
+            // `explain` may list a second `Host`, which a real request cannot have.
+            Variable::Header(name) if &**name == "host" => or_empty(request.header(name)),
+            Variable::Header(name) => request.joined_header(name).unwrap_or_default(),
             Variable::Cookie(name) => or_empty(request.cookie(name)),
             Variable::Argument(name) => or_empty(request.argument(name)),
             Variable::Group(at) => {

@@ -2,8 +2,8 @@
 
 super::entry::table! {
     "Bodies, headers and timeouts" {
-        PROXY_BODY_SIZE "proxy-body-size": Size = "1m", [Global, RarelyNoticed], Differs, "A larger body gets 413; `0` is unlimited. A body of unknown length is measured only against limits up to 1 MiB, and never for gRPC";
-        PROXY_REQUEST_BUFFERING "proxy-request-buffering": Bool = "on", [Global], Works, "`off` streams a body of unknown length too, unmeasured";
+        PROXY_BODY_SIZE "proxy-body-size": Size = "1m", [Global, RarelyNoticed], Differs, "A larger body gets 413; `0` is unlimited. A gRPC stream is not measured";
+        PROXY_REQUEST_BUFFERING "proxy-request-buffering": Bool = "on", [Global], Works, "A body of unknown length that ends within 1 MiB reaches the pod with a `Content-Length`. `off` streams it at once";
         PROXY_CONNECT_TIMEOUT "proxy-connect-timeout": Seconds = "5", [Global], Works, "For each try";
         PROXY_READ_TIMEOUT "proxy-read-timeout": Seconds = "60", [Global], Works, "The longest silence of a pod, a WebSocket or a gRPC stream";
         PROXY_SEND_TIMEOUT "proxy-send-timeout": Seconds = "60", [Global], Differs, "There is one timeout for both directions: the longer of this and `proxy-read-timeout`";
@@ -24,7 +24,7 @@ super::entry::table! {
         DEFAULT_BACKEND "default-backend": ServiceName = "", [], Works, "Its first port serves while the route has no endpoints, and serves `custom-http-errors`";
         CUSTOM_HTTP_ERRORS "custom-http-errors": ErrorStatuses = "", [Global], Differs, "These errors are answered by `default-backend`. The proxy's own 502 and 504 are not, and a page that replaces the application's error has at most 32 KiB";
         DISABLE_PROXY_INTERCEPT_ERRORS "disable-proxy-intercept-errors": Bool = "false", [], Works, "`custom-http-errors` leaves the application's own errors alone";
-        PROXY_NEXT_UPSTREAM "proxy-next-upstream": RetryCauses = "", [Global], Differs, "What sends a request to another pod; unset, only a failed connection does. Causes come in steps: `error`, `timeout` or `invalid_header` gives all three; one of `http_502` to `http_504` adds those three; `http_500` adds that. A 4xx is never retried";
+        PROXY_NEXT_UPSTREAM "proxy-next-upstream": RetryCauses = "error timeout", [Global], Differs, "What sends a request to another pod. Once it has been sent, a POST, PATCH or LOCK is not sent again without `non_idempotent`, and nor is a request whose body was still arriving. Causes come in steps: `error` or `timeout` gives both; `invalid_header` adds that; one of `http_502` to `http_504` adds those three; `http_500` adds that. A 4xx is never retried";
         PROXY_NEXT_UPSTREAM_TRIES "proxy-next-upstream-tries": Count = "3", [Global], Differs, "Tries in all, rounded down to 1, 2, 3 or 5. `0` means 5";
         PROXY_NEXT_UPSTREAM_TIMEOUT "proxy-next-upstream-timeout": SecondsOrZero = "0", [Global], Differs, "Allows as many tries as would start within it if each ran into the shorter timeout";
         PROXY_SSL_SECRET "proxy-ssl-secret": Reference = "", [Protects], Works, "A Secret with `ca.crt`, and with `tls.crt` and `tls.key` for a client certificate. Without it the other `proxy-ssl-*` do nothing";
@@ -159,6 +159,6 @@ super::entry::table! {
         ENABLE_MODSECURITY "enable-modsecurity": Bool = "", [Global], Unsupported, "There is no firewall. Alone, this one only logged";
         ENABLE_OWASP_CORE_RULES "enable-owasp-core-rules": Bool = "", [], Unsupported, "There is no firewall. Alone, this one only logged";
         MODSECURITY_TRANSACTION_ID "modsecurity-transaction-id": Anything = "", [], Unsupported, "There is no firewall";
-        MODSECURITY_SNIPPET "modsecurity-snippet": FirewallRules = "", [Protects, Global], Unsupported, "There is no firewall. Rules that block, by `SecRuleEngine On`, close the route";
+        MODSECURITY_SNIPPET "modsecurity-snippet": FirewallRules = "", [Protects, Global], Unsupported, "There is no firewall. Rules that may block, by `SecRuleEngine On` or an `Include`, close the route";
     }
 }

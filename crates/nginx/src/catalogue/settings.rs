@@ -13,6 +13,8 @@ super::entry::table! {
     "TLS" {
         SSL_PROTOCOLS "ssl-protocols": TlsVersions = "TLSv1.2 TLSv1.3", [Protects], Works, "All versions from the oldest to the newest that it lists";
         SSL_REJECT_HANDSHAKE "ssl-reject-handshake": Bool = "false", [Protects], Works, "Refuses handshakes that name no known host";
+        SSL_SESSION_TICKETS "ssl-session-tickets": Bool = "false", [], Works, "Lets clients resume a session with a ticket. Each replica has keys of its own, and replaces one after each `ssl-session-timeout`";
+        SSL_SESSION_TIMEOUT "ssl-session-timeout": Seconds = "10m", [], Works, "How long a session can be resumed";
         USE_HTTP2 "use-http2": Bool = "true", [], Works, "Offers HTTP/2 over TLS";
         HSTS "hsts": Bool = "true", [], Works, "`Strict-Transport-Security` over TLS";
         HSTS_MAX_AGE "hsts-max-age": SecondsOrZero = "31536000", [], Works, "Its lifetime";
@@ -30,6 +32,9 @@ super::entry::table! {
         LIMIT_REQ_STATUS_CODE "limit-req-status-code": ErrorStatus = "503", [], Works, "For `limit-rps` and `limit-rpm`";
         LIMIT_CONN_STATUS_CODE "limit-conn-status-code": ErrorStatus = "503", [], Works, "For `limit-connections`";
         UPSTREAM_KEEPALIVE_CONNECTIONS "upstream-keepalive-connections": Count = "320", [], Differs, "`0` ends each connection to a pod after one response. HAProxy sizes the pool itself";
+        UPSTREAM_KEEPALIVE_TIMEOUT "upstream-keepalive-timeout": SecondsOrZero = "60", [], Works, "An idle connection to a pod is closed within this time, and usually sooner. Set it below your applications' own idle timeout";
+        RETRY_NON_IDEMPOTENT "retry-non-idempotent": Bool = "false", [], Works, "POST, PATCH and LOCK are sent again too, as `proxy-next-upstream` says";
+        MAX_SERVERS_PER_NAMESPACE "max-servers-per-namespace": Count = "20000", [], Works, "Hawser's own. Each endpoint counts once for each Service port that routes use. Past the limit, the namespace's largest backends use only some of their endpoints. `0` is unlimited";
         WORKER_PROCESSES "worker-processes": Threads = "auto", [], Works, "HAProxy's threads";
     }
     "Blocks and auth" {
@@ -71,6 +76,7 @@ super::entry::table! {
         GZIP_TYPES "gzip-types": MediaTypes = "application/atom+xml application/javascript application/x-javascript application/json application/rss+xml application/vnd.ms-fontobject application/x-font-ttf application/x-web-app-manifest+json application/xhtml+xml application/xml font/opentype image/svg+xml image/x-icon text/css text/javascript text/plain text/x-component", [], Works, "Besides `text/html`; `*` is all";
         GZIP_LEVEL "gzip-level": Count = "", [], Accepted, "HAProxy's compressor has one level";
         SERVER_SNIPPET "server-snippet": ServerSnippet = "", [Protects], Works, "[Translated](snippets.md) for every host";
+        HTTP_SNIPPET "http-snippet": HttpBlock = "", [Protects], Differs, "Its `allow` and `deny` hold for routes without ranges of their own. Other protection cannot be applied, and the rest is left out";
         LOCATION_SNIPPET "location-snippet": LocationSnippet = "", [Protects], Works, "The same for every route";
     }
     "The access log" {

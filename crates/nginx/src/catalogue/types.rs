@@ -12,7 +12,7 @@ use hawser_model::{
     TlsVersion,
 };
 
-use crate::snippet::{self, Context, Snippet};
+use crate::snippet::{self, Context, HttpSnippet, Snippet};
 use crate::values::lists::{self, Retries};
 use crate::values::scalars::{self, choice, only};
 use crate::values::variables;
@@ -62,6 +62,7 @@ types! {
     ServerSnippet("snippet", snippet::MAX_BYTES) -> Snippet = |raw| snippet::translate(raw, Context::Server, &[]);
     LocationSnippet("snippet", snippet::MAX_BYTES) -> Snippet = |raw| snippet::translate(raw, Context::Route, &[]);
     AuthSnippet("snippet", snippet::MAX_BYTES) -> Snippet = |raw| snippet::translate(raw, Context::Auth, &[]);
+    HttpBlock("snippet", LONG) -> HttpSnippet = snippet::translate_http;
     FirewallRules("text", LONG) -> () = scalars::firewall_rules;
     LogFormat("text") -> AccessLog = crate::log_format::parse;
 

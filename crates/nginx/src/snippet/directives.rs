@@ -1,15 +1,14 @@
 //! Goes through a snippet's directives, and hands each to the code for its kind.
 
-use hawser_model::policy::{Access, AccessRule};
 use hawser_model::script::Step;
 
 use super::advice::{DROPPED, HARMLESS, OFF_ANYWAY, instead};
 use super::compiler::Compiler;
-use super::limits::limit;
+use super::limits::{access_rules, limit};
 use super::syntax::{self, Directive};
 use super::translated::{Context, Snippet};
 use crate::quoted;
-use crate::values::lists::network;
+
 use crate::values::variables;
 
 pub const MAX_BYTES: usize = 32 << 10;
@@ -103,10 +102,7 @@ impl Compiler {
                 );
             }
             ("allow" | "deny", [who], _, Server | Route | Location) => {
-                let verdict = if name == "allow" { AccessRule::Allow } else { AccessRule::Deny };
-                let networks =
-                    if *who == "all" { Access::everyone().into() } else { vec![network(who)?] };
-                out.access.extend(networks.into_iter().map(|network| (network, verdict)));
+                out.access.extend(access_rules(name, who)?);
             }
             (_, [..], _, Server | Route) if limit(name, &arguments, out)? => {}
             _ if self.flow(name, &arguments, context, out)?

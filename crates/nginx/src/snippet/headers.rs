@@ -73,7 +73,8 @@ impl Compiler {
                 if self
                     .header_of_auth(value)
                     .is_some_and(|(_, it)| it.as_str() == "set-cookie") => {}
-            // nginx users add these to an answer of their own, where they are right by themselves.
+            // Users add these beside `return`. HAProxy sets them correctly itself, so they are
+            // dropped.
             ("add_header", [name, "0", ..]) if name.eq_ignore_ascii_case("content-length") => {}
             // A response has one `Content-Type`, so this replaces it.
             ("add_header", [name, value, ..]) if name.eq_ignore_ascii_case("content-type") => {

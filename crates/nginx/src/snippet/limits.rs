@@ -1,6 +1,10 @@
-//! The directives that set sizes and timeouts.
+//! The directives that set source ranges, sizes and timeouts.
+
+use hawser_model::IpNet;
+use hawser_model::policy::{Access, AccessRule};
 
 use super::translated::Snippet;
+use crate::values::lists::network;
 use crate::values::scalars;
 
 /// Returns whether it was one of these directives.
@@ -32,4 +36,11 @@ pub fn limit(name: &str, arguments: &[&str], out: &mut Snippet) -> Result<bool, 
         _ => return Ok(false),
     }
     Ok(true)
+}
+
+/// `name` is `allow` or `deny`, and `who` its argument.
+pub fn access_rules(name: &str, who: &str) -> Result<Vec<(IpNet, AccessRule)>, String> {
+    let rule = if name == "allow" { AccessRule::Allow } else { AccessRule::Deny };
+    let networks = if who == "all" { Access::everyone().into() } else { vec![network(who)?] };
+    Ok(networks.into_iter().map(|network| (network, rule)).collect())
 }

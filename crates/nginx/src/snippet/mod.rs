@@ -7,6 +7,7 @@ mod compiler;
 mod directives;
 mod flow;
 mod headers;
+mod http;
 mod limits;
 mod syntax;
 #[cfg(test)]
@@ -14,4 +15,5 @@ mod tests;
 mod translated;
 
 pub use directives::{MAX_BYTES, translate};
+pub use http::{HttpSnippet, translate_http};
 pub use translated::{Context, Location, LocationMatch, Snippet};

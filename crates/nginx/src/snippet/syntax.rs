@@ -5,6 +5,8 @@ use std::str::Chars;
 
 /// A `location` with an `if` inside.
 const MAX_DEPTH: usize = 2;
+/// For blocks that are skipped and not translated. It only keeps the stack small.
+pub const MAX_UNREAD_DEPTH: usize = 16;
 const MAX_DIRECTIVES: usize = 500;
 
 #[derive(Debug, PartialEq, Eq)]
@@ -19,11 +21,16 @@ struct Parser<'a> {
     chars: Peekable<Chars<'a>>,
     line: usize,
     directives: usize,
+    max_depth: usize,
 }
 
 /// An `Err` starts with the line.
 pub fn parse(source: &str) -> Result<Vec<Directive>, String> {
-    let mut parser = Parser { chars: source.chars().peekable(), line: 1, directives: 0 };
+    parse_to_depth(source, MAX_DEPTH)
+}
+
+pub fn parse_to_depth(source: &str, max_depth: usize) -> Result<Vec<Directive>, String> {
+    let mut parser = Parser { chars: source.chars().peekable(), line: 1, directives: 0, max_depth };
     parser.block(0).map_err(|(line, error)| format!("line {line}: {error}"))
 }
 
@@ -51,7 +58,7 @@ impl Parser<'_> {
                 Some('}') if depth == 0 => return fail("'}' closes nothing; remove it"),
                 None if depth > 0 => return fail("a block is not closed; add '}'"),
                 Some('}') | None => return Ok(all),
-                Some('{') if depth == MAX_DEPTH => {
+                Some('{') if depth == self.max_depth => {
                     return fail("blocks are nested more than two deep; flatten them");
                 }
                 Some('{') => Some(self.block(depth + 1)?),

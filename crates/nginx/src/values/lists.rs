@@ -125,16 +125,16 @@ pub fn retries(raw: &str) -> Result<Retries, String> {
     let causes = [
         ("error", NoResponse),
         ("timeout", NoResponse),
-        ("invalid_header", NoResponse),
+        ("invalid_header", BadResponse),
         ("http_500", ServerError),
         ("http_502", GatewayError),
         ("http_503", GatewayError),
         ("http_504", GatewayError),
-        ("http_403", FailedConnection),
-        ("http_404", FailedConnection),
-        ("http_429", FailedConnection),
-        ("non_idempotent", FailedConnection),
-        ("off", FailedConnection),
+        ("http_403", NoResponse),
+        ("http_404", NoResponse),
+        ("http_429", NoResponse),
+        ("non_idempotent", NoResponse),
+        ("off", NoResponse),
     ];
     let widest = items(raw)
         .map(|item| choice(item, &causes))

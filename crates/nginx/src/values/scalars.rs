@@ -165,13 +165,19 @@ pub fn from_to(raw: &str) -> Result<Option<(HeaderValue, HeaderValue)>, String> 
     }
 }
 
-/// ModSecurity's rules are accepted only if they would block nothing.
+/// ModSecurity's rules are accepted only if they are known to block nothing. A file that they include
+/// may turn the engine on, unless a later line turns it off again.
 pub fn firewall_rules(raw: &str) -> Result<(), String> {
+    let lines = raw.lines().filter(|line| !line.trim_start().starts_with('#'));
+    let words = lines.flat_map(str::split_whitespace);
     let words =
-        raw.split_whitespace().map(|word| word.trim_matches(['"', '\'']).to_ascii_lowercase());
-    let text = Vec::from_iter(words).join(" ");
-    match text.contains("secruleengine on") || text.contains("ruleengine=on") {
-        true => Err("these rules block requests, and a firewall is not supported; put one in front of Hawser or of the application, and remove this".to_owned()),
-        false => Ok(()),
+        Vec::from_iter(words.map(|word| word.trim_matches(['"', '\'']).to_ascii_lowercase()));
+    let text = words.join(" ");
+    let after = |needle: &str| text.rfind(needle).map(|at| at + 1);
+    let last_off = after("secruleengine detectiononly").max(after("secruleengine off"));
+    let may_include_engine = after("include ").max(after("secremoterules ")) > last_off;
+    if text.contains("secruleengine on") || text.contains("ruleengine=on") || may_include_engine {
+        return Err("these rules block requests, or include a file that may, and a firewall is not supported; put one in front of Hawser or of the application, and remove this".to_owned());
     }
+    Ok(())
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use hawser_model::policy::Access;
 use hawser_model::script::{Edit, Step, StepGroup, Text};
 use hawser_model::{HeaderName, QualifiedName, Settings, Shared};
 use hawser_nginx::catalogue::settings::*;
@@ -25,6 +26,9 @@ pub struct GlobalConfig {
     pub steps: StepGroup,
     pub server: Snippet,
     pub location: Snippet,
+    /// The source ranges of `http-snippet`, for routes that have no others.
+    pub default_access: Option<Shared<Access>>,
+    pub max_servers: usize,
     /// Whether other namespaces have the same say on a host as its owner.
     pub cross_namespace_hosts: bool,
     /// The paths under which rules skip auth.
@@ -48,6 +52,13 @@ impl GlobalConfig {
             steps: Shared::new(steps),
             server: values.get(SERVER_SNIPPET).unwrap_or_default(),
             location: values.get(LOCATION_SNIPPET).unwrap_or_default(),
+            default_access: (values.get(HTTP_SNIPPET).map(|snippet| snippet.access))
+                .filter(|rules| !rules.is_empty())
+                .map(|rules| Shared::new(Access::first_match(rules))),
+            max_servers: match values.get(MAX_SERVERS_PER_NAMESPACE) {
+                None | Some(0) => usize::MAX,
+                Some(limit) => limit as usize,
+            },
             cross_namespace_hosts: values.is(ALLOW_CROSS_NAMESPACE_HOSTS),
             no_auth: values.get(NO_AUTH_LOCATIONS).unwrap_or_default(),
             no_redirect: values.get(NO_TLS_REDIRECT_LOCATIONS).unwrap_or_default(),
@@ -140,6 +151,16 @@ pub fn translate(
         reader.problems.push(config_map.problem(
             Reason::IgnoredSetting,
             LOG_FORMAT_UPSTREAM.entry.name,
+            message,
+        ));
+    }
+    if let Some(first) = values.get(HTTP_SNIPPET).unwrap_or_default().dropped.first() {
+        let message = format!(
+            "{first} and any like it have no effect, while allow and deny apply; remove them"
+        );
+        reader.problems.push(config_map.problem(
+            Reason::IgnoredSetting,
+            HTTP_SNIPPET.entry.name,
             message,
         ));
     }

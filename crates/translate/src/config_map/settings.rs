@@ -33,6 +33,10 @@ pub fn settings(values: &Values) -> Settings {
             prefer_server_ciphers: values.is(defaults::SSL_PREFER_SERVER_CIPHERS),
             http2: values.is(USE_HTTP2),
             reject_unknown_names: values.is(SSL_REJECT_HANDSHAKE),
+            session_tickets: values.is(SSL_SESSION_TICKETS),
+            session_lifetime: values
+                .get(SSL_SESSION_TIMEOUT)
+                .unwrap_or(default.tls.session_lifetime),
         },
         hsts: values.is(HSTS).then(|| Hsts {
             max_age: values.get(HSTS_MAX_AGE).unwrap_or_default().as_secs() as u32,
@@ -75,12 +79,16 @@ fn timeouts(values: &Values, default: Timeouts) -> Timeouts {
         request_headers: values.get(CLIENT_HEADER_TIMEOUT).unwrap_or(default.request_headers),
         client: values.get(CLIENT_BODY_TIMEOUT).unwrap_or(default.client),
         keep_alive: values.get(KEEP_ALIVE).unwrap_or(default.keep_alive),
+        backend_keep_alive: values
+            .get(UPSTREAM_KEEPALIVE_TIMEOUT)
+            .unwrap_or(default.backend_keep_alive),
     }
 }
 
 fn forwarding(values: &Values) -> Forwarding {
     let trust_forwarded_headers = values.is(USE_FORWARDED_HEADERS);
-    // Behind the PROXY protocol the client is known, and may not name another.
+    // With the PROXY protocol, the client's address comes from that header, so X-Forwarded-For must
+    // not override it.
     let reads_header =
         (trust_forwarded_headers || values.is(ENABLE_REAL_IP)) && !values.is(USE_PROXY_PROTOCOL);
     Forwarding {

@@ -7,7 +7,7 @@ use hawser_nginx::quoted;
 
 use crate::engine::Waiting;
 use crate::report::{Field, Flag, Reason, Subject};
-use crate::resources::Reader;
+use crate::resources::{Fault, Reader};
 
 const MAX_PORTS: usize = 1000;
 
@@ -48,8 +48,13 @@ pub fn translate(reader: &mut Reader) -> Result<BTreeMap<u16, TcpService>, Waiti
                 None => {
                     let fault = reader.backend_fault(&service.backend);
                     services.insert(port, service);
-                    let Some(fault) = fault else { continue };
-                    (Reason::UnusableBackend, format!("connections are closed, as {fault}"))
+                    match fault {
+                        Some(Fault::Unusable(fault)) => {
+                            (Reason::UnusableBackend, format!("connections are closed, as {fault}"))
+                        }
+                        Some(Fault::OverLimit(fault)) => (Reason::LimitExceeded, fault.clone()),
+                        None => continue,
+                    }
                 }
             },
         };

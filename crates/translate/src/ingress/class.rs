@@ -29,7 +29,7 @@ pub enum Ownership {
     Ours,
     /// An IngressClass gives it to another controller.
     Theirs,
-    /// No IngressClass extra_names it.
+    /// No IngressClass claims it.
     Unclaimed,
 }
 

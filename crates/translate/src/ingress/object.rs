@@ -4,7 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt;
 
-use hawser_model::{BackendId, HostName, Origin, PathMatch, QualifiedName, Target, UrlPath};
+use hawser_model::{
+    BackendId, HostName, InvalidPath, Origin, PathMatch, QualifiedName, Target, UrlPath,
+};
 use hawser_nginx::catalogue::annotations::{FROM_TO_WWW_REDIRECT, SERVER_ALIAS};
 use hawser_nginx::quoted;
 use k8s_openapi::api::networking::v1 as api;
@@ -72,7 +74,12 @@ impl Ingress {
     pub(crate) fn new(key: QualifiedName, object: &api::Ingress) -> Self {
         let meta = &object.metadata;
         let subject = Subject::new(Kind::Ingress, key.clone(), meta.uid.as_deref());
-        let mut parser = Parser { key: &key, subject: &subject, problems: Vec::new() };
+        let mut problems = Vec::new();
+        let annotations = (meta.annotations.as_ref())
+            .map(|all| Annotations::parse(all, &subject, &mut problems))
+            .unwrap_or_default();
+        let mut parser =
+            Parser { key: &key, subject: &subject, annotations: &annotations, problems };
         let no_spec = api::IngressSpec::default();
         let spec = object.spec.as_ref().unwrap_or(&no_spec);
 
@@ -89,10 +96,7 @@ impl Ingress {
             .enumerate()
             .map(|(at, entry)| parser.tls(at, entry))
             .collect();
-        let mut problems = parser.problems;
-        let annotations = (meta.annotations.as_ref())
-            .map(|all| Annotations::parse(all, &subject, &mut problems))
-            .unwrap_or_default();
+        let problems = parser.problems;
         let named = spec.rules.iter().flatten().filter_map(|rule| rule.host.as_ref()?.parse().ok());
         Self {
             extra_names: extra_names(
@@ -178,6 +182,7 @@ impl fmt::Display for Position {
 struct Parser<'a> {
     key: &'a QualifiedName,
     subject: &'a Subject,
+    annotations: &'a Annotations,
     problems: Vec<Problem>,
 }
 
@@ -194,21 +199,28 @@ impl Parser<'_> {
                 continue;
             };
             let paths = rule.http.as_ref().map_or(&[][..], |http| &http.paths);
-            // A rule without paths still costs a host.
+            // A rule without paths still creates a host, so it counts towards the limit.
+            let was_within_limit = count <= MAX_PATHS;
             count += paths.len().max(1);
-            if count > MAX_PATHS {
+            if count > MAX_PATHS && was_within_limit {
                 let message = format!(
                     "an Ingress may hold {MAX_PATHS} paths, so this rule and those after it are not \
                      served; move some paths to another Ingress"
                 );
                 self.report(Reason::InvalidRule, format_args!("rules[{at}]"), message);
+            }
+            if count > MAX_PATHS && !self.annotations.keeps_clients_out() {
                 break;
             }
-            let parsed = paths
-                .iter()
-                .enumerate()
-                .filter_map(|(path, raw)| self.path(Position { rule: at, path }, raw));
-            by_host.entry(host).or_default().extend(parsed);
+            for (path, raw) in paths.iter().enumerate() {
+                let Some(mut rule) = self.path(Position { rule: at, path }, raw) else { continue };
+                // Were it left out, a less protected route would take its requests.
+                if count > MAX_PATHS {
+                    rule.target = Target::Closed;
+                }
+                by_host.entry(host.clone()).or_default().push(rule);
+            }
+            by_host.entry(host).or_default();
         }
         by_host
     }
@@ -227,18 +239,52 @@ impl Parser<'_> {
 
     fn path(&mut self, position: Position, raw: &api::HTTPIngressPath) -> Option<PathRule> {
         let text = raw.path.as_deref().filter(|path| !path.is_empty()).unwrap_or("/");
-        let written = (text.parse::<UrlPath>())
-            .map_err(|error| {
-                let message = format!("{} is not served: {error}", quoted(text));
-                self.report(Reason::InvalidRule, format_args!("{position}.path"), message);
-            })
-            .ok()?;
+        let parsed = if self.annotations.asks_for_patterns() {
+            UrlPath::of_pattern(text)
+        } else {
+            text.parse()
+        };
+        let written = match parsed {
+            Ok(written) => written,
+            Err(error) => return self.refuse_path(position, text, &error),
+        };
         let path = match raw.path_type.as_str() {
             "Exact" => PathMatch::Exact(written.clone()),
             _ => PathMatch::prefix(written.clone()),
         };
         let target = self.target(&raw.backend, &format_args!("{position}.backend"));
         Some(PathRule { position, written, path, target })
+    }
+
+    /// A path that was to be protected closes as much of itself as can be read, so that a less
+    /// protected route does not take its requests.
+    fn refuse_path(
+        &mut self,
+        position: Position,
+        text: &str,
+        error: &InvalidPath,
+    ) -> Option<PathRule> {
+        let start = text.split(char::is_control).next().unwrap_or_default();
+        let start = match start.get(..start.floor_char_boundary(UrlPath::MAX_BYTES)) {
+            // Half a segment would match no request as a prefix.
+            Some(cut) if cut.len() < start.len() => {
+                cut.rsplit_once('/').map_or(cut, |(whole, _)| whole)
+            }
+            _ => start,
+        };
+        let start = if start.is_empty() { "/" } else { start };
+        let closed = start.parse::<UrlPath>().ok().filter(|_| self.annotations.keeps_clients_out());
+        let outcome =
+            if closed.is_some() { ", and what it was to protect answers 503" } else { "" };
+        let message = format!("{} is not served{outcome}: {error}", quoted(text));
+        self.report(Reason::InvalidRule, format_args!("{position}.path"), message);
+        let written = closed?;
+        Some(PathRule {
+            position,
+            path: PathMatch::prefix(written.clone()),
+            written,
+            target: Target::Closed,
+        })
     }
 
     fn target(&mut self, backend: &api::IngressBackend, field: &dyn fmt::Display) -> Target {

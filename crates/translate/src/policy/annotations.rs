@@ -121,6 +121,20 @@ impl Annotations {
         Field::Annotation(format!("{prefix}{}", entry.name))
     }
 
+    /// Whether some annotation is meant to keep clients out.
+    pub(crate) fn keeps_clients_out(&self) -> bool {
+        use annotations::*;
+        let guards = [
+            ALLOWLIST_SOURCE_RANGE.entry,
+            WHITELIST_SOURCE_RANGE.entry,
+            DENYLIST_SOURCE_RANGE.entry,
+            AUTH_TYPE.entry,
+            AUTH_URL.entry,
+            CONFIGURATION_SNIPPET.entry,
+        ];
+        !self.broken.is_empty() || guards.iter().any(|entry| self.values.text(entry).is_some())
+    }
+
     pub fn asks_for_patterns(&self) -> bool {
         self.values.is(annotations::USE_REGEX) || self.values.has(annotations::REWRITE_TARGET)
     }

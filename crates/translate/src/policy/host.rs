@@ -121,6 +121,7 @@ impl Builder<'_, '_> {
             actions: vec![Flow::Answer(Status::FORBIDDEN, None).into()],
         });
         let check = ClientCheck {
+            ca: ca.digest(),
             verification,
             pass_certificate: self.is(AUTH_TLS_PASS_CERTIFICATE_TO_UPSTREAM),
             error_page: self.get(AUTH_TLS_ERROR_PAGE),

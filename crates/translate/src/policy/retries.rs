@@ -2,19 +2,20 @@
 
 use hawser_model::{Policy, Retry, RetryOn};
 use hawser_nginx::catalogue::annotations::*;
+use hawser_nginx::catalogue::settings::RETRY_NON_IDEMPOTENT;
 
 use super::builder::Builder;
 
 impl Builder<'_, '_> {
     pub(super) fn resends_any_method(&self) -> bool {
-        self.get(PROXY_NEXT_UPSTREAM).is_some_and(|causes| causes.any_method)
+        self.config.values.is(RETRY_NON_IDEMPOTENT)
+            || self.get(PROXY_NEXT_UPSTREAM).is_some_and(|causes| causes.any_method)
     }
 
     pub(super) fn retry(&self, policy: &Policy) -> Retry {
-        match self.get(PROXY_NEXT_UPSTREAM).map(|causes| causes.on) {
-            None => Retry::new(RetryOn::FailedConnection, self.tries(policy)),
-            Some(Some(on)) => Retry::new(on, self.tries(policy)),
-            Some(None) => Retry::new(RetryOn::FailedConnection, 1),
+        match self.get(PROXY_NEXT_UPSTREAM).and_then(|causes| causes.on) {
+            Some(on) => Retry::new(on, self.tries(policy)),
+            None => Retry::new(RetryOn::NoResponse, 1),
         }
     }
 

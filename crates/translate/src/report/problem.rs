@@ -63,10 +63,11 @@ pub enum Reason {
     RouteClosed,
     InvalidSetting,
     IgnoredSetting,
+    LimitExceeded,
 }
 
 impl Reason {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::InvalidRule,
         Self::Conflict,
         Self::UnusableBackend,
@@ -76,6 +77,7 @@ impl Reason {
         Self::RouteClosed,
         Self::InvalidSetting,
         Self::IgnoredSetting,
+        Self::LimitExceeded,
     ];
 }
 
@@ -125,6 +127,7 @@ impl Subject {
             | Reason::UnsupportedAnnotation
             | Reason::InvalidAnnotation
             | Reason::InvalidSetting
+            | Reason::LimitExceeded
             | Reason::IgnoredSetting => Effect::Ignored,
         };
         Problem { subject: self.clone(), reason, field, message: message.into(), effect }

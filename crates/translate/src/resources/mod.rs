@@ -7,6 +7,7 @@ pub mod endpoints;
 mod ports;
 mod reader;
 mod secret;
+mod server_limit;
 mod service;
 mod slice;
 mod store;
@@ -16,6 +17,7 @@ pub use defaults::{CERTIFICATE_REMEDY, check_default_backend, default_certificat
 pub use ports::port_number;
 pub use reader::Reader;
 pub use secret::Secret;
+pub use server_limit::ServerLimit;
 pub use service::Service;
 pub use slice::Slice;
-pub use store::{Resolution, Resources};
+pub use store::{Fault, Resolution, Resources};

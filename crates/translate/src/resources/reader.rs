@@ -4,7 +4,7 @@ use super::config_map::ConfigMap;
 use super::secret::Secret;
 use super::service::Service;
 use super::slice::Slice;
-use super::store::{Resolution, Resources};
+use super::store::{Fault, Resolution, Resources};
 use crate::engine::{Input, Lookup, Waiting};
 use crate::options::Options;
 use crate::report::{Field, Problem, Reason, Subject};
@@ -54,7 +54,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Why the backend's Service port cannot be used, with the remedy.
-    pub fn backend_fault(&mut self, backend: &BackendId) -> Option<&'a str> {
+    pub fn backend_fault(&mut self, backend: &BackendId) -> Option<&'a Fault> {
         let plain = backend.plain();
         self.reads.push(Input::BackendFault(plain.clone()));
         // All modes of a port have the same fault, and they sort directly after the plain one.
@@ -69,9 +69,13 @@ impl<'a> Reader<'a> {
         id: &BackendId,
         field: impl FnOnce() -> Field,
     ) {
-        if let Some(fault) = self.backend_fault(id) {
-            let message = format!("requests get 503, as {fault}");
-            self.problems.push(subject.problem(Reason::UnusableBackend, field(), message));
-        }
+        let (reason, message) = match self.backend_fault(id) {
+            Some(Fault::Unusable(fault)) => {
+                (Reason::UnusableBackend, format!("requests get 503, as {fault}"))
+            }
+            Some(Fault::OverLimit(fault)) => (Reason::LimitExceeded, fault.clone()),
+            None => return,
+        };
+        self.problems.push(subject.problem(reason, field(), message));
     }
 }

@@ -13,6 +13,15 @@ use crate::engine::{Index, Lookup, store};
 /// A DNS name's addresses, or why it has none.
 pub type Resolution = Result<Vec<IpAddr>, String>;
 
+/// Each text has its remedy.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// The backend has no servers.
+    Unusable(String),
+    /// The backend has only some of its servers.
+    OverLimit(String),
+}
+
 /// Every Service and slice, and the answers to the lookups that are in use.
 #[derive(Default)]
 pub struct Resources {
@@ -23,7 +32,7 @@ pub struct Resources {
     pub config_maps: BTreeMap<QualifiedName, Result<ConfigMap, String>>,
     pub addresses: BTreeMap<Arc<str>, Resolution>,
     /// Why a backend in use lacks servers, where that is somebody's mistake.
-    pub faults: BTreeMap<BackendId, String>,
+    pub faults: BTreeMap<BackendId, Fault>,
     /// Why the proxy could not listen on a port. They are tried again when the TCP services change.
     pub rejected_ports: BTreeMap<u16, String>,
 }

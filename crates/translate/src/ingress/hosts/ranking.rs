@@ -155,6 +155,7 @@ impl<'a> Ranking<'a> {
         let mut suspects = Vec::from_iter(self.costly_members());
         suspects.sort_by_cached_key(|it| Reverse((it.is_guest, it.ingress.seniority())));
         suspects.dedup_by_key(|it| &it.ingress.key);
+        // A binary search for the fewest Ingresses whose closing makes the guard fit.
         let choices =
             Vec::from_iter((1..=suspects.len()).filter_map(|count| suspects.get(..count)));
         let too_few = choices.partition_point(|closed| self.without(closed).table(host).is_none());

@@ -177,7 +177,7 @@ impl RouteDraft<'_> {
         )]
     }
 
-    /// Returns the steps that choose the canary. It is in_mode as the main Service is, apart from
+    /// Returns the steps that choose the canary. It is reached as the main Service is, apart from
     /// how its pods are chosen.
     fn add_canary(&self, policy: &mut Policy) -> Option<StepGroup> {
         let main = self.base();
@@ -197,13 +197,20 @@ impl RouteDraft<'_> {
             own => own,
         };
         policy.hashing = policy.hashing.or(base.policy.hashing);
-        let mode = BackendMode {
-            balance,
-            via_service_address: base.mode.via_service_address,
-            ..BackendMode::clone(&main.mode)
+        let reached_like = |main: &Shared<BackendMode>| {
+            let via_service_address = base.mode.via_service_address;
+            in_mode(
+                id,
+                &Shared::new(BackendMode {
+                    balance,
+                    via_service_address,
+                    ..BackendMode::clone(main)
+                }),
+            )
         };
         policy.canary = Some(Box::new(Canary {
-            backend: in_mode(id, &Shared::new(mode)),
+            backend: reached_like(&main.mode),
+            tls_backend: main.tls_mode.as_ref().map(reached_like),
             per_million: rule.per_million,
         }));
         Some(rule.steps.clone())
@@ -243,7 +250,11 @@ fn host_wide(shared: &SharedHost, policy: &mut Policy) -> Vec<StepGroup> {
         inherit(policy, &server.limits);
     }
     // As in nginx, a route's own ranges replace the host's.
-    policy.access = policy.access.take().or_else(|| shared.access.clone());
+    policy.access = policy
+        .access
+        .take()
+        .or_else(|| shared.access.clone())
+        .or_else(|| shared.view.config.default_access.clone());
     steps
 }
 

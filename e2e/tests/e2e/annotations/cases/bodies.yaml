@@ -10,7 +10,7 @@
     - 'POST http://HOST/ | body 3145728 -> web'
     - 'POST http://HOST/ | Content-Length: 3145729 -> 413'
 - test: {proxy-request-buffering: "off"}
-  expect: ['POST http://HOST/ | streamed 1100000 -> web | body 1100000']
+  expect: ['POST http://HOST/ | streamed 1000 -> web | body 1000 | > Transfer-Encoding: chunked']
 - test: {proxy-connect-timeout: 100ms}
   service: deaf
   expect: ['GET http://HOST/ -> 504 | faster than 12']
