@@ -53,6 +53,18 @@ impl Launch {
         Self { wrapper: wrapper.iter().map(ToString::to_string).collect(), ..self }
     }
 
+    /// Shows the process a cgroup v2 tree with one CPU and this much memory. That takes no privilege
+    /// on the host, and the kernel enforces neither.
+    pub fn seeing_memory_limit(self, mebibytes: u64) -> Self {
+        let script = format!(
+            "mount -t tmpfs tmpfs /sys/fs/cgroup && cd /sys/fs/cgroup && echo 0::/ >own && \
+             touch cgroup.controllers && echo 100000 100000 >cpu.max && echo {} >memory.max && \
+             mount --bind own /proc/$$/cgroup && exec \"$@\"",
+            mebibytes << 20
+        );
+        self.under(&["unshare", "--mount", "sh", "-c", &script, "-"])
+    }
+
     pub fn spawn(self) -> Hawser {
         let (folder, port) = (TempDir::new().unwrap(), free_ports(3));
         let (http_port, https_port, healthz_port) = (port, port + 1, port + 2);
@@ -180,6 +192,12 @@ impl Hawser {
 
     pub async fn worker_pid(&self) -> u32 {
         self.runtime().info("Pid").await as u32
+    }
+
+    /// The sum of the most memory that Hawser, HAProxy's master and its worker have each had.
+    pub async fn peak_megabytes(&self) -> f64 {
+        let pids = [self.pid(), self.master_pid(), self.worker_pid().await];
+        pids.map(|pid| process::megabytes(pid, "VmHWM")).iter().sum()
     }
 
     pub fn signal(&self, signal: Signal) {

@@ -6,6 +6,7 @@
 //! | Header | Effect |
 //! |---|---|
 //! | `x-hold`, `x-delay: MS`, `x-hang-up` | Waits for [`Pod::release`] or that long, or closes unanswered |
+//! | `x-hang-up-if-reused` | Closes unanswered, unless it is the connection's first request |
 //! | `x-status`, `x-reply: NAME: VALUE` | Sets the status, or adds a header |
 //! | `x-pad: N`, `x-pad-headers: N` | Makes the body, or the headers, that much longer |
 //! | `x-failures: N` | The first so many tries of a trace get 503 |
@@ -79,6 +80,7 @@ struct State {
     name: String,
     requests: AtomicUsize,
     held: AtomicUsize,
+    connections: AtomicUsize,
     released: CancellationToken,
     stopped: CancellationToken,
 }
@@ -131,6 +133,14 @@ impl Pod {
         self.state.requests.load(Ordering::Relaxed)
     }
 
+    pub fn open_connections(&self) -> usize {
+        self.state.connections.load(Ordering::Relaxed)
+    }
+
+    pub fn holding(&self) -> usize {
+        self.state.held.load(Ordering::Relaxed)
+    }
+
     pub async fn wait_until_holding(&self, count: usize) {
         until_equal("the number of held requests", count, async || {
             self.state.held.load(Ordering::Relaxed)
@@ -176,9 +186,15 @@ async fn serve(
     facts: Facts,
     state: Arc<State>,
 ) {
+    state.connections.fetch_add(1, Ordering::Relaxed);
+    let (earlier_requests, shared) = (AtomicUsize::new(0), state.clone());
     let service = service_fn(move |request: Request<Incoming>| {
         let (facts, state) = (facts.clone(), state.clone());
+        let is_reused = earlier_requests.fetch_add(1, Ordering::Relaxed) > 0;
         async move {
+            if is_reused && request.headers().contains_key("x-hang-up-if-reused") {
+                return Err(io::ErrorKind::ConnectionReset.into());
+            }
             if request.headers().get("content-type").is_some_and(|it| it == "application/grpc") {
                 return Ok(crate::grpc::serve(request).await);
             }
@@ -188,6 +204,7 @@ async fn serve(
     let _ = auto::Builder::new(TokioExecutor::new())
         .serve_connection_with_upgrades(TokioIo::new(stream), service)
         .await;
+    shared.connections.fetch_sub(1, Ordering::Relaxed);
 }
 
 async fn answer(
@@ -210,7 +227,7 @@ async fn answer(
             .header("upgrade", "websocket");
         return Ok(response.header("sec-websocket-accept", accept).body(String::new()).unwrap());
     }
-    let (head, body) = request.into_parts();
+    let (head, mut body) = request.into_parts();
     let mut headers =
         BTreeMap::from_iter(facts.into_iter().map(|(name, value)| (name.to_owned(), vec![value])));
     for (name, value) in &head.headers {
@@ -219,7 +236,10 @@ async fn answer(
             .or_default()
             .push(String::from_utf8_lossy(value.as_bytes()).into_owned());
     }
-    let body_bytes = body.collect().await.map_err(io::Error::other)?.to_bytes().len();
+    let mut body_bytes = 0;
+    while let Some(frame) = body.frame().await {
+        body_bytes += frame.map_err(io::Error::other)?.data_ref().map_or(0, |data| data.len());
+    }
     let echo = Echo {
         pod: state.name.clone(),
         method: head.method.to_string(),

@@ -47,7 +47,8 @@ pub struct Request {
     target: String,
     headers: Vec<(String, String)>,
     body: Bytes,
-    streamed: bool,
+    /// How often the body is sent, if its length is not announced.
+    streamed: Option<usize>,
 }
 
 #[derive(Debug)]
@@ -93,7 +94,7 @@ impl Request {
             target,
             headers: Vec::new(),
             body: Bytes::new(),
-            streamed: false,
+            streamed: None,
         }
     }
 
@@ -112,7 +113,12 @@ impl Request {
 
     /// Sends the body without saying how long it is.
     pub fn streamed(self) -> Self {
-        Self { streamed: true, ..self }
+        self.repeated(1)
+    }
+
+    /// Streams the body this many times over.
+    pub fn repeated(self, times: usize) -> Self {
+        Self { streamed: Some(times), ..self }
     }
 
     pub fn http2(self) -> Self {
@@ -235,6 +241,10 @@ impl Request {
 }
 
 impl Connection {
+    pub fn is_http2(&self) -> bool {
+        matches!(self.sender, Sender::Http2(_))
+    }
+
     pub async fn send(&mut self, request: &Request) -> Result<Reply, Failure> {
         let mut head = http::Request::builder().method(request.method.as_str());
         head = match self.sender {
@@ -246,8 +256,11 @@ impl Connection {
         }
         let body = request.body.clone();
         let message = head.body(match request.streamed {
-            true => BodyExt::boxed(StreamBody::new(stream::iter([Ok(Frame::data(body))]))),
-            false => Full::new(body).boxed(),
+            Some(times) => {
+                let chunks = std::iter::repeat_n(body, times).map(|chunk| Ok(Frame::data(chunk)));
+                BodyExt::boxed(StreamBody::new(stream::iter(chunks)))
+            }
+            None => Full::new(body).boxed(),
         })?;
         let exchange = async {
             let response = match &mut self.sender {

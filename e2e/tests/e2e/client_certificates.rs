@@ -10,7 +10,7 @@ use tokio::io::AsyncWriteExt;
 
 use crate::forwarding::plain_site;
 
-async fn protect(world: &World, host: &str, entries: &[(&str, &[u8])]) {
+pub async fn protect(world: &World, host: &str, entries: &[(&str, &[u8])]) {
     let name = host.replace('*', "any");
     world.apply(secret(&name, entries)).await;
     world

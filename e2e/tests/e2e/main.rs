@@ -25,6 +25,7 @@ mod dashboard;
 mod endpoints;
 mod faults;
 mod forwarding;
+mod guarantees;
 mod hostile;
 mod installs;
 mod metrics;

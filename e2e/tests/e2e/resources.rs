@@ -13,22 +13,14 @@ use crate::forwarding::plain_site;
 #[tokio::test]
 async fn threads_and_connections_follow_the_cgroup() {
     let (world, _, _) = plain_site(&[]).await;
-    // Shows the process a cgroup v2 tree, which takes no privilege on the host.
-    let cgroup = "mount -t tmpfs tmpfs /sys/fs/cgroup && cd /sys/fs/cgroup && echo 0::/ >own && touch cgroup.controllers && \
-        echo 100000 100000 >cpu.max && echo 268435456 >memory.max && mount --bind own /proc/$$/cgroup && exec \"$@\"";
-    let hawser = world
-        .launch(&["--dynamic-updates=false"])
-        .under(&["unshare", "--mount", "sh", "-c", cgroup, "-"])
-        .ready()
-        .await;
+    let hawser = world.launch(&["--dynamic-updates=false"]).seeing_memory_limit(256).ready().await;
     world.apply(world.ingress("b").prefix("b.test/", "web")).await;
     hawser.get("http://b.test/").until("web").await;
     let descriptors =
         rustix::process::getrlimit(rustix::process::Resource::Nofile).maximum.unwrap();
     assert_eq!(hawser.runtime().info("Nbthread").await, 1);
     assert_eq!(hawser.runtime().info("Maxconn").await, 3072.min((descriptors - 104) / 2));
-    let pids = [hawser.pid(), hawser.master_pid(), hawser.worker_pid().await];
-    assert!(pids.map(|pid| process::megabytes(pid, "VmHWM")).iter().sum::<f64>() < 256.0);
+    assert!(hawser.peak_megabytes().await < 256.0);
 }
 
 #[tokio::test]

@@ -133,8 +133,11 @@ async fn requests(fleet: &Fleet, hawser: &Subject) {
     ];
     fleet.world.apply_all(objects).await;
     let of = |name, url| Contender::new(name, hawser, url);
+    let body = fleet.world.folder.path().join("body");
+    std::fs::write(&body, [b'x'; 200]).unwrap();
     let contenders = [
         of("a plain route", "http://r3.test/"),
+        Contender { body: Some(&body), ..of("a POST of 200 bytes", "http://r3.test/") },
         of("one of 2,000 paths", "http://paths.test/p1000"),
         of("5,000 endpoints", "http://large.test/"),
         of("TLS", "https://secure.test/"),

@@ -1,5 +1,6 @@
 //! Requests a second. The subjects take turns, so that the machine's moods reach them all alike.
 
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
@@ -22,11 +23,13 @@ pub struct Contender<'a> {
     pub url: &'a str,
     pub http2: bool,
     pub password: Option<&'a str>,
+    /// A file to send with a POST.
+    pub body: Option<&'a Path>,
 }
 
 impl<'a> Contender<'a> {
     pub fn new(name: &'a str, subject: &'a Subject, url: &'a str) -> Self {
-        Self { name, subject, url, http2: false, password: None }
+        Self { name, subject, url, http2: false, password: None, body: None }
     }
 
     /// Requests a second, and the subject's CPU for each.
@@ -42,6 +45,7 @@ impl<'a> Contender<'a> {
             ])
             .args((!self.http2).then_some("--h1"));
         command.args(self.password.map(|it| format!("--header=authorization: {}", basic(it))));
+        command.args(self.body.map(|file| format!("--data={}", file.display())));
         let before = self.subject.cpu();
         let report = String::from_utf8(command.arg(self.url).output().unwrap().stdout).unwrap();
         let cpu = self.subject.cpu().saturating_sub(before);
