@@ -168,7 +168,8 @@ impl Metrics {
             Ok(_) => return,
             Err(_) => return self.reload_failures.inc(),
         };
-        self.syncs.inc();
+        // A batch that is applied in slices counts once, at its last.
+        self.syncs.inc_by(u64::from(!matches!(outcome, Ok(Applied::PartlyUpdated))));
         self.apply_time.with_label_values(&[method]).observe(took.as_secs_f64());
         let counts = [
             ("host", model.hosts.len()),
