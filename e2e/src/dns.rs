@@ -1,8 +1,9 @@
 //! The sandbox's only DNS server.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::net::{IpAddr, UdpSocket};
 use std::sync::{LazyLock, Mutex};
+use std::thread::ThreadId;
 
 use hickory_resolver::proto::op::{Message, ResponseCode};
 use hickory_resolver::proto::rr::{RData, Record};
@@ -16,7 +17,14 @@ static ZONE: LazyLock<Mutex<HashMap<String, Option<Vec<IpAddr>>>>> = LazyLock::n
 
 static QUERIES: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
+/// The test that published each name.
+static OWNERS: Mutex<BTreeMap<String, ThreadId>> = Mutex::new(BTreeMap::new());
+
+/// Panics if another test has published the name, since one would reach the other's pods.
 pub fn publish(name: &str, addresses: &[IpAddr]) {
+    let test = std::thread::current().id();
+    let owner = *OWNERS.lock().unwrap().entry(name.to_owned()).or_insert(test);
+    assert_eq!(owner, test, "another test has published {name}");
     ZONE.lock().unwrap().insert(format!("{name}."), Some(addresses.to_vec()));
 }
 

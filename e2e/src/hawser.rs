@@ -1,9 +1,11 @@
 //! The binary under test.
 
+use std::cell::RefCell;
 use std::fs::{self, File};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
+use std::sync::Once;
 
 use tempfile::TempDir;
 
@@ -66,6 +68,7 @@ impl Launch {
     }
 
     pub fn spawn(self) -> Hawser {
+        remember_panics();
         let (folder, port) = (TempDir::new().unwrap(), free_ports(3));
         let (http_port, https_port, healthz_port) = (port, port + 1, port + 2);
         let named = self.flags.iter().find_map(|flag| flag.strip_prefix("--state-dir="));
@@ -233,6 +236,22 @@ impl Hawser {
     }
 }
 
+thread_local! {
+    static LAST_PANIC: RefCell<String> = const { RefCell::new(String::new()) };
+}
+
+/// A failure is printed again after the logs, because CI may keep only the end of the output.
+fn remember_panics() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        let print = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            LAST_PANIC.set(panic.to_string());
+            print(panic);
+        }));
+    });
+}
+
 fn tail(text: &str) -> String {
     let lines: Vec<_> = text.lines().collect();
     lines[lines.len().saturating_sub(12)..].iter().map(|line| format!("{line:.600}\n")).collect()
@@ -244,9 +263,10 @@ impl Drop for Hawser {
         let _ = self.child.wait();
         if std::thread::panicking() {
             eprintln!(
-                "--- Hawser's log:\n{}--- its access log:\n{}",
+                "--- Hawser's log:\n{}--- its access log:\n{}--- the failure again:\n{}",
                 tail(&self.log()),
-                tail(&self.access_log())
+                tail(&self.access_log()),
+                LAST_PANIC.with_borrow(|message| format!("{message:.2000}"))
             );
         }
     }

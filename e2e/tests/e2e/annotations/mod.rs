@@ -1,5 +1,6 @@
 //! Each annotation has a case in `cases/`, which must hold with it and fail without it. There HOST
-//! stands for the case's own host, and `expectation.rs` has the grammar of the lines.
+//! stands for the case's own host, WORLD for a domain that no other test has, and `expectation.rs` has
+//! the grammar of the lines.
 //!
 //! `make test ONLY=annotation:NAME` runs only the cases of one annotation.
 
@@ -67,11 +68,16 @@ fn chosen_cases() -> Vec<Case> {
     cases
 }
 
+/// All tests share one DNS server, so two that run these cases must not publish the same name.
+fn filled_in(text: &str, world: &World, host: &str) -> String {
+    text.replace("HOST", host).replace("WORLD", &format!("{}.test", world.name))
+}
+
 impl Case {
     fn ingresses(&self, world: &World, host: &str, is_control: bool) -> Vec<Ingress> {
         let place = format!("{host}{}", self.path.as_deref().unwrap_or("/"));
         let annotate = |ingress: Ingress, (name, value): (&String, &String)| {
-            ingress.annotated(name, &value.replace("HOST", host))
+            ingress.annotated(name, &filled_in(value, world, host))
         };
         let own = world.ingress(host).specific(&place, self.service.as_deref().unwrap_or("web"));
         let own =
@@ -90,17 +96,17 @@ impl Case {
         main.chain([own]).collect()
     }
 
-    async fn run(&self, hawser: &Hawser, host: &str) -> Result<(), String> {
+    async fn run(&self, world: &World, hawser: &Hawser, host: &str) -> Result<(), String> {
         for line in &self.expect {
-            expect(hawser, &line.replace("HOST", host)).await?;
+            expect(hawser, &filled_in(line, world, host)).await?;
         }
         Ok(())
     }
 
     /// The negative control: on a host without the annotation, some line must get another answer.
-    async fn run_control(&self, hawser: &Hawser, host: &str) -> Result<(), String> {
+    async fn run_control(&self, world: &World, hawser: &Hawser, host: &str) -> Result<(), String> {
         for line in &self.expect {
-            if is_refuted(hawser, &line.replace("HOST", host)).await? {
+            if is_refuted(hawser, &filled_in(line, world, host)).await? {
                 return Ok(());
             }
         }
@@ -110,8 +116,8 @@ impl Case {
 
 async fn fixtures(world: &World) -> impl Sized {
     let pods = world.apps(["web", "next", "errors", "auth", "mirror"]).await;
-    dns::publish("auth.cases.test", &[pods[3].ip]);
-    dns::publish("mirror.cases.test", &[pods[4].ip]);
+    dns::publish(&format!("auth.{}.test", world.name), &[pods[3].ip]);
+    dns::publish(&format!("mirror.{}.test", world.name), &[pods[4].ip]);
     let many = join_all((0..8).map(async |n| Pod::start(&format!("p{n}")).await)).await;
     let (deaf, listener) = Pod::deaf().await;
     let (client, authority) = (AUTHORITY.issue("proxy", &[]), AUTHORITY.pem());
@@ -171,9 +177,9 @@ async fn every_annotation_has_its_effect_without_a_reload_and_none_when_it_is_le
     let outcomes = cases.iter().enumerate().map(async |(at, case)| {
         let (with, without) = (host(at, false), host(at, true));
         let (by_update, by_load, control) = tokio::join!(
-            case.run(updated, &with),
-            case.run(loaded, &with),
-            case.run_control(updated, &without)
+            case.run(&world, updated, &with),
+            case.run(&world, loaded, &with),
+            case.run_control(&world, updated, &without)
         );
         by_update
             .and(by_load)

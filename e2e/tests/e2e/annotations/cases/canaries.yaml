@@ -52,11 +52,11 @@
   expect:
     - 'GET http://HOST/ | Cookie: a=1; beta=never -> web'
     - 'GET http://HOST/ -> next'
-- test: {mirror-target: "http://mirror.cases.test:8080$request_uri"}
-  expect: ['POST http://HOST/a?b | body 100 -> web | at mirror: path /a?b | at mirror: body 100 | at mirror: > Host: mirror.cases.test']
+- test: {mirror-target: "http://mirror.WORLD:8080$request_uri"}
+  expect: ['POST http://HOST/a?b | body 100 -> web | at mirror: path /a?b | at mirror: body 100 | at mirror: > Host: mirror.WORLD']
 - test: {mirror-host: copy.test}
-  with: {mirror-target: "http://mirror.cases.test:8080/"}
+  with: {mirror-target: "http://mirror.WORLD:8080/"}
   expect: ['GET http://HOST/ -> web | at mirror: > Host: copy.test']
 - test: {mirror-request-body: "off"}
-  with: {mirror-target: "http://mirror.cases.test:8080/"}
+  with: {mirror-target: "http://mirror.WORLD:8080/"}
   expect: ['POST http://HOST/ | body 100 -> web | body 100 | at mirror: body 0']

@@ -23,7 +23,7 @@
     - 'GET http://HOST/ -> 401'
     - 'GET http://HOST/ | as admin:test-only -> web'
 - test: {satisfy: any}
-  with: {auth-url: "http://auth.cases.test:8080/check", auth-response-headers: X-User, whitelist-source-range: 10.0.0.0/8}
+  with: {auth-url: "http://auth.WORLD:8080/check", auth-response-headers: X-User, whitelist-source-range: 10.0.0.0/8}
   expect: ['GET http://HOST/ | from 10.1.2.3 | X-User: forged -> web | > X-User: | at auth: times 0']
 - test: {limit-rps: "1"}
   expect: ['GET http://HOST/ | times 40 -> 6-39 web + 1-34 503']

@@ -18,7 +18,7 @@
     - 'GET http://HOST/ | from 10.9.0.1 -> 403'
     - 'GET http://HOST/ -> 403'
 - test: {configuration-snippet: 'auth_request_set $u $upstream_http_x_auth_user; proxy_set_header X-Name "Bearer $u";'}
-  with: {auth-url: "http://auth.cases.test:8080/check"}
+  with: {auth-url: "http://auth.WORLD:8080/check"}
   expect: ['GET http://HOST/ | x-auth-status: 200 | x-auth-reply: X-Auth-User: u1 -> web | > X-Name: Bearer u1']
 - test: {configuration-snippet: 'return 444;'}
   expect: ['GET http://HOST/ -> error']
@@ -36,5 +36,5 @@
 - test: {server-snippet: 'large_client_header_buffers 2 16k;'}
   expect: ['GET http://HOST/ | pad Cookie 12000 -> web']
 - test: {auth-snippet: 'proxy_set_header X-Forwarded-Method $request_method;'}
-  with: {auth-url: "http://auth.cases.test:8080/check"}
+  with: {auth-url: "http://auth.WORLD:8080/check"}
   expect: ['PUT http://HOST/ -> 401 | at auth: > X-Forwarded-Method: PUT']
