@@ -63,6 +63,13 @@ impl Capacity {
     pub fn connections_beside(&self, threads: usize, listeners: usize) -> u64 {
         self.connections.min(connections_within(self.descriptors, threads, listeners))
     }
+
+    /// HAProxy counts a descriptor for each server that it could probe, though it probes only a few at
+    /// once. This is how much of its count, at most 100, stands for descriptors that its connections may use.
+    pub fn real_descriptors_percent(connections: u64, probes: usize) -> u64 {
+        let for_connections = 2 * connections;
+        100 * for_connections / (for_connections + probes as u64).max(1)
+    }
 }
 
 /// HAProxy refuses to start unless it has two descriptors for each connection, the client's and the

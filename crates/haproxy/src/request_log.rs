@@ -4,6 +4,7 @@ use hawser_model::HeaderName;
 
 use crate::encoding::backends;
 use crate::encoding::routes::RouteValue;
+use crate::encoding::servers::Server;
 
 /// No URL or header can hold a carriage return, so a client cannot shift the fields.
 const SEPARATOR: char = '\r';
@@ -65,7 +66,7 @@ impl<'a> Upstream<'a> {
     fn parse(text: &'a str) -> Option<Self> {
         let mut fields = text.split('|');
         let (server, ending, retries) = (fields.next()?, fields.next()?, fields.next()?);
-        let server = server.rsplit_once(':').and_then(|(ip, port)| Some((ip, port.parse().ok()?)));
+        let server = Server::address_in(server);
         Some(Self {
             server,
             ending,

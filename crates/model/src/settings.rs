@@ -28,6 +28,8 @@ pub struct Settings {
     pub allow_underscores: bool,
     pub generate_request_id: bool,
     pub reuse_backend_connections: bool,
+    /// A pod that accepts no connection is left out until it does.
+    pub eject_failing_pods: bool,
     pub https_redirect: Status,
     pub rate_limited: Status,
     pub connection_limited: Status,
@@ -206,6 +208,7 @@ impl Default for Settings {
             allow_underscores: false,
             generate_request_id: true,
             reuse_backend_connections: true,
+            eject_failing_pods: true,
             https_redirect: Status::PERMANENT_REDIRECT,
             rate_limited: Status::UNAVAILABLE,
             connection_limited: Status::UNAVAILABLE,

@@ -36,6 +36,7 @@ pub struct Metrics {
     problems: IntGaugeVec,
     objects: IntGaugeVec,
     draining: IntGauge,
+    ejected: IntGauge,
     pub watch_ages: WatchAges,
     proxy_errors: IntCounterVec,
     pub dropped_records: IntCounter,
@@ -117,6 +118,10 @@ impl Metrics {
                 "hawser_draining_objects",
                 "Removed servers, backends and policies that HAProxy still holds.",
             ))?,
+            ejected: builder.add(IntGauge::new(
+                "hawser_ejected_endpoints",
+                "Ready endpoints that are left out because they accept no connection.",
+            ))?,
             watch_ages: WatchAges::default(),
             proxy_errors: builder.counters(
                 "hawser_proxy_errors_total",
@@ -185,6 +190,7 @@ impl Metrics {
         self.dropped_records.inc_by(stats.dropped_records);
         self.connection_limit_reached.inc_by(stats.became_full.into());
         self.draining.set(stats.leftovers as i64);
+        self.ejected.set(stats.ejected as i64);
         *self.worker.lock().unwrap_or_else(PoisonError::into_inner) = Worker::new(&stats.info);
     }
 

@@ -1,8 +1,4 @@
-use std::net::SocketAddr;
-
-use hawser_model::{BackendId, BackendTls, Balance, Protocol, Retry, RetryOn, Settings};
-
-use super::certificates::StoredPem;
+use hawser_model::{BackendId, Balance, Model, Protocol, QualifiedName, Retry, RetryOn};
 
 pub const NOT_FOUND: &str = "hawser-not-found";
 pub const CLOSED: &str = "hawser-closed";
@@ -53,52 +49,14 @@ pub fn service_and_port(name: &str) -> Option<(&str, &str)> {
     Some((parts.next()?, parts.next()?))
 }
 
-/// A server is named for its address, so that a returning endpoint finds the server that is still
-/// draining. Affinity cookies are made from the address too.
-pub fn server_name(server: &SocketAddr) -> String {
-    format!("{}:{}", server.ip().to_canonical(), server.port())
-}
-
-/// What follows `server` in the configuration, and `add server BACKEND/` in a command.
-pub fn server_line(id: &BackendId, server: &SocketAddr, settings: &Settings) -> String {
-    let address = SocketAddr::new(server.ip().to_canonical(), server.port());
-    let (mode, mut line) = (id.mode(), format!("{} {address}", server_name(server)));
-    line += match mode.protocol {
-        Protocol::Http2 if mode.tls.is_some() => " proto h2 alpn h2",
-        Protocol::Http2 => " proto h2",
-        Protocol::Tcp { send_proxy_header: true } => " send-proxy",
-        Protocol::Http1 | Protocol::Tcp { .. } => "",
-    };
-    // HAProxy closes half of a server's idle connections at each purge, so twelve leave none of a
-    // few thousand. For our default that is HAProxy's own, of 5 s.
-    let purge_ms =
-        (settings.timeouts.backend_keep_alive / 12).as_millis().min(i32::MAX as u128 / 2);
-    if purge_ms != 5000 && !matches!(mode.protocol, Protocol::Tcp { .. }) {
-        line += &format!(" pool-purge-delay {purge_ms}ms");
-    }
-    if mode.balance == Balance::Hash {
-        // By address, every replica builds the same ring. The weight evens it out.
-        line += " hash-key addr-port weight 16";
-    }
-    line + &mode.tls.as_ref().map(tls_options).unwrap_or_default()
-}
-
-fn tls_options(tls: &BackendTls) -> String {
-    let mut line = match &tls.ca {
-        Some(ca) => format!(" ssl verify required {}", StoredPem::ca_options(ca)),
-        None => " ssl verify none".to_owned(),
-    };
-    line += &match &tls.name {
-        // HAProxy's default SNI is the request's `Host`, and would override `verifyhost`.
-        Some(name) if tls.send_name => format!(" sni str({name}) verifyhost {name}"),
-        Some(name) => format!(" no-sni-auto verifyhost {name}"),
-        None => " no-sni-auto".to_owned(),
-    };
-    if let Some(client_certificate) = &tls.client_certificate {
-        line += &format!(" crt {}", StoredPem::client_certificate_file(client_certificate));
-    }
-    if let Some((oldest, newest)) = tls.versions {
-        line += &format!(" ssl-min-ver {oldest} ssl-max-ver {newest}");
-    }
-    line + &tls.ciphers.as_ref().map(|ciphers| format!(" ciphers {ciphers}")).unwrap_or_default()
+/// The model's backend of this [`name`].
+pub fn find<'a>(model: &'a Model, wanted: &str) -> Option<&'a BackendId> {
+    let (service, port) = service_and_port(wanted)?;
+    let namespace = wanted.split('_').next()?.parse().ok()?;
+    let plain = BackendId::new(
+        QualifiedName { namespace, name: service.parse().ok()? },
+        port.parse().ok()?,
+    );
+    let modes = model.backends.range(&plain..).map(|(id, _)| id);
+    modes.take_while(|id| id.plain() == plain).find(|id| name(id) == wanted)
 }

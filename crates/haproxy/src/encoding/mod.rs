@@ -12,6 +12,7 @@ mod files;
 pub mod policies;
 pub mod ranges;
 pub mod routes;
+pub mod servers;
 
 pub use certificates::MAX_PAYLOAD_BYTES;
 pub use entry::Entry;

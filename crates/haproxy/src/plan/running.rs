@@ -1,5 +1,5 @@
 use std::collections::{BTreeMap, BTreeSet};
-use std::net::SocketAddr;
+
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -8,6 +8,8 @@ use hawser_model::{Backend, BackendId, HostId, Model, Touched};
 use crate::encoding::Entry;
 use crate::encoding::assets::Asset;
 use crate::encoding::certificates::CrtListLine;
+use crate::encoding::servers::Server;
+use crate::runtime::Command;
 
 /// Lets a request that has just read the old route reach its backend.
 const GRACE: Duration = Duration::from_secs(2);
@@ -42,7 +44,7 @@ pub struct PartialAsset {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Leftover {
     /// A server that has been disabled already.
-    Server(BackendId, SocketAddr),
+    Server(BackendId, Server),
     Backend(BackendId),
     Asset(Asset),
 }
@@ -148,16 +150,29 @@ impl Running {
     /// The servers that this drops become leftovers.
     pub fn set_servers(&mut self, id: &BackendId, after: Arc<Backend>, due: Instant) {
         let before = self.model.backends.insert(id.clone(), after.clone()).unwrap_or_default();
-        for server in before.servers().iter().filter(|server| !after.has(server)) {
-            self.schedule_deletion(Leftover::Server(id.clone(), *server), due);
+        for server in Server::difference(&before, &after, &self.model.settings) {
+            self.schedule_deletion(Leftover::Server(id.clone(), server), due);
         }
-        for server in after.servers().iter().filter(|server| !before.has(server)) {
-            self.cancel_deletion(&Leftover::Server(id.clone(), *server));
+        for server in Server::difference(&after, &before, &self.model.settings) {
+            self.cancel_deletion(&Leftover::Server(id.clone(), server));
         }
     }
 
-    pub fn is_draining(&self, id: &BackendId, server: &SocketAddr) -> bool {
-        self.leftovers.contains_key(&Leftover::Server(id.clone(), *server))
+    /// Notes that a server which is no part of the model has been enabled or disabled.
+    pub fn note_standby(&mut self, id: &BackendId, server: Server, is_enabled: bool, now: Instant) {
+        let leftover = Leftover::Server(id.clone(), server);
+        if is_enabled {
+            self.cancel_deletion(&leftover);
+        } else {
+            self.schedule_deletion(leftover, now + GRACE);
+        }
+    }
+
+    /// A server that is still draining only needs to be enabled again.
+    pub fn commands_to_add(&self, id: &BackendId, server: Server) -> Vec<Command> {
+        let is_draining = self.leftovers.contains_key(&Leftover::Server(id.clone(), server));
+        let add = (!is_draining).then(|| Command::add_server(id, &server, &self.model.settings));
+        add.into_iter().chain(Command::enable_server(id, &server)).collect()
     }
 
     pub fn leftover_count(&self) -> usize {

@@ -8,6 +8,7 @@ use super::running::Running;
 use super::slice::Slice;
 use crate::encoding::assets::Asset;
 use crate::encoding::certificates::CrtListLine;
+use crate::encoding::servers::Server;
 use crate::encoding::{Entry, routes};
 use crate::runtime::Command;
 
@@ -81,22 +82,15 @@ impl Plan {
         if before.is_none() {
             self.additions.push(Command::add_backend(id));
         }
-        for server in
-            after.servers().iter().filter(|server| !before.is_some_and(|before| before.has(server)))
-        {
-            if !running.is_draining(id, server) {
-                self.additions.push(Command::add_server(id, server, &running.model.settings));
-            }
-            self.additions.push(Command::enable_server(id, server));
+        let (settings, none) = (&running.model.settings, Backend::default());
+        let held = before.map_or(&none, |before| before);
+        for server in Server::difference(after, held, settings) {
+            self.additions.extend(running.commands_to_add(id, server));
         }
-        match before {
-            None => self.additions.push(Command::publish_backend(id)),
-            // Not left to `removals`: a backend that comes back into use may hold stale servers.
-            Some(before) => {
-                let gone = before.servers().iter().filter(|server| !after.has(server));
-                self.additions.extend(gone.map(|server| Command::disable_server(id, server)));
-            }
-        }
+        // Not left to `removals`: a backend that comes back into use may hold stale servers.
+        let gone = Server::difference(held, after, settings);
+        self.additions.extend(gone.map(|server| Command::disable_server(id, &server)));
+        self.additions.extend(before.is_none().then(|| Command::publish_backend(id)));
     }
 }
 

@@ -10,6 +10,7 @@ use tokio::process::{Child, ChildStderr, Command};
 use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
 
+use super::health_reports::HealthReports;
 use crate::encoding;
 use crate::runtime::{Client, Info};
 
@@ -25,6 +26,7 @@ pub struct Master {
     folder: PathBuf,
     socket: PathBuf,
     alerts: JoinHandle<String>,
+    reports: HealthReports,
     /// The master that this one replaced, while its workers finish their connections.
     predecessor: Option<Box<Master>>,
 }
@@ -39,8 +41,13 @@ pub enum MasterError {
 
 impl Master {
     /// Call it on a thread that lives as long as the process: the master dies with that thread.
-    pub fn spawn(binary: &Path, folder: &Path, stdout: Stdio) -> io::Result<Self> {
-        Self::run(Command::new(binary), folder, stdout)
+    pub fn spawn(
+        binary: &Path,
+        folder: &Path,
+        stdout: Stdio,
+        reports: HealthReports,
+    ) -> io::Result<Self> {
+        Self::run(Command::new(binary), folder, stdout, reports)
     }
 
     /// Starts a master that takes over from this one, and then stops it gracefully. Without
@@ -62,7 +69,7 @@ impl Master {
             command.arg("-x").arg(self.folder.join(encoding::RUNTIME_SOCKET));
         }
         command.args(["-sf", &pid.to_string()]);
-        Self::run(command, &self.folder, stdout)
+        Self::run(command, &self.folder, stdout, self.reports.clone())
     }
 
     /// Keeps the master that it replaced until that ends. The one before that ends now.
@@ -73,7 +80,12 @@ impl Master {
         self.predecessor = Some(Box::new(predecessor));
     }
 
-    fn run(mut command: Command, folder: &Path, stdout: Stdio) -> io::Result<Self> {
+    fn run(
+        mut command: Command,
+        folder: &Path,
+        stdout: Stdio,
+        reports: HealthReports,
+    ) -> io::Result<Self> {
         // Workers that outlive their master become our children, so we can wait for them.
         os::set_child_subreaper(Some(os::getpid()))?;
         let socket = folder.join(encoding::MASTER_SOCKET);
@@ -99,8 +111,16 @@ impl Master {
         }
         let mut child = command.spawn()?;
         let group = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
-        let alerts = tokio::spawn(log_messages(child.stderr.take()));
-        Ok(Self { child, group, folder: folder.to_owned(), socket, alerts, predecessor: None })
+        let alerts = tokio::spawn(log_messages(child.stderr.take(), reports.clone()));
+        Ok(Self {
+            child,
+            group,
+            folder: folder.to_owned(),
+            socket,
+            alerts,
+            reports,
+            predecessor: None,
+        })
     }
 
     /// Waits for a worker that is serving and is not `former`.
@@ -232,12 +252,13 @@ fn worker_pids(table: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Passes HAProxy's messages to the debug log, and returns its first alerts when it ends.
-async fn log_messages(stderr: Option<ChildStderr>) -> String {
+async fn log_messages(stderr: Option<ChildStderr>, reports: HealthReports) -> String {
     let Some(stderr) = stderr else { return String::new() };
     let mut alerts = Vec::new();
     let mut lines = BufReader::new(stderr).split(b'\n');
     while let Ok(Some(line)) = lines.next_segment().await {
         let line = String::from_utf8_lossy(&line);
+        reports.note(&line);
         let alert = alert(&line);
         // Failed loads are reported elsewhere, so only crashes are logged here.
         if alert.is_some_and(|text| text.contains("exited with code")) || line.starts_with("FATAL")

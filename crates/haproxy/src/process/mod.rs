@@ -3,10 +3,12 @@
 mod binary;
 mod error;
 mod folder;
+mod health_reports;
 mod master;
 pub mod trial;
 
 pub use binary::locate;
 pub use error::StartupError;
 pub use folder::Folder;
+pub use health_reports::HealthReports;
 pub use master::{Master, MasterError};

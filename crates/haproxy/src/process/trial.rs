@@ -9,6 +9,7 @@ use std::process::Stdio;
 
 use hawser_model::{Certificate, CertificateId, Rejected};
 
+use super::health_reports::HealthReports;
 use super::{Folder, Master};
 use crate::encoding::File;
 use crate::encoding::certificates::{self, CrtListLine, LIST, StoredPem};
@@ -33,7 +34,7 @@ pub async fn refusals(
         File { path: CONFIG.to_owned(), content: config },
         File { path: LIST.to_owned(), content: String::new() },
     ])?;
-    let mut master = Master::spawn(binary, folder.path(), Stdio::null())?;
+    let mut master = Master::spawn(binary, folder.path(), Stdio::null(), HealthReports::default())?;
     let outcome = match master.worker(None).await {
         Ok((client, _)) => try_each(client, known_good, suspects).await.map_err(io::Error::other),
         Err(error) => Err(io::Error::other(error)),

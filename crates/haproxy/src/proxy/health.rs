@@ -84,6 +84,7 @@ impl Health {
             info,
             dropped_records: self.dropped_records.saturating_sub(dropped_before),
             leftovers: worker.running.leftover_count(),
+            ejected: worker.ejections.count(),
             became_full,
         })
     }

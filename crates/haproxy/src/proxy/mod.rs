@@ -3,6 +3,7 @@
 mod crowding;
 mod decision;
 mod drain;
+mod ejections;
 mod health;
 mod outcome;
 mod preflight;

@@ -98,6 +98,8 @@ pub struct WorkerStats {
     pub dropped_records: u64,
     /// Removed servers, backends and policies that HAProxy still holds.
     pub leftovers: usize,
+    /// The endpoints that are left out because they accept no connection.
+    pub ejected: usize,
     /// The worker has just reached its limit on clients' connections.
     pub became_full: bool,
 }

@@ -16,7 +16,7 @@ use super::worker::{UpdateError, Worker};
 use crate::encoding::{self, certificates};
 use crate::options::Options;
 use crate::plan::{Running, Slice};
-use crate::process::{self, Folder, Master, MasterError, StartupError};
+use crate::process::{self, Folder, HealthReports, Master, MasterError, StartupError};
 use crate::render::{LoadContext, Template, header_room};
 use crate::runtime::{Client, Command, RuntimeError};
 use crate::spoe::Sockets;
@@ -38,6 +38,7 @@ pub struct Proxy {
     next_load: Instant,
     pause: Duration,
     health: Health,
+    reports: HealthReports,
     context: LoadContext,
 }
 
@@ -60,6 +61,7 @@ impl Proxy {
             next_load: Instant::now(),
             pause: PAUSE_BETWEEN_LOADS,
             health: Health::new(),
+            reports: HealthReports::default(),
             context: LoadContext::default(),
         })
     }
@@ -226,11 +228,13 @@ impl Proxy {
             self.load_needed.map(|_| self.next_load),
             self.state(false).trusts_worker().then_some(self.health.next_check),
         );
+        let is_trusted = self.state(false).trusts_worker();
         let due = load.into_iter().chain(check).min().unwrap_or(self.health.next_check);
         match &mut self.master {
             Some(master) => tokio::select! {
                 () = sleep_until(due) => {}
                 _ = master.exited() => {}
+                () = self.reports.arrival(), if is_trusted => {}
             },
             None => sleep_until(due).await,
         }
@@ -250,8 +254,14 @@ impl Proxy {
         let is_trusted = self.state(false).trusts_worker();
         let worker = self.worker.as_mut().filter(|_| is_trusted)?;
         let had_short_timeouts = self.context.short_timeouts;
-        let checked =
-            self.health.check(worker, &self.options.capacity, &mut self.context, waiting_since);
+        let checked = async {
+            for backend in self.reports.take() {
+                worker.review_health(&backend).await?;
+            }
+            self.health
+                .check(worker, &self.options.capacity, &mut self.context, waiting_since)
+                .await
+        };
         let stats = match checked.await {
             Ok(stats) => stats,
             Err(error) => {
@@ -330,7 +340,12 @@ impl Proxy {
                 self.start(None, is_intact).await?
             }
         };
-        self.worker = Some(Worker { client, pid, running: Running::loaded(model) });
+        self.worker = Some(Worker {
+            client,
+            pid,
+            running: Running::loaded(model),
+            ejections: Default::default(),
+        });
         self.load_needed = None;
         self.health.note_new_worker();
         self.folder.note_needed_files();
@@ -356,7 +371,7 @@ impl Proxy {
         let (binary, records) = (&self.options.binary, self.records.try_clone()?.into());
         let mut master = match &mut self.master {
             Some(master) => master.spawn_successor(binary, records, inherit_sockets)?,
-            None => Master::spawn(binary, self.folder.path(), records)?,
+            None => Master::spawn(binary, self.folder.path(), records, self.reports.clone())?,
         };
         let worker = master.worker(former).await;
         if worker.is_err() {

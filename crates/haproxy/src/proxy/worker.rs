@@ -5,8 +5,11 @@ use std::time::{Duration, Instant};
 
 use hawser_model::{BackendId, Certificate, Model};
 
+use super::ejections::Ejections;
 use crate::encoding::assets::Asset;
+use crate::encoding::backends;
 use crate::encoding::certificates::{self, CrtListLine, StoredPem};
+use crate::encoding::servers::Server;
 use crate::plan::{Leftover, PartialAsset, Running, Slice, plan};
 use crate::runtime::{Client, Command, RuntimeError};
 
@@ -19,6 +22,7 @@ pub struct Worker {
     pub client: Client,
     pub pid: u64,
     pub running: Running,
+    pub ejections: Ejections,
 }
 
 pub enum UpdateError {
@@ -98,7 +102,24 @@ impl Worker {
             client.run(&commands).await?;
         }
         running.advance(desired, &slice.touched, slice.backends(desired), Instant::now());
+        for (id, _) in slice.backends(desired) {
+            self.follow_endpoints(id).await?;
+        }
         Ok(())
+    }
+
+    /// A standby server must not outlast its endpoint.
+    async fn follow_endpoints(&mut self, id: &BackendId) -> Result<(), RuntimeError> {
+        if !self.ejections.concerns(id) {
+            return Ok(());
+        }
+        self.ejections.review(&mut self.client, &mut self.running, id).await
+    }
+
+    /// HAProxy has reported a change of health in the backend of this name.
+    pub async fn review_health(&mut self, name: &str) -> Result<(), RuntimeError> {
+        let Some(id) = backends::find(&self.running.model, name).cloned() else { return Ok(()) };
+        self.ejections.review(&mut self.client, &mut self.running, &id).await
     }
 
     /// The commands that add up to `most` of the entries that the worker lacks of an asset.
@@ -189,13 +210,12 @@ impl Worker {
         }
         let backend = self.running.model.backends.get(id).cloned().unwrap_or_default();
         if !backend.servers().is_empty() {
-            let disable: Vec<_> = backend
-                .servers()
-                .iter()
-                .map(|server| Command::disable_server(id, server))
-                .collect();
+            let servers = Server::all(&backend, &self.running.model.settings);
+            let disable =
+                Vec::from_iter(servers.map(|server| Command::disable_server(id, &server)));
             self.client.run(&disable).await?;
             self.running.set_servers(id, Arc::default(), Instant::now());
+            self.follow_endpoints(id).await?;
             return Ok(false);
         }
         let deleted = self

@@ -10,8 +10,10 @@ use serde::Serialize;
 
 use super::context::{LoadContext, header_room};
 use super::sizing::{RESERVED_BYTES, Sizing};
+use crate::capacity::Capacity;
 use crate::encoding::contract::{HandshakeField, HopField, ParamValue, RouteField};
 use crate::encoding::policies::{self, milliseconds};
+use crate::encoding::servers::{Role, Server, probe_spread_ms};
 use crate::encoding::{self, backends, certificates, effects, ranges, routes};
 use crate::options::Options;
 use crate::request_log;
@@ -38,6 +40,8 @@ pub struct Variables {
     max_connections: u64,
     max_client_connections: u64,
     crowded_connections: u64,
+    real_descriptors_percent: u64,
+    probe_spread_ms: usize,
     max_buffers: Option<u64>,
     request_share: u64,
     max_connection_options: u32,
@@ -207,10 +211,8 @@ impl Variables {
         let backends = model.backends.iter().map(|(id, backend)| Backend {
             name: backends::name(id),
             profile: backends::profile(id),
-            servers: backend
-                .servers()
-                .iter()
-                .map(|server| backends::server_line(id, server, &model.settings))
+            servers: Server::all(backend, &model.settings)
+                .map(|server| server.line(id, &model.settings))
                 .collect(),
         });
         let listeners = (model.listeners.tcp.iter()).map(|(port, service)| TcpListener {
@@ -227,6 +229,8 @@ impl Variables {
         let tcp_sockets = addresses.len() * model.listeners.tcp.len();
         let max_connections = options.capacity.connections_beside(threads, tcp_sockets);
         let max_client_connections = Sizing::client_connections(max_connections);
+        let servers = model.backends.values().flat_map(|it| Server::all(it, &model.settings));
+        let probes = servers.filter(|server| server.role == Role::Watched).count();
         let logged_headers = model.settings.access_log.headers.iter().map(ToString::to_string);
         let mut settings = Settings::new(&model.settings);
         if context.short_timeouts {
@@ -239,6 +243,8 @@ impl Variables {
             max_connections,
             max_client_connections,
             crowded_connections: max_client_connections / 5 * 4,
+            real_descriptors_percent: Capacity::real_descriptors_percent(max_connections, probes),
+            probe_spread_ms: probe_spread_ms(probes),
             max_buffers: sizing.max_buffers(),
             request_share: Sizing::request_share(sizing.room_for_requests(0, 0)),
             max_connection_options: MAX_CONNECTION_OPTIONS,

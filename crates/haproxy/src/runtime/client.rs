@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::Path;
 use std::time::Duration;
@@ -121,6 +121,20 @@ impl Client {
         // The first line names the columns, and the fifth is `scur`.
         let current_streams = table.lines().nth(1).and_then(|row| row.split(',').nth(4));
         Ok(current_streams == Some("0"))
+    }
+
+    /// The names of the backend's servers that take no requests, whether ejected or disabled.
+    pub async fn stopped_servers(
+        &mut self,
+        id: &BackendId,
+    ) -> Result<HashSet<String>, RuntimeError> {
+        let table = self.run(&[Command::show_servers(id)]).await?;
+        // The fourth column is `srv_name`, and the sixth `srv_op_state`.
+        let stopped = table.lines().filter_map(|row| {
+            let mut columns = row.split(' ');
+            columns.nth(3).filter(|_| columns.nth(1) == Some("0"))
+        });
+        Ok(stopped.map(str::to_owned).collect())
     }
 
     /// After a refusal, the store is as it was.

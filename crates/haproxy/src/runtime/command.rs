@@ -1,9 +1,9 @@
 use std::fmt;
-use std::net::SocketAddr;
 
 use hawser_model::{BackendId, CertificateId, Settings};
 
 use crate::encoding::certificates::{self, CrtListLine, LIST, StoredPem};
+use crate::encoding::servers::{Role, Server};
 use crate::encoding::{TICKET_KEYS, backends};
 
 /// Prints without its payload, which may hold a private key.
@@ -101,26 +101,28 @@ impl Command {
         Self::says(",BACKEND,", format!("show stat {} 2 -1", backends::name(id)))
     }
 
-    pub fn add_server(id: &BackendId, server: &SocketAddr, settings: &Settings) -> Self {
-        let line = format!(
-            "add server {}/{}",
-            backends::name(id),
-            backends::server_line(id, server, settings)
-        );
+    pub fn add_server(id: &BackendId, server: &Server, settings: &Settings) -> Self {
+        let line = format!("add server {}/{}", backends::name(id), server.line(id, settings));
         Self::says("New server registered", line)
     }
 
-    pub fn enable_server(id: &BackendId, server: &SocketAddr) -> Self {
-        Self::silent(format!("enable server {}", server_path(id, server)))
+    pub fn enable_server(id: &BackendId, server: &Server) -> impl Iterator<Item = Self> {
+        let path = server_path(id, server);
+        let probes = (server.role == Role::Watched).then(|| format!("enable health {path}"));
+        probes.into_iter().chain([format!("enable server {path}")]).map(Self::silent)
+    }
+
+    pub(super) fn show_servers(id: &BackendId) -> Self {
+        Self::says("# be_id", format!("show servers state {}", backends::name(id)))
     }
 
     /// Requests in progress go on.
-    pub fn disable_server(id: &BackendId, server: &SocketAddr) -> Self {
+    pub fn disable_server(id: &BackendId, server: &Server) -> Self {
         Self::silent(format!("disable server {}", server_path(id, server)))
     }
 
     /// Refused while the server has a request.
-    pub fn delete_server(id: &BackendId, server: &SocketAddr) -> Self {
+    pub fn delete_server(id: &BackendId, server: &Server) -> Self {
         Self::says("Server deleted", format!("del server {}", server_path(id, server)))
     }
 
@@ -197,8 +199,8 @@ impl fmt::Debug for Command {
     }
 }
 
-fn server_path(id: &BackendId, server: &SocketAddr) -> String {
-    format!("{}/{}", backends::name(id), backends::server_name(server))
+fn server_path(id: &BackendId, server: &Server) -> String {
+    format!("{}/{}", backends::name(id), server.name())
 }
 
 /// `;` would start a new command, and `/a;b` is a legal path.

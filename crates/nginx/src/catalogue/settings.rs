@@ -34,6 +34,7 @@ super::entry::table! {
         UPSTREAM_KEEPALIVE_CONNECTIONS "upstream-keepalive-connections": Count = "320", [], Differs, "`0` ends each connection to a pod after one response. HAProxy sizes the pool itself";
         UPSTREAM_KEEPALIVE_TIMEOUT "upstream-keepalive-timeout": SecondsOrZero = "60", [], Works, "An idle connection to a pod is closed within this time, and usually sooner. Set it below your applications' own idle timeout";
         RETRY_NON_IDEMPOTENT "retry-non-idempotent": Bool = "false", [], Works, "POST, PATCH and LOCK are sent again too, as `proxy-next-upstream` says";
+        EJECT_FAILING_PODS "eject-failing-pods": Bool = "true", [], Works, "Hawser's own. A pod that accepts no connection is [left out](routing.md#retries) until it does";
         MAX_SERVERS_PER_NAMESPACE "max-servers-per-namespace": Count = "20000", [], Works, "Hawser's own. Each endpoint counts once for each Service port that routes use. Past the limit, the namespace's largest backends use only some of their endpoints. `0` is unlimited";
         WORKER_PROCESSES "worker-processes": Threads = "auto", [], Works, "HAProxy's threads";
     }

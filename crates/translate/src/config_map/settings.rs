@@ -57,6 +57,7 @@ pub fn settings(values: &Values) -> Settings {
         allow_underscores: values.is(ENABLE_UNDERSCORES_IN_HEADERS),
         generate_request_id: values.is(GENERATE_REQUEST_ID),
         reuse_backend_connections: values.get(UPSTREAM_KEEPALIVE_CONNECTIONS) != Some(0),
+        eject_failing_pods: values.is(EJECT_FAILING_PODS),
         https_redirect: values.get(HTTP_REDIRECT_CODE).unwrap_or(default.https_redirect),
         rate_limited: status(values.get(LIMIT_REQ_STATUS_CODE)),
         connection_limited: status(values.get(LIMIT_CONN_STATUS_CODE)),

@@ -113,20 +113,6 @@ async fn an_idle_connection_to_a_pod_is_closed_after_upstream_keepalive_timeout(
     assert_eq!(pod.open_connections(), 1);
 }
 
-#[tokio::test]
-async fn a_lone_request_finds_the_one_pod_of_three_that_accepts() {
-    let world = World::new().await;
-    let pod = Pod::start("web").await;
-    world.apply(service("web")).await;
-    world.apply(slice_at("web", [unused_address(), unused_address(), pod.ip])).await;
-    world.apply(world.ingress("a").prefix("a.test/", "web")).await;
-    let hawser = world.hawser(&[]).await;
-    let request = hawser.get("http://a.test/");
-    for _ in 0..30 {
-        assert_eq!(request.outcome().await, "web");
-    }
-}
-
 /// The frames of an HTTP/2 connection that asks `a.test` for this many bytes of padding.
 fn http2_download(pad: usize) -> Vec<u8> {
     let pad = pad.to_string();

@@ -3,6 +3,7 @@
 
 mod accounting;
 mod bodies;
+mod failing_pods;
 mod hop_by_hop;
 mod hops;
 mod lost_requests;

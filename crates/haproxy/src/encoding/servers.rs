@@ -1,0 +1,135 @@
+//! A backend's endpoints as HAProxy's servers.
+
+use std::net::SocketAddr;
+
+use hawser_model::{Backend, BackendId, BackendTls, Balance, Protocol, Settings};
+
+use super::certificates::StoredPem;
+
+/// One failed connection takes a server out, since a retry avoids only the server that it has just
+/// tried. HAProxy then probes it each second. It cannot do without probing the others, but once a day
+/// is enough.
+const WATCH_OPTIONS: &str = "check inter 24h fastinter 1s downinter 1s rise 1 fall 1 \
+     init-state fully-up observe layer4 error-limit 1 on-error mark-down";
+
+/// Over how many milliseconds HAProxy spreads the first probes after a load. It multiplies this by each
+/// server's position in 32 bits, and would probe at once wherever that overflows.
+pub fn probe_spread_ms(watched_servers: usize) -> usize {
+    i32::MAX as usize / (watched_servers + 1)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Server {
+    pub address: SocketAddr,
+    pub role: Role,
+}
+
+/// HAProxy cannot change these options of a server, so an endpoint gets another server when its role changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    /// It is never ejected.
+    Plain,
+    /// It is ejected while it accepts no connection.
+    Watched,
+    /// It takes requests only while all the watched servers are ejected.
+    Standby,
+}
+
+impl Role {
+    /// An only endpoint is not watched, because no other could take its requests.
+    fn of(backend: &Backend, settings: &Settings) -> Self {
+        if settings.eject_failing_pods && backend.servers().len() > 1 {
+            Self::Watched
+        } else {
+            Self::Plain
+        }
+    }
+}
+
+impl Server {
+    pub fn all<'a>(
+        backend: &'a Backend,
+        settings: &Settings,
+    ) -> impl Iterator<Item = Self> + use<'a> {
+        let role = Role::of(backend, settings);
+        backend.servers().iter().map(move |address| Self { address: *address, role })
+    }
+
+    /// The servers of `backend` that `other` does not have.
+    pub fn difference<'a>(
+        backend: &'a Backend,
+        other: &'a Backend,
+        settings: &Settings,
+    ) -> impl Iterator<Item = Self> + use<'a> {
+        let role = Role::of(other, settings);
+        Self::all(backend, settings)
+            .filter(move |server| server.role != role || !other.has(&server.address))
+    }
+
+    /// A server is named for its address, so that a returning endpoint finds the server that is still
+    /// draining. Affinity cookies are made from the address too.
+    pub fn name(&self) -> String {
+        let prefix = match self.role {
+            Role::Plain => "",
+            Role::Watched => "watched-",
+            Role::Standby => "standby-",
+        };
+        format!("{prefix}{}:{}", self.address.ip().to_canonical(), self.address.port())
+    }
+
+    /// The IP address and port in a [`Self::name`].
+    pub fn address_in(name: &str) -> Option<(&str, u16)> {
+        let (ip, port) = name.rsplit('-').next()?.rsplit_once(':')?;
+        Some((ip, port.parse().ok()?))
+    }
+
+    /// What follows `server` in the configuration, and `add server BACKEND/` in a command.
+    pub fn line(&self, id: &BackendId, settings: &Settings) -> String {
+        let address = SocketAddr::new(self.address.ip().to_canonical(), self.address.port());
+        let (mode, mut line) = (id.mode(), format!("{} {address}", self.name()));
+        line += &match self.role {
+            Role::Plain => String::new(),
+            // With a port of its own, a probe only connects, and leaves out TLS and the PROXY header.
+            Role::Watched => format!(" {WATCH_OPTIONS} port {}", address.port()),
+            Role::Standby => " backup".to_owned(),
+        };
+        line += match mode.protocol {
+            Protocol::Http2 if mode.tls.is_some() => " proto h2 alpn h2",
+            Protocol::Http2 => " proto h2",
+            Protocol::Tcp { send_proxy_header: true } => " send-proxy",
+            Protocol::Http1 | Protocol::Tcp { .. } => "",
+        };
+        // HAProxy closes half of a server's idle connections at each purge, so twelve leave none of a
+        // few thousand. For our default that is HAProxy's own, of 5 s.
+        let purge_ms =
+            (settings.timeouts.backend_keep_alive / 12).as_millis().min(i32::MAX as u128 / 2);
+        if purge_ms != 5000 && !matches!(mode.protocol, Protocol::Tcp { .. }) {
+            line += &format!(" pool-purge-delay {purge_ms}ms");
+        }
+        if mode.balance == Balance::Hash {
+            // By address, every replica builds the same ring. The weight evens it out.
+            line += " hash-key addr-port weight 16";
+        }
+        line + &mode.tls.as_ref().map(tls_options).unwrap_or_default()
+    }
+}
+
+fn tls_options(tls: &BackendTls) -> String {
+    let mut line = match &tls.ca {
+        Some(ca) => format!(" ssl verify required {}", StoredPem::ca_options(ca)),
+        None => " ssl verify none".to_owned(),
+    };
+    line += &match &tls.name {
+        // HAProxy's default SNI is the request's `Host`, and would override `verifyhost`.
+        Some(name) if tls.send_name => format!(" sni str({name}) verifyhost {name}"),
+        Some(name) => format!(" no-sni-auto verifyhost {name}"),
+        None => " no-sni-auto".to_owned(),
+    };
+    if let Some(client_certificate) = &tls.client_certificate {
+        line += &format!(" crt {}", StoredPem::client_certificate_file(client_certificate));
+    }
+    if let Some((oldest, newest)) = tls.versions {
+        line += &format!(" ssl-min-ver {oldest} ssl-max-ver {newest}");
+    }
+    line + &tls.ciphers.as_ref().map(|ciphers| format!(" ciphers {ciphers}")).unwrap_or_default()
+}
