@@ -34,6 +34,20 @@ pub struct Request {
 }
 
 impl Request {
+    /// The headers that the proxy sets or removes, whatever the client sent.
+    pub const SET_BY_PROXY: [&str; 10] = [
+        "x-real-ip",
+        "x-request-id",
+        "x-scheme",
+        "x-forwarded-for",
+        "x-forwarded-host",
+        "x-forwarded-port",
+        "x-forwarded-proto",
+        "x-forwarded-scheme",
+        "x-original-forwarded-for",
+        "x-original-forwarded-host",
+    ];
+
     pub fn get(client: IpAddr, target: &[u8]) -> Self {
         Self {
             method: "GET".to_owned(),

@@ -36,33 +36,33 @@ pub enum Role {
 }
 
 impl Role {
-    /// An only endpoint is not watched, because no other could take its requests.
-    fn of(backend: &Backend, settings: &Settings) -> Self {
-        if settings.eject_failing_pods && backend.servers().len() > 1 {
-            Self::Watched
-        } else {
-            Self::Plain
-        }
+    /// An only endpoint is not watched, because no other could take its requests. Nor are the pods of
+    /// a route that has turned off trying another.
+    fn of(id: &BackendId, backend: &Backend, settings: &Settings) -> Self {
+        let may_fail_over = backend.servers().len() > 1 && id.mode().retry.tries() > 1;
+        if settings.eject_failing_pods && may_fail_over { Self::Watched } else { Self::Plain }
     }
 }
 
 impl Server {
     pub fn all<'a>(
+        id: &BackendId,
         backend: &'a Backend,
         settings: &Settings,
     ) -> impl Iterator<Item = Self> + use<'a> {
-        let role = Role::of(backend, settings);
+        let role = Role::of(id, backend, settings);
         backend.servers().iter().map(move |address| Self { address: *address, role })
     }
 
     /// The servers of `backend` that `other` does not have.
     pub fn difference<'a>(
+        id: &BackendId,
         backend: &'a Backend,
         other: &'a Backend,
         settings: &Settings,
     ) -> impl Iterator<Item = Self> + use<'a> {
-        let role = Role::of(other, settings);
-        Self::all(backend, settings)
+        let role = Role::of(id, other, settings);
+        Self::all(id, backend, settings)
             .filter(move |server| server.role != role || !other.has(&server.address))
     }
 
@@ -89,8 +89,13 @@ impl Server {
         let (mode, mut line) = (id.mode(), format!("{} {address}", self.name()));
         line += &match self.role {
             Role::Plain => String::new(),
-            // With a port of its own, a probe only connects, and leaves out TLS and the PROXY header.
-            Role::Watched => format!(" {WATCH_OPTIONS} port {}", address.port()),
+            // With a port of its own, a probe leaves out the PROXY header, and TLS unless it asks for that.
+            Role::Watched => {
+                let tls = mode.tls.as_ref().map(probe_tls_options).unwrap_or_default();
+                format!(" {WATCH_OPTIONS} port {}{tls}", address.port())
+            }
+            // Its pod's cookie would lead clients past the ejection. This one is too short to be honoured.
+            Role::Standby if mode.balance == Balance::Cookie => " backup cookie 0".to_owned(),
             Role::Standby => " backup".to_owned(),
         };
         line += match mode.protocol {
@@ -111,6 +116,14 @@ impl Server {
             line += " hash-key addr-port weight 16";
         }
         line + &mode.tls.as_ref().map(tls_options).unwrap_or_default()
+    }
+}
+
+/// A failed handshake ejects a pod, so only a good one may bring it back.
+fn probe_tls_options(tls: &BackendTls) -> String {
+    match tls.name.as_ref().filter(|_| tls.send_name) {
+        Some(name) => format!(" check-ssl check-sni {name}"),
+        None => " check-ssl".to_owned(),
     }
 }
 

@@ -150,10 +150,10 @@ impl Running {
     /// The servers that this drops become leftovers.
     pub fn set_servers(&mut self, id: &BackendId, after: Arc<Backend>, due: Instant) {
         let before = self.model.backends.insert(id.clone(), after.clone()).unwrap_or_default();
-        for server in Server::difference(&before, &after, &self.model.settings) {
+        for server in Server::difference(id, &before, &after, &self.model.settings) {
             self.schedule_deletion(Leftover::Server(id.clone(), server), due);
         }
-        for server in Server::difference(&after, &before, &self.model.settings) {
+        for server in Server::difference(id, &after, &before, &self.model.settings) {
             self.cancel_deletion(&Leftover::Server(id.clone(), server));
         }
     }

@@ -84,11 +84,11 @@ impl Plan {
         }
         let (settings, none) = (&running.model.settings, Backend::default());
         let held = before.map_or(&none, |before| before);
-        for server in Server::difference(after, held, settings) {
+        for server in Server::difference(id, after, held, settings) {
             self.additions.extend(running.commands_to_add(id, server));
         }
         // Not left to `removals`: a backend that comes back into use may hold stale servers.
-        let gone = Server::difference(held, after, settings);
+        let gone = Server::difference(id, held, after, settings);
         self.additions.extend(gone.map(|server| Command::disable_server(id, &server)));
         self.additions.extend(before.is_none().then(|| Command::publish_backend(id)));
     }

@@ -45,7 +45,7 @@ impl Ejections {
     ) -> Result<(), RuntimeError> {
         let Some(backend) = running.model.backends.get(id).cloned() else { return Ok(()) };
         let stopped = client.stopped_servers(id).await?;
-        let (out, left): (Vec<_>, Vec<_>) = Server::all(&backend, &running.model.settings)
+        let (out, left): (Vec<_>, Vec<_>) = Server::all(id, &backend, &running.model.settings)
             .filter(|server| server.role == Role::Watched)
             .partition(|server| stopped.contains(&server.name()));
         let before = self.0.remove(id).unwrap_or_default();

@@ -210,7 +210,7 @@ impl Worker {
         }
         let backend = self.running.model.backends.get(id).cloned().unwrap_or_default();
         if !backend.servers().is_empty() {
-            let servers = Server::all(&backend, &self.running.model.settings);
+            let servers = Server::all(id, &backend, &self.running.model.settings);
             let disable =
                 Vec::from_iter(servers.map(|server| Command::disable_server(id, &server)));
             self.client.run(&disable).await?;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use hawser_model::script::Status;
 use hawser_model::settings::{self, Hsts};
-use hawser_model::{Balance, CertificateId, Model, Retry, TlsVersion};
+use hawser_model::{Balance, CertificateId, Model, Request, Retry, TlsVersion};
 use serde::Serialize;
 
 use super::context::{LoadContext, header_room};
@@ -51,6 +51,7 @@ pub struct Variables {
     value: BTreeMap<&'static str, &'static str>,
     hop: BTreeMap<&'static str, String>,
     hop_format: String,
+    sent_format: String,
     upstream_format: &'static str,
     handshake: BTreeMap<&'static str, String>,
     handshake_format: String,
@@ -211,7 +212,7 @@ impl Variables {
         let backends = model.backends.iter().map(|(id, backend)| Backend {
             name: backends::name(id),
             profile: backends::profile(id),
-            servers: Server::all(backend, &model.settings)
+            servers: Server::all(id, backend, &model.settings)
                 .map(|server| server.line(id, &model.settings))
                 .collect(),
         });
@@ -229,7 +230,8 @@ impl Variables {
         let tcp_sockets = addresses.len() * model.listeners.tcp.len();
         let max_connections = options.capacity.connections_beside(threads, tcp_sockets);
         let max_client_connections = Sizing::client_connections(max_connections);
-        let servers = model.backends.values().flat_map(|it| Server::all(it, &model.settings));
+        let servers =
+            model.backends.iter().flat_map(|(id, it)| Server::all(id, it, &model.settings));
         let probes = servers.filter(|server| server.role == Role::Watched).count();
         let logged_headers = model.settings.access_log.headers.iter().map(ToString::to_string);
         let mut settings = Settings::new(&model.settings);
@@ -254,6 +256,10 @@ impl Variables {
             value: ParamValue::ALL.iter().map(|value| (value.name(), value.name())).collect(),
             hop: converters(HopField::ALL.iter().map(|field| field.name())),
             hop_format: Vec::from_iter(HopField::ALL.iter().map(|field| field.format())).join("|"),
+            sent_format: Vec::from_iter(
+                Request::SET_BY_PROXY.map(|name| format!("%[req.fhdr({name})]")),
+            )
+            .join("\\r"),
             upstream_format: request_log::UPSTREAM_FORMAT,
             handshake: converters(HandshakeField::ALL.iter().map(|field| field.name())),
             handshake_format: Vec::from_iter(

@@ -6,7 +6,8 @@ use futures::future::join_all;
 use hawser_e2e::objects::{service, slice_at};
 use hawser_e2e::pod::{PORT, unused_address};
 use hawser_e2e::wait::until_equal;
-use hawser_e2e::{Hawser, Pod, World};
+use hawser_e2e::{Hawser, Pod, World, eventually};
+use tokio::net::TcpListener;
 
 const EJECTED: &str = "hawser_ejected_endpoints";
 
@@ -114,4 +115,43 @@ async fn thousands_of_endpoints_need_no_descriptors_and_are_not_probed_at_once()
     let unprobed =
         contents.iter().filter(|line| line.contains(" watched-") && line.contains(" UP ")).count();
     assert!(unprobed > 2500, "{unprobed}");
+}
+
+#[tokio::test]
+async fn an_affinity_cookie_does_not_lead_to_an_ejected_pod() {
+    let (world, hawser, pinned) = crate::forwarding::plain_site(&[]).await;
+    let ingress = world.ingress("a").prefix("a.test/", "web").annotated("affinity", "cookie");
+    world.apply(ingress).await;
+    let request = hawser.get("http://a.test/");
+    let cookie = eventually("a cookie is set", async || {
+        request.send().await.header("set-cookie").map(str::to_owned).ok_or(String::new())
+    })
+    .await;
+    let other = Pod::start("other").await;
+    world.apply(slice_at("web", [pinned.ip, other.ip])).await;
+    request.until("other").await;
+    pinned.stop();
+    let request = request.header("cookie", cookie.split(';').next().unwrap());
+    request.until("other").await;
+    until_equal("the ejected pods", 1.0, async || hawser.metric(EJECTED).await).await;
+    assert_eq!(request.header("user-agent", "later").outcome().await, "other");
+    assert!(hawser.logs_access(&["\"later\""]).await.contains("retries=0"));
+    assert_eq!(hawser.metric("hawser_reloads_total{reason=\"command_failed\"}").await, 0.0);
+}
+
+#[tokio::test]
+async fn a_pod_that_fails_its_tls_handshake_is_probed_with_tls() {
+    let (world, hawser, pod) = crate::forwarding::plain_site(&[]).await;
+    let plain = TcpListener::bind((unused_address(), PORT)).await.unwrap();
+    world.apply(slice_at("web", [pod.ip, plain.local_addr().unwrap().ip()])).await;
+    let ingress = world.ingress("b").prefix("b.test/", "web");
+    world.apply(ingress.annotated("backend-protocol", "HTTPS")).await;
+    tokio::spawn(async move { while plain.accept().await.is_ok() {} });
+    eventually("a probe has failed its handshake", async || {
+        hawser.get("http://b.test/").outcome().await;
+        let state = hawser.runtime().ask("show stat -1 4 -1").await;
+        state.contains("L6RSP").then_some(()).ok_or(state)
+    })
+    .await;
+    assert_eq!(hawser.metric(EJECTED).await, 1.0);
 }
