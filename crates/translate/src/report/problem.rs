@@ -49,6 +49,8 @@ pub enum Effect {
     BrokenReference,
     /// The field has no effect, and everything else is served.
     Ignored,
+    /// The field has no effect, and no user could tell that from ingress-nginx.
+    Unnoticed,
 }
 
 /// These names appear in Events and metrics, so they never change.
@@ -86,7 +88,7 @@ impl Problem {
     pub fn is_refusal(&self) -> bool {
         match self.effect {
             Effect::NotServed | Effect::LostPath { .. } | Effect::Closed => true,
-            Effect::BrokenReference | Effect::Ignored => false,
+            Effect::BrokenReference | Effect::Ignored | Effect::Unnoticed => false,
         }
     }
 

@@ -100,7 +100,7 @@ impl From<&Problem> for Finding {
         let verdict = match problem.effect {
             Effect::NotServed | Effect::LostPath { .. } | Effect::Closed => Verdict::Refused,
             // ingress-nginx does no better with these.
-            Effect::BrokenReference => Verdict::Works,
+            Effect::BrokenReference | Effect::Unnoticed => Verdict::Works,
             Effect::Ignored => Verdict::Differs,
         };
         Self::new(
