@@ -1,38 +1,38 @@
 //! Hands each of HAProxy's questions to the part that answers it.
 
 use std::io;
-use std::path::PathBuf;
 
 use hawser_haproxy::RouteValue;
-use hawser_haproxy::spoe::{Argument, Message, Question, Variables, answer};
+use hawser_haproxy::spoe::{Argument, Message, Question, Variables, answer, reroute_answer};
 use hawser_model::policy::Auth;
-use hawser_model::script::{Effects, Status};
-use hawser_model::{Policy, Request, Shared};
+use hawser_model::script::{Effects, Run, Script, Status};
+use hawser_model::{Digest, Policy, Request, Shared};
 
 use crate::budget::Budget;
 use crate::cpu_pool::{CpuPool, Work};
 use crate::registry::PolicyRegistry;
 use crate::waits::Waits;
-use crate::{basic, client, external, mirror, pages, patterns};
+use crate::{basic, client, external, mirror, patterns};
 
 pub struct Agent {
     policies: PolicyRegistry,
-    waits: Waits,
+    pub(crate) waits: Waits,
     cpu: CpuPool,
     basic: basic::PasswordChecker,
     external: external::AuthClient,
-    mirrors: mirror::Mirrors,
-    pages: pages::Pages,
+    pub(crate) mirrors: mirror::Mirrors,
+}
+
+/// A request after its scripts, with the policy of the route that they have led to.
+pub struct Routed {
+    pub run: Run,
+    pub policy: Shared<Policy>,
+    /// Some pattern could take milliseconds.
+    pub may_be_slow: bool,
 }
 
 impl Agent {
-    /// `exit` is the socket through which the agent reaches backends.
-    pub fn new(
-        policies: PolicyRegistry,
-        waits: Waits,
-        budget: Budget,
-        exit: PathBuf,
-    ) -> io::Result<Self> {
+    pub fn new(policies: PolicyRegistry, waits: Waits, budget: Budget) -> io::Result<Self> {
         let clients = client::Clients::new()?;
         Ok(Self {
             policies,
@@ -41,39 +41,76 @@ impl Agent {
             basic: basic::PasswordChecker::default(),
             external: external::AuthClient::new(clients.clone(), budget.auth),
             mirrors: mirror::Mirrors::new(clients, budget.side_requests),
-            pages: pages::Pages::new(exit, budget.side_requests),
         })
     }
 
-    /// `None` sets no variable. HAProxy then answers 503 if it asked about a script or about auth.
+    /// `None` sets no variable. HAProxy then answers 503, unless it asked for a mirror.
     pub async fn answer(&self, message: &Message) -> Option<Variables> {
         let _wait = self.waits.begin();
-        let policy = || self.policies.get(message.policy()?);
         let route = message.route();
         let route = RouteValue::parse(&route);
         let tenant = route.namespace;
+        let routed = async || self.run(message.policy()?, message.request()?, tenant).await;
         Some(match message.question {
             Question::Route => self.route(message).await?,
-            Question::Script => {
-                answer(&self.script(&*policy()?, message.request()?, tenant).await?, "rule")
+            Question::Script | Question::Reroute => {
+                let Routed { run, may_be_slow, .. } = routed().await?;
+                let table = self.policies.get(message.policy()?)?.reroute.clone();
+                let finish = move || match &table {
+                    Some(table) => Some(reroute_answer(table, run.route()?, &run.effects())),
+                    None => Some(answer(&run.effects(), "rule")),
+                };
+                self.compute(may_be_slow, tenant, finish).await??
             }
             Question::Auth => {
-                let effects =
-                    self.auth(policy()?.auth.as_ref()?, &message.request()?, tenant).await?;
+                // A script that reads the clock could choose another route this time, so HAProxy names it.
+                let auth = self.policies.get(message.final_policy()?)?.auth.clone()?;
+                let effects = self.auth(&auth, routed().await?, &route).await?;
                 let status = effects.answer.as_ref().map(|answer| answer.status);
                 let has_failed = status == Some(Status::INTERNAL_ERROR);
                 answer(&effects, if has_failed { "auth_failed" } else { "unauthorized" })
             }
-            Question::Page => {
-                let policy = policy()?;
-                let pages = policy.error_pages.as_ref()?;
-                answer(&self.pages.fetch(pages, &route, message).await?, "page")
-            }
             Question::Mirror => {
-                self.mirrors.send(policy()?.mirror.as_ref()?, message, tenant);
+                let Routed { run, policy, .. } = routed().await?;
+                self.mirrors.send(policy.mirror.as_ref()?, &run.scope, Default::default(), tenant);
                 return None;
             }
         })
+    }
+
+    /// Runs the scripts of the policy that a request met first.
+    pub(crate) async fn run(
+        &self,
+        entry: Digest,
+        request: Request,
+        tenant: &str,
+    ) -> Option<Routed> {
+        let entry = self.policies.get(entry)?;
+        let may_be_slow =
+            entry.reroute.is_some() || entry.script.as_ref().is_some_and(|it| it.may_be_slow());
+        let run = move || {
+            let run = match (&entry.reroute, &entry.script) {
+                (Some(table), _) => Run::of_table(table, request),
+                (None, script) => {
+                    Run::of_script(script.as_deref().unwrap_or(&Script::default()), request)
+                }
+            };
+            let chosen = run.route().map(|route| {
+                route.policy.clone().unwrap_or_else(|| Shared::new(Policy::default()))
+            });
+            Routed { run, policy: chosen.unwrap_or(entry), may_be_slow }
+        };
+        self.compute(may_be_slow, tenant, run).await
+    }
+
+    /// Returns `None` if the work may be slow, and the tenant has too much of that waiting.
+    pub(crate) async fn compute<T: Send + 'static>(
+        &self,
+        may_be_slow: bool,
+        tenant: &str,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Option<T> {
+        if may_be_slow { self.cpu.run(Work::Matching, tenant, work).await } else { Some(work()) }
     }
 
     async fn route(&self, message: &Message) -> Option<Variables> {
@@ -83,30 +120,45 @@ impl Agent {
         self.cpu.run(Work::Matching, &tenant, move || patterns::choose(&table, &path)).await?
     }
 
-    async fn script(&self, policy: &Policy, request: Request, tenant: &str) -> Option<Effects> {
-        let script = policy.script.clone()?;
-        if !script.may_be_slow() {
-            return Some(script.run(&request));
-        }
-        self.cpu.run(Work::Matching, tenant, move || script.run(&request)).await
-    }
-
-    async fn auth(&self, auth: &Shared<Auth>, request: &Request, tenant: &str) -> Option<Effects> {
+    async fn auth(
+        &self,
+        auth: &Shared<Auth>,
+        routed: Routed,
+        route: &RouteValue<'_>,
+    ) -> Option<Effects> {
+        let (Routed { run, .. }, tenant) = (routed, route.namespace);
         let mut refusal = None;
         if let Some(basic) = &auth.basic {
-            match self.basic.admits(basic, request, tenant, &self.cpu).await? {
+            let request = run.scope.request.clone();
+            let mut challenge = basic::challenge(basic);
+            challenge.answer = auth
+                .external
+                .as_ref()
+                .and_then(|it| external::sign_in(it, &run))
+                .or(challenge.answer);
+            match self.basic.admits(basic, &request, tenant, &self.cpu).await? {
                 true if auth.satisfy_any => return Some(Effects::default()),
                 true => {}
-                false if auth.satisfy_any => refusal = Some(basic::challenge(basic)),
-                false => return Some(basic::challenge(basic)),
+                false if auth.satisfy_any => refusal = Some((challenge, basic)),
+                false => return Some(challenge),
             }
         }
-        let Some(external) = &auth.external else { return Some(refusal.unwrap_or_default()) };
-        let effects = self.external.ask(auth.digest(), external, request, tenant).await;
-        // If a password alone would admit the client, the answer is 401, unless auth-signin
-        // redirects it.
+        let Some(external) = &auth.external else {
+            return Some(refusal.map(|(challenge, _)| challenge).unwrap_or_default());
+        };
+        let (script, may_be_slow) =
+            (external.script.clone(), external.script.as_ref().is_some_and(|it| it.may_be_slow()));
+        let prepare =
+            move || (script.map(|script| run.nested(&script).effects()).unwrap_or_default(), run);
+        let (of_snippet, run) = self.compute(may_be_slow, tenant, prepare).await?;
+        let effects = self.external.ask(auth.digest(), external, run, of_snippet, route).await;
+        // If a password alone would admit the client, the answer is 401, unless auth-signin redirects it.
         let is_plain_refusal =
             effects.answer.as_ref().is_some_and(|answer| answer.location.is_none());
-        Some(refusal.filter(|_| is_plain_refusal).unwrap_or(effects))
+        Some(
+            refusal
+                .filter(|_| is_plain_refusal)
+                .map_or(effects, |(_, basic)| basic::challenge(basic)),
+        )
     }
 }

@@ -19,11 +19,11 @@ pub struct Share {
 pub struct Budget {
     /// Requests that are open to auth services.
     pub auth: Share,
-    /// The same for mirrors, and again for error pages.
+    /// The same for mirrors. As many again are left for the requests that the rules find spare room for.
     pub side_requests: Share,
     /// Requests in the relay, which take two descriptors each.
     pub relayed: Share,
-    /// Relayed bodies of which up to 1 MiB is held.
+    /// The MiB of relayed bodies that are held.
     pub held_bodies: Share,
 }
 

@@ -65,12 +65,22 @@ impl Clients {
 }
 
 /// The client's headers, as far as they belong in another request.
-pub fn copied_headers(request: &hawser_model::Request) -> HeaderMap {
-    let is_copied = |name: &str| {
-        !HeaderName::is_framing(name) && !name.contains('_') && !["host", "expect"].contains(&name)
-    };
-    let copied = request.headers.iter().filter(|(name, _)| is_copied(name));
-    copied
+pub fn copied_headers<'a>(headers: impl Iterator<Item = &'a (String, Vec<u8>)>) -> HeaderMap {
+    header_map(headers.filter(|(name, _)| {
+        !HeaderName::is_framing(name) && !["host", "expect"].contains(&name.as_str())
+    }))
+}
+
+/// A copy, which does not keep the connection's whole buffer alive.
+pub fn listed_headers(headers: &HeaderMap) -> Vec<(String, Vec<u8>)> {
+    headers
+        .iter()
+        .map(|(name, value)| (name.as_str().to_owned(), value.as_bytes().to_vec()))
+        .collect()
+}
+
+pub fn header_map<'a>(headers: impl Iterator<Item = &'a (String, Vec<u8>)>) -> HeaderMap {
+    headers
         .filter_map(|(name, value)| {
             Some((name.parse().ok()?, HeaderValue::from_bytes(value).ok()?))
         })

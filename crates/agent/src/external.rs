@@ -1,20 +1,21 @@
 //! Asks an auth service about a request.
 
 use std::error::Error;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use hawser_model::policy::{ExternalAuth, ForwardedHeader};
-use hawser_model::script::{Effects, Scope, Status};
-use hawser_model::{Digest, HeaderName, Request};
-use http::{HeaderMap, HeaderValue, Uri, header};
+use hawser_haproxy::RouteValue;
+use hawser_model::policy::ExternalAuth;
+use hawser_model::script::{Answer, Edits, Effects, Run, Status};
+use hawser_model::{Digest, HeaderName, Response};
+use http::{HeaderMap, Uri, header};
 use http_body_util::{BodyExt, Full, Limited};
 use moka::sync::Cache;
 use tokio::time::timeout;
 use tracing::warn;
 
+use crate::auth_cache::Answers;
 use crate::budget::Share;
-use crate::client::{Clients, copied_headers};
+use crate::client::{Clients, copied_headers, listed_headers};
 use crate::limiter::Limiter;
 
 /// With the waits in the queues, this stays within `timeout processing` in `templates/agent.cfg`.
@@ -24,7 +25,7 @@ const DEADLINE: Duration = Duration::from_secs(45);
 const MAX_PER_SERVICE: usize = 256;
 
 const MAX_WAITING: usize = 1024;
-const MAX_CACHE_BYTES: u64 = 16 << 20;
+
 /// An answer's body is read only so that its connection can be used again.
 const MAX_BODY_BYTES: usize = 64 << 10;
 const BODY_DEADLINE: Duration = Duration::from_millis(100);
@@ -36,23 +37,13 @@ pub struct AuthClient {
     clients: Clients,
     services: Limiter,
     tenants: Limiter,
-    cache: Cache<Digest, Arc<CachedAnswer>>,
+    cache: Answers,
     /// The services whose failure was logged within the last [`COMPLAINT_INTERVAL`].
     complained: Cache<Digest, ()>,
 }
 
-struct CachedAnswer {
-    status: u16,
-    headers: HeaderMap,
-    until: Instant,
-}
-
 impl AuthClient {
     pub fn new(clients: Clients, share: Share) -> Self {
-        // Roughly the bytes in memory, with the overhead of each header and of the entry.
-        let weigh = |_: &Digest, it: &Arc<CachedAnswer>| {
-            it.headers.iter().map(|(_, value)| 100 + value.len() as u32).sum::<u32>() + 300
-        };
         Self {
             clients,
             services: Limiter::new(
@@ -60,11 +51,7 @@ impl AuthClient {
                 MAX_WAITING,
             ),
             tenants: Limiter::of_share(share, MAX_WAITING),
-            cache: Cache::builder()
-                .weigher(weigh)
-                .max_capacity(MAX_CACHE_BYTES)
-                .time_to_live(Duration::from_secs(86_400))
-                .build(),
+            cache: Answers::default(),
             complained: Cache::builder()
                 .max_capacity(1000)
                 .time_to_live(COMPLAINT_INTERVAL)
@@ -72,73 +59,62 @@ impl AuthClient {
         }
     }
 
+    /// `of_snippet` is what the auth snippet has made of the request.
     pub async fn ask(
         &self,
         version: Digest,
         auth: &ExternalAuth,
-        request: &Request,
-        tenant: &str,
+        mut run: Run,
+        of_snippet: Effects,
+        route: &RouteValue<'_>,
     ) -> Effects {
-        let scope = Scope::new(request);
-        let cached = auth.cache.as_ref().map(|cache| {
-            (cache, Digest::of(&(version, tenant, request.host(), cache.key.expand(&scope))))
+        let (tenant, request) = (route.namespace, run.scope.request.clone());
+        // A service may judge by the URL, so an answer for one rule never counts for another.
+        let place = (version, tenant, route.name, route.path, request.host());
+        let cached = auth
+            .cache
+            .as_ref()
+            .map(|cache| (cache, Digest::of(&(place, cache.key.expand(&run.scope)))));
+        let of_return = of_snippet
+            .answer
+            .map(|answer| Response { status: answer.status.code(), ..Response::default() });
+        let known = of_return.or_else(|| self.cache.get(cached?.1, &request));
+        let question = question(auth, &run, &of_snippet.request);
+        let ask = async {
+            let response = self.exchange(version, auth, question?, tenant).await?;
+            cached
+                .iter()
+                .for_each(|(cache, key)| self.cache.offer(*key, cache, &request, &response));
+            Ok(response)
+        };
+        let outcome = match known {
+            Some(response) => Ok(response),
+            None => timeout(DEADLINE, ask)
+                .await
+                .unwrap_or_else(|_| Err("it did not answer in time".into())),
+        };
+        let outcome = outcome.and_then(|response: Response| match response.status {
+            200..300 | 401 | 403 => Ok(response),
+            status => {
+                Err(Failure::from(format!("it answered {status}, where 2xx, 401 or 403 is needed")))
+            }
         });
-        if let Some(known) = cached
-            .and_then(|(_, key)| self.cache.get(&key))
-            .filter(|known| known.until > Instant::now())
-        {
-            return effects_of(auth, &scope, known.status, &known.headers);
+        match outcome {
+            Ok(response) => effects_of(auth, &mut run, &response),
+            Err(failure) => {
+                self.complain(version, auth, tenant, failure.as_ref());
+                Effects::answering(Status::INTERNAL_ERROR)
+            }
         }
-        let outcome = timeout(DEADLINE, self.exchange(version, auth, &scope, tenant)).await;
-        let (status, mut headers) =
-            match outcome.unwrap_or_else(|_| Err("it did not answer in time".into())) {
-                Ok(answer) => answer,
-                Err(failure) => {
-                    self.complain(version, auth, tenant, failure.as_ref());
-                    return Effects::answering(Status::INTERNAL_ERROR);
-                }
-            };
-        let effects = effects_of(auth, &scope, status, &headers);
-        if let Some((cache, key)) = cached
-            && let Some((_, lifetime)) =
-                cache.lifetimes.iter().find(|(listed, _)| listed.is_none_or(|it| it == status))
-        {
-            // Another client may share the key, and must not get this one's session.
-            headers.remove(header::SET_COOKIE);
-            // Copied, since each value keeps the connection's whole buffer alive.
-            let copies = headers.iter().filter_map(|(name, value)| {
-                Some((name.clone(), HeaderValue::from_bytes(value.as_bytes()).ok()?))
-            });
-            self.cache.insert(
-                key,
-                Arc::new(CachedAnswer {
-                    status,
-                    headers: copies.collect(),
-                    until: Instant::now() + *lifetime,
-                }),
-            );
-        }
-        effects
     }
 
     async fn exchange(
         &self,
         version: Digest,
         auth: &ExternalAuth,
-        scope: &Scope<'_>,
+        (url, headers): (Uri, HeaderMap),
         tenant: &str,
-    ) -> Result<(u16, HeaderMap), Failure> {
-        let url: Uri = auth.url.url(scope).parse()?;
-        let mut headers = copied_headers(scope.request);
-        headers.insert(header::HOST, url.host().unwrap_or_default().parse()?);
-        for (name, value) in &auth.headers {
-            match value.header(scope) {
-                value if value.is_empty() => headers.remove(name.as_str()),
-                value => {
-                    headers.insert(http::HeaderName::try_from(name.as_str())?, value.try_into()?)
-                }
-            };
-        }
+    ) -> Result<Response, Failure> {
         const BUSY: &str = "too many requests are waiting for it";
         let _service = self.services.acquire(&format!("{tenant}/{version}")).await.ok_or(BUSY)?;
         let _tenant = self.tenants.acquire(tenant).await.ok_or(BUSY)?;
@@ -155,10 +131,11 @@ impl AuthClient {
         };
         let (head, body) = answer.into_parts();
         let _ = timeout(BODY_DEADLINE, Limited::new(body, MAX_BODY_BYTES).collect()).await;
-        match head.status.as_u16() {
-            status @ (200..300 | 401 | 403) => Ok((status, head.headers)),
-            status => Err(format!("it answered {status}, where 2xx, 401 or 403 is needed").into()),
-        }
+        Ok(Response {
+            status: head.status.as_u16(),
+            headers: listed_headers(&head.headers),
+            ..Response::default()
+        })
     }
 
     fn complain(
@@ -180,36 +157,44 @@ impl AuthClient {
     }
 }
 
+fn question(
+    auth: &ExternalAuth,
+    run: &Run,
+    of_snippet: &Edits,
+) -> Result<(Uri, HeaderMap), Failure> {
+    let url: Uri = auth.url.url(&run.scope).parse()?;
+    let mut headers = copied_headers(run.scope.request.headers.iter());
+    headers.insert(header::HOST, url.host().unwrap_or_default().parse()?);
+    let own = auth.headers.iter().map(|(name, value)| (name.clone(), value.header(&run.scope)));
+    let removed = of_snippet.remove.iter().map(|name| (name.clone(), Vec::new()));
+    for (name, value) in own.chain(removed).chain(of_snippet.set.clone()) {
+        match value.is_empty() {
+            true => headers.remove(name.as_str()),
+            false => headers.insert(http::HeaderName::try_from(name.as_str())?, value.try_into()?),
+        };
+    }
+    run.scope.checked((url, headers)).map_err(|_| "a map's pattern backtracks too much".into())
+}
+
+/// The redirect that takes the place of a 401.
+pub fn sign_in(auth: &ExternalAuth, run: &Run) -> Option<Answer> {
+    let url = auth.sign_in.as_ref()?.url(&run.scope);
+    Some(Answer::redirect(Status::FOUND, run.scope.absolute(url)))
+}
+
 /// What the auth service's answer means for the request.
-fn effects_of(auth: &ExternalAuth, scope: &Scope, status: u16, headers: &HeaderMap) -> Effects {
-    let all = |name: &str| Vec::from_iter(headers.get_all(name).iter().map(HeaderValue::as_bytes));
-    let mut effects = match (status, &auth.sign_in) {
-        (200..300, _) => Effects::default(),
-        (401, Some(sign_in)) => {
-            let mut effects = Effects::answering(Status::FOUND);
-            if let Some(answer) = &mut effects.answer {
-                answer.location = Some(sign_in.url(scope));
-            }
-            effects
-        }
-        (401, None) => Effects::answering(Status::UNAUTHORIZED),
-        _ => Effects::answering(Status::FORBIDDEN),
+fn effects_of(auth: &ExternalAuth, run: &mut Run, answer: &Response) -> Effects {
+    let (mut effects, status) = (run.take_auth(answer), answer.status);
+    effects.answer = match status {
+        200..300 => None,
+        401 => sign_in(auth, run).or(Some(Answer::bare(Status::UNAUTHORIZED))),
+        _ => Some(Answer::bare(Status::FORBIDDEN)),
     };
-    if effects.answer.is_none() {
-        for ForwardedHeader { from, to, prefix } in &auth.forwarded_headers {
-            let value = all(from.as_str()).join(&b", "[..]);
-            effects.request.put(
-                to,
-                if value.is_empty() {
-                    value
-                } else {
-                    [prefix.as_str().as_bytes(), &value].concat()
-                },
-            );
-        }
+    for name in auth.forwarded_headers.iter().filter(|_| effects.answer.is_none()) {
+        effects.request.put(name, answer.header(name.as_str()));
     }
     let each = |name: &'static str| {
-        all(name).into_iter().map(move |value| (HeaderName::known(name), value.to_vec()))
+        answer.lines(name).map(move |value| (HeaderName::known(name), value.to_vec()))
     };
     let response = &mut effects.response;
     response

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use hawser_haproxy::spoe::{Argument, Message};
+
 use hawser_model::policy::Mirror;
 use hawser_model::script::Scope;
 use http::{Uri, header};
@@ -30,26 +30,17 @@ impl Mirrors {
         Self { clients, tenants: Limiter::of_share(share.at_most(MAX_PER_TENANT), 0) }
     }
 
-    /// Nothing is sent when the mirror is behind, or when the body is not all there.
-    pub fn send(&self, mirror: &Mirror, message: &Message, tenant: &str) -> Option<()> {
-        let request = message.request()?;
-        let body = if mirror.with_body { message.argument(Argument::Body) } else { &[] };
-        let length = request.header("content-length").unwrap_or(b"0");
-        if mirror.with_body
-            && (message.argument(Argument::Unsized) == b"1"
-                || length != body.len().to_string().as_bytes())
-        {
-            return None;
-        }
-        let scope = Scope::new(&request);
-        let url: Uri = mirror.url.url(&scope).parse().ok()?;
-        let host = mirror.host.as_ref().map_or(url.host()?.into(), |host| host.header(&scope));
+    /// Nothing is sent when the mirror is behind.
+    pub fn send(&self, mirror: &Mirror, scope: &Scope, body: Bytes, tenant: &str) -> Option<()> {
+        let request = &scope.request;
+        let url: Uri = mirror.url.url(scope).parse().ok()?;
+        let host = mirror.host.as_ref().map_or(url.host()?.into(), |host| host.header(scope));
         let mut copy = http::Request::builder()
             .method(request.method.as_str())
             .uri(url)
-            .body(Full::new(Bytes::copy_from_slice(body)))
+            .body(Full::new(body))
             .ok()?;
-        *copy.headers_mut() = copied_headers(&request);
+        *copy.headers_mut() = copied_headers(request.client_headers());
         copy.headers_mut().insert(header::HOST, host.try_into().ok()?);
         let (permit, answer) =
             (self.tenants.try_acquire(tenant)?, self.clients.get(mirror.allow_local).request(copy));

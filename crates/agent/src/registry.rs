@@ -125,6 +125,7 @@ fn needs_agent(policy: &Policy) -> bool {
         auth,
         mirror,
         error_pages,
+        reroute,
         client_check: _,
         header_limit: _,
         header_room: _,
@@ -147,5 +148,9 @@ fn needs_agent(policy: &Policy) -> bool {
         throttle: _,
         unlogged: _,
     } = policy;
-    script.is_some() || auth.is_some() || mirror.is_some() || error_pages.is_some()
+    reroute.is_some()
+        || script.is_some()
+        || auth.is_some()
+        || mirror.is_some()
+        || error_pages.is_some()
 }

@@ -45,10 +45,9 @@ pub fn start(sockets: Sockets, capacity: &Capacity) -> io::Result<Handle> {
     let (policies, waits, budget) =
         (PolicyRegistry::default(), Waits::default(), Budget::take(capacity));
     let mut socket = Socket::bind(sockets.agent)?;
-    let agent =
-        Arc::new(Agent::new(policies.clone(), waits.clone(), budget, sockets.exit.clone())?);
+    let agent = Arc::new(Agent::new(policies.clone(), waits.clone(), budget)?);
     runtime
-        .spawn(Relay::new(sockets.exit, budget, waits.clone()).serve(Socket::bind(sockets.relay)?));
+        .spawn(Relay::new(sockets.exit, budget, agent.clone()).serve(Socket::bind(sockets.relay)?));
     drop(entered);
     // HAProxy's own limit on connections bounds the questions.
     let serve = async move {

@@ -42,6 +42,8 @@ pub struct BackendTls {
     pub name: Option<HostName>,
     /// Whether `name` is also sent as the SNI.
     pub send_name: bool,
+    /// The request's host is sent as the SNI, and takes the place of `name`.
+    pub send_host: bool,
     pub versions: Option<(TlsVersion, TlsVersion)>,
     pub ciphers: Option<Ciphers>,
 }
@@ -54,6 +56,8 @@ pub enum Balance {
     Hash,
     /// By the route's [`crate::policy::Affinity`].
     Cookie,
+    /// The same, where other Services get the cookie too. One that names no pod here is hashed.
+    SharedCookie,
 }
 
 /// When a failed request is tried again. Only a few combinations exist, so that the proxy can hold
@@ -110,7 +114,16 @@ impl BackendMode {
 }
 
 impl Balance {
-    pub const ALL: [Self; 4] = [Self::RoundRobin, Self::LeastBusy, Self::Hash, Self::Cookie];
+    pub const ALL: [Self; 5] =
+        [Self::RoundRobin, Self::LeastBusy, Self::Hash, Self::Cookie, Self::SharedCookie];
+
+    pub fn is_sticky(self) -> bool {
+        matches!(self, Self::Cookie | Self::SharedCookie)
+    }
+
+    pub fn is_hashed(self) -> bool {
+        matches!(self, Self::Hash | Self::SharedCookie)
+    }
 }
 
 impl Retry {

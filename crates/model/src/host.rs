@@ -5,12 +5,13 @@ use std::fmt;
 
 use crate::backend::BackendId;
 use crate::certificate::{CaBundle, CertificateId};
-use crate::ciphers::Ciphers;
+use crate::ciphers::{Ciphers, TlsVersion};
 use crate::host_name::HostName;
 use crate::path::PathMatch;
 use crate::pattern::{Pattern, TooComplex};
 use crate::pattern_table::PatternTable;
 use crate::route::Route;
+use crate::route_table::RouteTable;
 use crate::shared::Shared;
 
 /// Names a set of hosts that listeners serve. The same host name may be in several tables, with
@@ -53,6 +54,10 @@ pub struct Host {
     /// what happens to a client that has none.
     pub client_ca: Option<Shared<CaBundle>>,
     pub ciphers: Option<Ciphers>,
+    /// The oldest and the newest version, within those of the settings.
+    pub tls_versions: Option<(TlsVersion, TlsVersion)>,
+    /// A wildcard that also takes names with more labels in front, if nothing else does.
+    pub covers_any_depth: bool,
     /// TLS connections that name this host go to this backend without being decrypted.
     pub passthrough: Option<Box<BackendId>>,
 }
@@ -73,9 +78,23 @@ pub enum Rule<'a> {
 }
 
 impl Host {
+    /// Every route that may serve a request.
     pub fn all_routes(&self) -> impl Iterator<Item = &Route> {
+        let rerouted = self.route_table();
+        // The table has each route, and the host has some only as stand-ins that lead to it.
+        let listed = self.listed_routes().filter(|route| route.route_table().is_some());
+        let own = rerouted.is_none().then(|| self.listed_routes());
+        let of_table = rerouted.map(|table| table.all_routes().chain(listed));
+        own.into_iter().flatten().chain(of_table.into_iter().flatten())
+    }
+
+    fn listed_routes(&self) -> impl Iterator<Item = &Route> {
         let of_patterns = self.patterns.iter().flat_map(|table| table.routes());
         self.routes.iter().map(|(_, route)| route).chain(of_patterns.map(|entry| &entry.route))
+    }
+
+    fn route_table(&self) -> Option<&RouteTable> {
+        self.listed_routes().find_map(Route::route_table)
     }
 
     pub fn backends(&self) -> impl Iterator<Item = &BackendId> {
@@ -84,27 +103,34 @@ impl Host {
 
     /// Every route that matches a normalised path, with the winner first.
     pub fn candidates(&self, path: &[u8]) -> Result<Vec<Candidate<'_>>, TooComplex> {
-        let mut matching: Vec<_> =
-            self.routes.iter().filter(|(rule, _)| rule.matches(path)).collect();
-        matching.sort_by_key(|(rule, _)| Reverse(rule.path().len()));
-        let (exact, prefixes): (Vec<_>, Vec<_>) =
-            matching.into_iter().partition(|(rule, _)| matches!(rule, PathMatch::Exact(_)));
-        let mut found: Vec<_> = exact.into_iter().map(Candidate::by_path).collect();
-        for entry in self.patterns.iter().flat_map(|table| table.routes()) {
-            match entry.pattern.captures(path) {
-                Ok(Some(groups)) => found.push(Candidate {
-                    rule: Rule::Pattern(&entry.pattern),
-                    route: &entry.route,
-                    rewritten: entry.rewrite.as_ref().map(|rewrite| rewrite.apply(&groups)),
-                }),
-                // This pattern might have won, so no later route may take the request.
-                Err(error) if found.is_empty() => return Err(error),
-                Ok(None) | Err(_) => {}
-            }
-        }
-        found.extend(prefixes.into_iter().map(Candidate::by_path));
-        Ok(found)
+        candidates(&self.routes, self.patterns.as_deref(), path)
     }
+}
+
+pub(crate) fn candidates<'a>(
+    routes: &'a [(PathMatch, Route)],
+    patterns: Option<&'a PatternTable>,
+    path: &[u8],
+) -> Result<Vec<Candidate<'a>>, TooComplex> {
+    let mut matching: Vec<_> = routes.iter().filter(|(rule, _)| rule.matches(path)).collect();
+    matching.sort_by_key(|(rule, _)| Reverse(rule.path().len()));
+    let (exact, prefixes): (Vec<_>, Vec<_>) =
+        matching.into_iter().partition(|(rule, _)| matches!(rule, PathMatch::Exact(_)));
+    let mut found: Vec<_> = exact.into_iter().map(Candidate::by_path).collect();
+    for entry in patterns.iter().flat_map(|table| table.routes()) {
+        match entry.pattern.captures(path) {
+            Ok(Some(groups)) => found.push(Candidate {
+                rule: Rule::Pattern(&entry.pattern),
+                route: &entry.route,
+                rewritten: entry.rewrite.as_ref().map(|rewrite| rewrite.apply(&groups)),
+            }),
+            // This pattern might have won, so no later route may take the request.
+            Err(error) if found.is_empty() => return Err(error),
+            Ok(None) | Err(_) => {}
+        }
+    }
+    found.extend(prefixes.into_iter().map(Candidate::by_path));
+    Ok(found)
 }
 
 impl<'a> Candidate<'a> {

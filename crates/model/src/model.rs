@@ -23,6 +23,9 @@ pub struct Model {
 }
 
 impl Model {
+    /// The most labels that the `*` of a host with `covers_any_depth` stands for.
+    pub const MAX_WILDCARD_DEPTH: usize = 6;
+
     /// The host of a table that serves requests for `name`: the host of that name, else the wildcard
     /// above it, else the catch-all.
     pub fn host_for(&self, table: HostTable, name: &str) -> Option<(&HostId, &Arc<Host>)> {
@@ -30,8 +33,14 @@ impl Model {
             .split_once('.')
             .filter(|(label, _)| !label.is_empty())
             .and_then(|(_, parent)| format!("*.{parent}").parse().ok());
-        let names = [name.parse().ok(), wildcard, Some(HostName::catch_all())];
-        names.into_iter().flatten().find_map(|name| self.hosts.get_key_value(&table.host(name)))
+        let find = |name: Option<HostName>| self.hosts.get_key_value(&table.host(name?));
+        let mut distant = (2..=Self::MAX_WILDCARD_DEPTH).filter_map(|depth| {
+            let parent = name.splitn(depth + 1, '.').nth(depth)?;
+            find(format!("*.{parent}").parse().ok()).filter(|(_, host)| host.covers_any_depth)
+        });
+        (find(name.parse().ok()).or_else(|| find(wildcard)))
+            .or_else(|| distant.next())
+            .or_else(|| find(Some(HostName::catch_all())))
     }
 
     /// The exact hosts of the same table that a wildcard would match.

@@ -41,6 +41,15 @@ impl PatternTable {
         Some(Self { host, routes, guard: Some(guard).filter(|guard| !guard.is_empty()) })
     }
 
+    /// The same patterns with other routes, which rewrite nothing where `replace` gives one.
+    pub fn replacing_routes(&self, replace: impl Fn(&Route) -> Option<Route>) -> Self {
+        let entry = |entry: &PatternRoute| match replace(&entry.route) {
+            Some(route) => PatternRoute { pattern: entry.pattern.clone(), route, rewrite: None },
+            None => entry.clone(),
+        };
+        Self { routes: self.routes.iter().map(entry).collect(), ..self.clone() }
+    }
+
     pub fn host(&self) -> &HostName {
         &self.host
     }

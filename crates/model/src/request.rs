@@ -1,5 +1,6 @@
 //! A request as scripts and auth see it.
 
+use std::collections::BTreeMap;
 use std::net::IpAddr;
 use std::time::SystemTime;
 
@@ -24,13 +25,52 @@ pub struct Request {
     /// The headers as the backend would get them, but with `Host` as it was sent. Names are in
     /// lower case.
     pub headers: Vec<(String, Vec<u8>)>,
-    /// What the client put in `X-Forwarded-Proto`.
-    pub claimed_scheme: Vec<u8>,
-    /// The subject of the client's certificate, where the host asks for one.
-    pub subject: Vec<u8>,
-    /// Whether that certificate is trusted, in the words of `$ssl_client_verify`.
-    pub verification: Vec<u8>,
+    /// The client's own copies of [`Self::SET_BY_PROXY`].
+    pub sent: Vec<(String, Vec<u8>)>,
+    /// Only those that are known, and only for a policy that reads some.
+    pub facts: BTreeMap<Fact, Vec<u8>>,
     pub time: SystemTime,
+}
+
+/// What the proxy knows of a request's connection. The client's certificate counts only where the
+/// host asks for one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Fact {
+    /// Such as `HTTP/1.1`.
+    Protocol,
+    ClientPort,
+    /// The address that connected, which may be a proxy's.
+    Peer,
+    ServerAddress,
+    TlsProtocol,
+    TlsCipher,
+    Sni,
+    /// `SUCCESS`, or `FAILED:` and the reason.
+    Verification,
+    Subject,
+    Issuer,
+    Serial,
+    Fingerprint,
+    /// DER in Base64.
+    Certificate,
+}
+
+impl Fact {
+    pub const ALL: [Self; 13] = [
+        Self::Protocol,
+        Self::ClientPort,
+        Self::Peer,
+        Self::ServerAddress,
+        Self::TlsProtocol,
+        Self::TlsCipher,
+        Self::Sni,
+        Self::Verification,
+        Self::Subject,
+        Self::Issuer,
+        Self::Serial,
+        Self::Fingerprint,
+        Self::Certificate,
+    ];
 }
 
 impl Request {
@@ -55,9 +95,8 @@ impl Request {
             target: target.to_vec(),
             client,
             headers: Vec::new(),
-            claimed_scheme: Vec::new(),
-            subject: Vec::new(),
-            verification: Vec::new(),
+            sent: Vec::new(),
+            facts: BTreeMap::new(),
             time: SystemTime::UNIX_EPOCH,
         }
     }
@@ -66,9 +105,24 @@ impl Request {
         self.headers.iter().find(|(it, _)| it == name).map(|(_, value)| value.as_slice())
     }
 
-    /// All the lines of a header as one list, as RFC 9110 has it.
+    /// The headers as the client sent them, without what the proxy has added.
+    pub fn client_headers(&self) -> impl Iterator<Item = &(String, Vec<u8>)> {
+        let untouched =
+            self.headers.iter().filter(|(name, _)| !Self::SET_BY_PROXY.contains(&name.as_str()));
+        untouched.chain(&self.sent)
+    }
+
+    /// Acts as if the client had sent this. An empty value removes the header.
+    pub fn set_client_header(&mut self, name: &str, value: Vec<u8>) {
+        let list =
+            if Self::SET_BY_PROXY.contains(&name) { &mut self.sent } else { &mut self.headers };
+        list.retain(|(other, _)| other != name);
+        list.extend((!value.is_empty()).then(|| (name.to_owned(), value)));
+    }
+
+    /// All the lines of a client's header as one list, as RFC 9110 has it.
     pub fn joined_header(&self, name: &str) -> Option<Vec<u8>> {
-        let lines = self.headers.iter().filter(|(other, _)| other == name);
+        let lines = self.client_headers().filter(|(other, _)| other == name);
         let values = Vec::from_iter(lines.map(|(_, value)| value.as_slice()));
         let separator: &[u8] = if name == "cookie" { b"; " } else { b", " };
         (!values.is_empty()).then(|| values.join(separator))
@@ -144,7 +198,10 @@ impl Request {
     }
 }
 
-fn find_pair<'a>(mut pairs: impl Iterator<Item = &'a [u8]>, name: &str) -> Option<&'a [u8]> {
+pub(crate) fn find_pair<'a>(
+    mut pairs: impl Iterator<Item = &'a [u8]>,
+    name: &str,
+) -> Option<&'a [u8]> {
     pairs.find_map(|pair| {
         let (key, rest) = pair.trim_ascii().split_at_checked(name.len())?;
         rest.strip_prefix(b"=").filter(|_| key.eq_ignore_ascii_case(name.as_bytes()))

@@ -1,4 +1,4 @@
-use crate::{BackendId, Origin, Policy, Shared, UrlPath};
+use crate::{BackendId, Origin, Policy, RouteTable, Shared, UrlPath};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Route {
@@ -23,6 +23,11 @@ pub enum Target {
 }
 
 impl Route {
+    /// `Some` if this route only stands in for one that a script is to choose.
+    pub fn route_table(&self) -> Option<&RouteTable> {
+        self.policy.as_ref()?.reroute.as_deref()
+    }
+
     pub fn backend(&self) -> Option<&BackendId> {
         match &self.target {
             Target::Backend(id) => Some(id),

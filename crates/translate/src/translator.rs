@@ -6,7 +6,6 @@ use std::sync::Arc;
 use hawser_model::{
     BackendId, CertificateId, HostName, HostTable, Listeners, Model, Name, QualifiedName, Touched,
 };
-use hawser_nginx::catalogue::Entry;
 
 use crate::change::Change;
 use crate::config_map::{self, GlobalConfig};
@@ -103,7 +102,7 @@ impl Translator {
         self.ingresses.all_ours()
     }
 
-    pub fn differing_settings(&self) -> impl Iterator<Item = &'static Entry> {
+    pub fn differing_settings(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
         self.config.differing()
     }
 

@@ -1,77 +1,54 @@
 use std::convert::Infallible;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::Instant;
 
 use bytes::Bytes;
-use hawser_haproxy::ProxyError;
-use hawser_haproxy::spoe::Hop;
-use http::header::{CONNECTION, CONTENT_LENGTH, CONTENT_TYPE, EXPECT, TRANSFER_ENCODING, UPGRADE};
-use http::{HeaderValue, Request, Response, StatusCode};
-use http_body_util::combinators::BoxBody;
+use hawser_haproxy::spoe::{Context, Hop};
+use hawser_haproxy::{ProxyError, RouteValue};
+use http::header::{
+    ACCEPT_RANGES, CONNECTION, CONTENT_LENGTH, ETAG, EXPECT, LAST_MODIFIED, TRANSFER_ENCODING,
+    UPGRADE,
+};
+use http::request::Parts;
+use http::{HeaderValue, Request};
 use http_body_util::{BodyExt, Channel, Either, Full};
-use hyper::body::Incoming;
-use hyper::client::conn::http1::{self as client, SendRequest};
+use hyper::body::{Body, Incoming};
 use hyper::server::conn::http1 as server;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
-use tokio::net::UnixStream;
 use tokio::sync::oneshot;
-use tokio::time::timeout;
 
+use super::answers::{self, Answer, refusal};
 use super::body::{BodyError, CountedBody};
+use super::exit::{self, BUFFER_BYTES, MAX_HEADERS};
+use super::pages::Failed;
+use super::substitution::Substituted;
+use super::upload::{FREELY_HELD_BYTES, Held, MAX_HELD_BYTES};
+use crate::agent::{Agent, Routed};
 use crate::budget::Budget;
-use crate::limiter::{Limiter, Permit};
+use crate::client::{header_map, listed_headers};
+use crate::limiter::Limiter;
 use crate::socket::Socket;
-use crate::waits::Waits;
 
-/// A body that ends within this reaches the pod with a `Content-Length`.
-const MAX_HELD_BYTES: usize = 1 << 20;
-/// This much is held without a share, so the usual short body never waits for one.
-const FREELY_HELD_BYTES: usize = 32 << 10;
-/// A slower body is streamed from then on.
-const HOLD_DEADLINE: Duration = Duration::from_secs(60);
-const CONNECT_DEADLINE: Duration = Duration::from_secs(10);
 const MAX_WAITING: usize = 1024;
-/// Bounds both a message's headers and what a stalled connection holds.
-const BUFFER_BYTES: usize = 160 << 10;
-/// Above `tune.http.maxhdr` in `templates/parts/global.tera`.
-const MAX_HEADERS: usize = 320;
-
-type Upload = Either<Full<Bytes>, Channel<Bytes, BodyError>>;
-type Answer = Response<BoxBody<Bytes, hyper::Error>>;
 
 /// HAProxy's timeouts on both sides bound every wait that has none here.
 pub struct Relay {
     exit: PathBuf,
     requests: Limiter,
     held_bodies: Limiter,
-    waits: Waits,
-}
-
-/// The start of a body, or all of it.
-#[derive(Default)]
-struct Held {
-    bytes: Vec<u8>,
-    is_whole: bool,
-    permit: Option<Permit>,
-}
-
-/// The permit is given back when the last of the bytes has been sent.
-impl AsRef<[u8]> for Held {
-    fn as_ref(&self) -> &[u8] {
-        &self.bytes
-    }
+    agent: Arc<Agent>,
 }
 
 impl Relay {
-    pub fn new(exit: PathBuf, budget: Budget, waits: Waits) -> Self {
+    pub fn new(exit: PathBuf, budget: Budget, agent: Arc<Agent>) -> Self {
         Self {
             exit,
             // A request that waited would hold a descriptor too.
             requests: Limiter::of_share(budget.relayed, 0),
             held_bodies: Limiter::of_share(budget.held_bodies, MAX_WAITING),
-            waits,
+            agent,
         }
     }
 
@@ -88,19 +65,130 @@ impl Relay {
             let (stream, relay) = (TokioIo::new(socket.accept().await), relay.clone());
             let service = service_fn(move |request| {
                 let relay = relay.clone();
-                async move { Ok::<_, Infallible>(relay.forward(request).await.unwrap_or_else(refusal)) }
+                async move { Ok::<_, Infallible>(relay.handle(request).await.unwrap_or_else(refusal)) }
             });
             tokio::spawn(builder.serve_connection(stream, service));
         }
     }
 
-    async fn forward(&self, request: Request<Incoming>) -> Result<Answer, ProxyError> {
+    async fn handle(&self, request: Request<Incoming>) -> Result<Answer, ProxyError> {
         let (mut head, body) = request.into_parts();
         let hop = head.headers.get(Hop::HEADER).and_then(|value| Hop::parse(value.to_str().ok()?));
         let hop = hop.ok_or(ProxyError::Internal)?;
-        let mut body = CountedBody::new(body, hop.body_limit);
-        let wait = self.waits.begin();
-        let (permit, mut exit, held) = match self.prepare(&hop, &mut body).await {
+        let context = head.headers.remove(Context::HEADER).and_then(|value| {
+            let mut headers = listed_headers(&head.headers);
+            headers.retain(|(name, _)| name != Hop::HEADER);
+            Context::parse(value.as_bytes(), head.method.as_str(), headers)
+        });
+        for name in [CONNECTION, EXPECT, TRANSFER_ENCODING, UPGRADE] {
+            head.headers.remove(name);
+        }
+        let length = body.size_hint().exact();
+        let body = CountedBody::new(body, hop.body_limit);
+        let is_spare = context.as_ref().is_some_and(|context| context.is_spare);
+        let permit = (!is_spare).then(|| self.requests.try_acquire(&hop.namespace));
+        if let Some(None) = permit {
+            tokio::spawn(body.discard());
+            return Err(ProxyError::Overloaded);
+        }
+        let response = match context {
+            Some(context) => self.forward_and_edit(&hop, context, head, body, length).await?,
+            None => self.forward(&hop, head, body, length, !hop.stream, |_| ()).await?,
+        };
+        let keep_permit = move |frame| {
+            let _held_until_the_response_ends = &permit;
+            frame
+        };
+        Ok(response.map(|body| body.map_frame(keep_permit).boxed()))
+    }
+
+    async fn forward_and_edit(
+        &self,
+        hop: &Hop,
+        context: Context,
+        head: Parts,
+        body: CountedBody,
+        length: Option<u64>,
+    ) -> Result<Answer, ProxyError> {
+        let (started, tenant) = (Instant::now(), hop.namespace.as_str());
+        let wait = self.agent.waits.begin();
+        let routed = self
+            .agent
+            .run(context.entry, context.request, tenant)
+            .await
+            .ok_or(ProxyError::AgentFailed)?;
+        drop(wait);
+        // The agent has copied a request without a body already.
+        let has_body = length.is_none() || head.headers.contains_key(CONTENT_LENGTH);
+        let mirror = routed.policy.mirror.clone().filter(|mirror| mirror.with_body && has_body);
+        let (mut whole_body, scope) = (None, mirror.as_ref().map(|_| routed.run.scope.clone()));
+        let most = if mirror.is_some() { MAX_HELD_BYTES } else { FREELY_HELD_BYTES };
+        let holds = length.map_or(!hop.stream, |length| length <= most as u64);
+        let mut response = match context.refusal {
+            Some(status) => {
+                tokio::spawn(body.discard());
+                answers::bare(status)
+            }
+            None => {
+                let on_whole = |bytes: &Bytes| {
+                    if let Some((mirror, scope)) = mirror.zip(scope) {
+                        self.agent.mirrors.send(&mirror, &scope, bytes.clone(), tenant);
+                    }
+                    whole_body =
+                        Some(bytes.clone()).filter(|bytes| bytes.len() <= FREELY_HELD_BYTES);
+                };
+                self.forward(hop, head.clone(), body, length, holds, on_whole)
+                    .await
+                    .unwrap_or_else(refusal)
+            }
+        };
+        let report = response.headers_mut().remove(Hop::REPORT_HEADER);
+        let (pod, is_of_pod) =
+            Hop::read_report(report.as_ref().and_then(|it| it.to_str().ok()).unwrap_or_default());
+        let failed = Failed {
+            head,
+            body: whole_body,
+            route: RouteValue::parse(&context.route),
+            is_of_pod,
+            was_admitted: context.refusal.is_none(),
+        };
+        let (routed, response) = failed
+            .replace(routed, response, &self.agent, &self.exit)
+            .await
+            .ok_or(ProxyError::AgentFailed)?;
+        let seen = hawser_model::Response { pod, wait: started.elapsed(), ..Default::default() };
+        let mut response =
+            self.edit(routed, response, seen, tenant).await.ok_or(ProxyError::AgentFailed)?;
+        response.headers_mut().remove(Hop::REPORT_HEADER);
+        response.headers_mut().extend(
+            report.map(|report| (http::HeaderName::from_static(Hop::REPORT_HEADER), report)),
+        );
+        Ok(response)
+    }
+
+    /// `on_whole` gets the body if all of it is held.
+    async fn forward(
+        &self,
+        hop: &Hop,
+        mut head: Parts,
+        mut body: CountedBody,
+        length: Option<u64>,
+        holds: bool,
+        on_whole: impl FnOnce(&Bytes),
+    ) -> Result<Answer, ProxyError> {
+        let wait = self.agent.waits.begin();
+        let prepare = async {
+            // Connecting first binds the request to the worker that routed it, which a reload or a
+            // shutdown may stop listening while the body is held.
+            let exit = exit::connect(&self.exit).await?;
+            let held = if holds {
+                Held::take(&mut body, &self.held_bodies, &hop.namespace).await?
+            } else {
+                Held::default()
+            };
+            Ok((exit, held))
+        };
+        let (mut exit, held) = match prepare.await {
             Ok(prepared) => prepared,
             Err(error) => {
                 tokio::spawn(body.discard());
@@ -109,19 +197,21 @@ impl Relay {
         };
         drop(wait);
 
-        for name in [CONNECTION, EXPECT, TRANSFER_ENCODING, UPGRADE] {
-            head.headers.remove(name);
-        }
         let (failure, mut failed) = oneshot::channel();
-        let upload = if held.is_whole {
-            head.headers.insert(CONTENT_LENGTH, held.bytes.len().into());
-            Either::Left(Full::new(Bytes::from_owner(held)))
-        } else {
+        let (is_whole, bytes) = (held.is_whole, Bytes::from_owner(held));
+        match length {
+            Some(_) => None,
+            None if is_whole => head.headers.insert(CONTENT_LENGTH, bytes.len().into()),
             // Without this header, hyper would take a GET to have no body.
-            head.headers.insert(TRANSFER_ENCODING, HeaderValue::from_static("chunked"));
+            None => head.headers.insert(TRANSFER_ENCODING, HeaderValue::from_static("chunked")),
+        };
+        let upload = if is_whole {
+            on_whole(&bytes);
+            Either::Left(Full::new(bytes))
+        } else {
             let (mut out, upload) = Channel::new(1);
             tokio::spawn(async move {
-                let _ = out.send_data(Bytes::from_owner(held)).await;
+                let _ = out.send_data(bytes).await;
                 body.stream(out, failure).await;
             });
             Either::Right(upload)
@@ -130,57 +220,35 @@ impl Relay {
         if let Ok(error) = failed.try_recv() {
             return Err(error.into());
         }
-        let response = response.map_err(|_| ProxyError::BackendReset)?;
-        let keep_permit = move |frame| {
-            let _held_until_the_response_ends = &permit;
-            frame
+        Ok(response.map_err(|_| ProxyError::BackendReset)?.map(BodyExt::boxed))
+    }
+
+    async fn edit(
+        &self,
+        routed: Routed,
+        response: Answer,
+        mut seen: hawser_model::Response,
+        tenant: &str,
+    ) -> Option<Answer> {
+        let Routed { mut run, may_be_slow, policy } = routed;
+        if !policy.script.as_ref().is_some_and(|script| script.acts_on_response()) {
+            return Some(response);
+        }
+        let (mut head, body) = response.into_parts();
+        (seen.status, seen.headers) = (head.status.as_u16(), listed_headers(&head.headers));
+        let (substitution, seen) = self
+            .agent
+            .compute(may_be_slow, tenant, move || (run.edit_response(&mut seen), seen))
+            .await?;
+        head.headers = header_map(seen.headers.iter());
+        // A part of a body, whose range the headers give, must keep its length.
+        let Some(substitution) = substitution.filter(|_| seen.status != 206) else {
+            return Some(Answer::from_parts(head, body));
         };
-        Ok(response.map(|body| body.map_frame(keep_permit).boxed()))
-    }
-
-    async fn prepare(
-        &self,
-        hop: &Hop,
-        body: &mut CountedBody,
-    ) -> Result<(Permit, SendRequest<Upload>, Held), ProxyError> {
-        let permit = self.requests.try_acquire(&hop.namespace).ok_or(ProxyError::Overloaded)?;
-        // Connecting first binds the request to the worker that routed it, which a reload or a
-        // shutdown may stop listening while the body is held.
-        let exit = timeout(CONNECT_DEADLINE, self.connect()).await.ok().flatten();
-        let exit = exit.ok_or(ProxyError::ShuttingDown)?;
-        let mut held = Held::default();
-        if !hop.stream
-            && let Ok(outcome) = timeout(HOLD_DEADLINE, self.hold(hop, body, &mut held)).await
-        {
-            outcome?;
+        for name in [CONTENT_LENGTH, ETAG, LAST_MODIFIED, ACCEPT_RANGES] {
+            head.headers.remove(name);
         }
-        Ok((permit, exit, held))
-    }
-
-    /// A body for which the namespace has no memory to spare is streamed, and counted all the same.
-    async fn hold(
-        &self,
-        hop: &Hop,
-        body: &mut CountedBody,
-        held: &mut Held,
-    ) -> Result<(), BodyError> {
-        held.is_whole = body.hold(&mut held.bytes, FREELY_HELD_BYTES).await?;
-        if !held.is_whole {
-            held.permit = self.held_bodies.acquire(&hop.namespace).await;
-        }
-        if held.permit.is_some() {
-            held.is_whole = body.hold(&mut held.bytes, MAX_HELD_BYTES).await?;
-        }
-        Ok(())
-    }
-
-    async fn connect(&self) -> Option<SendRequest<Upload>> {
-        let stream = TokioIo::new(UnixStream::connect(&self.exit).await.ok()?);
-        let mut builder = client::Builder::new();
-        builder.max_buf_size(BUFFER_BYTES).max_headers(MAX_HEADERS);
-        let (sender, connection) = builder.handshake(stream).await.ok()?;
-        tokio::spawn(connection);
-        Some(sender)
+        Some(Answer::from_parts(head, Substituted::new(body, substitution)?.boxed()))
     }
 }
 
@@ -191,21 +259,4 @@ impl From<BodyError> for ProxyError {
             BodyError::Broken => Self::BadRequest,
         }
     }
-}
-
-fn refusal(error: ProxyError) -> Answer {
-    let status = match error {
-        ProxyError::BodyTooLarge => StatusCode::PAYLOAD_TOO_LARGE,
-        ProxyError::BadRequest => StatusCode::BAD_REQUEST,
-        ProxyError::BackendReset => StatusCode::BAD_GATEWAY,
-        _ => StatusCode::SERVICE_UNAVAILABLE,
-    };
-    let page = Full::from(format!("<html><body><h1>{}</h1></body></html>\n", status.as_u16()));
-    let mut response = Response::new(page.map_err(|never| match never {}).boxed());
-    *response.status_mut() = status;
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("text/html"));
-    if let Ok(report) = HeaderValue::try_from(Hop::report(error)) {
-        response.headers_mut().insert(Hop::REPORT_HEADER, report);
-    }
-    response
 }

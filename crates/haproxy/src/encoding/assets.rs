@@ -36,6 +36,7 @@ impl Asset {
                 fallback: _,
                 error_pages: _,
                 client_check: _,
+                reroute: _,
                 header_limit: _,
                 header_room: _,
                 body_limit: _,

@@ -11,7 +11,11 @@ pub fn name(id: &BackendId) -> String {
     // The rules treat gRPC apart. No Service's name has capitals.
     let http2 = if id.mode().protocol == Protocol::Http2 { "_H2" } else { "" };
     // The rules give the affinity cookie only to a backend that will take it out again.
-    let sticky = if id.mode().balance == Balance::Cookie { "_sticky" } else { "" };
+    let sticky = match id.mode().balance {
+        Balance::Cookie => "_sticky",
+        Balance::SharedCookie => "_shared_sticky",
+        Balance::RoundRobin | Balance::LeastBusy | Balance::Hash => "",
+    };
     format!("{}_{}_{}{variant}{http2}{sticky}", id.service.namespace, id.service.name, id.port)
 }
 

@@ -172,7 +172,10 @@ fn named(host: &Host) -> Option<&CertificateId> {
 fn options(host: &Host) -> String {
     let ca = host.client_ca.as_ref().map(|ca| StoredPem::ca_options(ca) + " verify optional");
     let ciphers = host.ciphers.as_ref().map(|ciphers| format!("ciphers {ciphers}"));
-    Vec::from_iter(ca.into_iter().chain(ciphers)).join(" ")
+    let versions = host
+        .tls_versions
+        .map(|(oldest, newest)| format!("ssl-min-ver {oldest} ssl-max-ver {newest}"));
+    Vec::from_iter(ca.into_iter().chain(ciphers).chain(versions)).join(" ")
 }
 
 impl fmt::Display for CrtListLine {

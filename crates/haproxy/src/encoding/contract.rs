@@ -50,6 +50,12 @@ named! {
     Param {
         /// `constant` or `agent`: where the script's effects come from.
         Script = "script",
+        /// The agent chooses the route.
+        Reroute = "reroute",
+        /// Some text reads facts about the connection.
+        Facts = "facts",
+        /// `always` or `if_free`: whether requests go through the relay, which acts on their responses.
+        Relay = "relay",
         /// `trusted`, `optional` or `any`: which client certificates pass.
         Client = "client",
         /// The digest of the authorities that the handshake must have asked for.
@@ -108,8 +114,7 @@ named! {
         AnyOrigin = "any_origin",
         /// The backend that has the error pages.
         Pages = "pages",
-        /// The pod's own errors get error pages too.
-        Intercept = "intercept",
+
         LocationFrom = "location_from",
         LocationTo = "location_to",
         DomainFrom = "domain_from",
@@ -137,6 +142,8 @@ named! {
         Script = "script",
         Body = "body",
         Headers = "headers",
+        Always = "always",
+        IfFree = "if_free",
     }
 }
 
@@ -152,6 +159,7 @@ named! {
         /// `STATUS REASON`.
         Answer = "answer",
         Location = "location",
+        /// After a `=`, so that it may be empty.
         Body = "body",
         Host = "host",
         RequestRemove = "request_remove",
@@ -165,7 +173,7 @@ named! {
         Target = "target",
         Hash = "hash",
         Canary = "canary",
-        /// The value of the route whose pattern matches.
+        /// The value of the route that a pattern or a script has chosen.
         Route = "route",
         /// The agent has answered. Without this, the rules refuse the request.
         Done = "done",
@@ -184,7 +192,6 @@ named! {
         /// The body limit, in bytes.
         Limit = "limit",
         /// `1` if a short body need not be held back.
-        /// A body of unknown length is streamed at once, and not held.
         Stream = "stream",
         Namespace = "namespace",
         /// The path and query in Base64. Only the relay gets this, with `/` in the request line.
@@ -222,6 +229,8 @@ named! {
         Subject = "subject",
         Issuer = "issuer",
         Certificate = "certificate",
+        Serial = "serial",
+        Fingerprint = "fingerprint",
     }
 }
 
@@ -236,6 +245,8 @@ impl HandshakeField {
             Self::Subject => "%[ssl_c_s_dn(,0,rfc2253),base64]",
             Self::Issuer => "%[ssl_c_i_dn(,0,rfc2253),base64]",
             Self::Certificate => "%[ssl_c_der,base64]",
+            Self::Serial => "%[ssl_c_serial,hex]",
+            Self::Fingerprint => "%[ssl_c_sha1,hex,lower]",
         }
     }
 }

@@ -30,7 +30,7 @@ pub fn variables(effects: &Effects, reason: &str) -> Variables {
     if let Some(answer) = &effects.answer {
         all.push((Answer, format!("{} {reason}", answer.status).into()));
         all.extend(answer.location.clone().map(|location| (Location, location.into())));
-        all.extend(answer.body.clone().map(|body| (Body, body)));
+        all.extend(answer.body.as_ref().map(|body| (Body, [b"=", body.as_slice()].concat())));
     }
     all.extend(effects.target.clone().map(|target| (Target, target.into())));
     all.extend(effects.hash_key.clone().map(|key| (Hash, key)));

@@ -1,6 +1,6 @@
 //! A policy as the entry, `NAME=VALUE&...`, that the rules under `templates/parts/policy` read.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::fmt::{Display, Write};
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use hawser_model::policy::{
     Affinity, ClientCheck, ClientVerification, Cors, ErrorPages, HashKey, Hashing, Limits,
     Replacements,
 };
-use hawser_model::script::Script;
+use hawser_model::script::{Script, Variable};
 use hawser_model::{HeaderValue, Policy, Shared};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
@@ -41,6 +41,7 @@ pub fn is_simple(policy: &Policy) -> bool {
         idle_timeout,
         stream_body,
         client_check: None,
+        reroute: None,
         header_limit: None,
         cors: None,
         script: None,
@@ -89,8 +90,17 @@ pub fn entries(policy: &Shared<Policy>) -> Vec<Entry> {
             STANDARD.encode(value),
         ));
     }
-    for status in BTreeSet::from_iter(policy.error_pages.iter().flat_map(|pages| &pages.statuses)) {
-        entries.push(Entry::new(MAP, format!("{status}.{digest}"), 1));
+    let of_service = policy.error_pages.iter().flat_map(|pages| &pages.statuses);
+    let of_script = policy
+        .script
+        .iter()
+        .flat_map(|script| script.error_pages())
+        .flat_map(|page| &page.statuses);
+    let sources = of_service
+        .map(|it| (it, ParamValue::All))
+        .chain(of_script.map(|it| (it, ParamValue::Script)));
+    for (status, source) in BTreeMap::from_iter(sources) {
+        entries.push(Entry::new(MAP, format!("{status}.{digest}"), source));
     }
     entries.push(Entry::new(MAP, digest, Params::of(policy, constant.is_some()).0));
     entries
@@ -118,6 +128,7 @@ impl Params {
     fn of(policy: &Policy, script_is_constant: bool) -> Self {
         let Policy {
             client_check,
+            reroute,
             header_limit,
             body_limit: body,
             stream_body,
@@ -149,6 +160,17 @@ impl Params {
         let source = if script_is_constant { ParamValue::Constant } else { ParamValue::Agent };
         params.put(Param::Script, script.as_ref().map(|_| source));
 
+        params.flag(Param::Reroute, reroute.is_some());
+        params.flag(
+            Param::Facts,
+            reroute.is_some() || policy.variables().any(Variable::is_of_connection),
+        );
+        let for_script = script.as_ref().is_some_and(|script| script.acts_on_response());
+        let for_pages = error_pages.as_ref().is_some_and(|pages| pages.watches_responses());
+        params.put(
+            Param::Relay,
+            for_script.then_some(ParamValue::Always).or(for_pages.then_some(ParamValue::IfFree)),
+        );
         client_check.iter().for_each(|check| params.client_check(check));
         params.flag(Param::LargeHeaders, header_limit.is_some());
         params.put(Param::Body, body.map(body_limit));
@@ -253,7 +275,6 @@ impl Params {
     fn error_pages(&mut self, pages: &ErrorPages) {
         let backend = pages.backend.as_ref().map_or(backends::NOT_FOUND.to_owned(), backends::name);
         self.put(Param::Pages, Some(backend));
-        self.flag(Param::Intercept, pages.intercept);
     }
 
     fn replacements(&mut self, replacements: &Replacements) {

@@ -15,6 +15,7 @@ use super::{backends, policies};
 
 pub const MAP: &str = "maps/routes.map";
 pub const PASSTHROUGH_MAP: &str = "maps/passthrough.map";
+pub const WILDCARDS_MAP: &str = "maps/wildcards.map";
 pub const TCP_MAP: &str = "maps/tcp.map";
 /// A request tries one shard's patterns, and skips two rules for each other shard.
 pub const SHARDS: u8 = 16;
@@ -89,6 +90,12 @@ pub fn passthrough_entry(id: &HostId, host: &Host) -> Option<Entry> {
     Some(Entry::new(PASSTHROUGH_MAP, host_key(id), backends::name(host.passthrough.as_ref()?)))
 }
 
+/// Leads from a parent domain to its wildcard, if that covers names at any depth.
+pub fn wildcard_entry(id: &HostId, host: &Host) -> Option<Entry> {
+    let parent = host_key(id).strip_prefix("*.").filter(|_| host.covers_any_depth)?;
+    Some(Entry::new(WILDCARDS_MAP, parent, host_key(id)))
+}
+
 pub fn tcp_entries(model: &Model) -> impl Iterator<Item = Entry> {
     model
         .listeners
@@ -129,7 +136,12 @@ fn key(id: &HostId, path: &PathMatch) -> String {
 }
 
 /// The value holds or names all of the route, so replacing it changes the route in one step.
-fn value(host: &HostName, route: &Route, table: Option<&str>, rewrite: Option<&Rewrite>) -> String {
+pub fn value(
+    host: &HostName,
+    route: &Route,
+    table: Option<&str>,
+    rewrite: Option<&Rewrite>,
+) -> String {
     let backend = match &route.target {
         Target::Backend(id) => backends::name(id),
         Target::NotFound => backends::NOT_FOUND.to_owned(),

@@ -2,7 +2,7 @@
 
 use std::net::SocketAddr;
 
-use hawser_model::{Backend, BackendId, BackendTls, Balance, Protocol, Settings};
+use hawser_model::{Backend, BackendId, BackendTls, Protocol, Settings};
 
 use super::certificates::StoredPem;
 
@@ -40,6 +40,9 @@ impl Role {
     /// a route that has turned off trying another.
     fn of(id: &BackendId, backend: &Backend, settings: &Settings) -> Self {
         let may_fail_over = backend.servers().len() > 1 && id.mode().retry.tries() > 1;
+        // A probe has no request to take the SNI from.
+        let may_fail_over =
+            may_fail_over && !id.mode().tls.as_ref().is_some_and(|tls| tls.send_host);
         if settings.eject_failing_pods && may_fail_over { Self::Watched } else { Self::Plain }
     }
 }
@@ -95,7 +98,7 @@ impl Server {
                 format!(" {WATCH_OPTIONS} port {}{tls}", address.port())
             }
             // Its pod's cookie would lead clients past the ejection. This one is too short to be honoured.
-            Role::Standby if mode.balance == Balance::Cookie => " backup cookie 0".to_owned(),
+            Role::Standby if mode.balance.is_sticky() => " backup cookie 0".to_owned(),
             Role::Standby => " backup".to_owned(),
         };
         line += match mode.protocol {
@@ -111,7 +114,7 @@ impl Server {
         if purge_ms != 5000 && !matches!(mode.protocol, Protocol::Tcp { .. }) {
             line += &format!(" pool-purge-delay {purge_ms}ms");
         }
-        if mode.balance == Balance::Hash {
+        if mode.balance.is_hashed() {
             // By address, every replica builds the same ring. The weight evens it out.
             line += " hash-key addr-port weight 16";
         }
@@ -133,6 +136,7 @@ fn tls_options(tls: &BackendTls) -> String {
         None => " ssl verify none".to_owned(),
     };
     line += &match &tls.name {
+        _ if tls.send_host => " sni req.fhdr(x-forwarded-host),host_only".to_owned(),
         // HAProxy's default SNI is the request's `Host`, and would override `verifyhost`.
         Some(name) if tls.send_name => format!(" sni str({name}) verifyhost {name}"),
         Some(name) => format!(" no-sni-auto verifyhost {name}"),

@@ -64,8 +64,10 @@ pub fn plan(running: &Running, desired: &Model, slice: &Slice) -> Plan {
     }
     plan.routes = route_changes(&running.model, desired, touched);
     for name in &touched.hosts {
-        let entry = |model: &Model| routes::passthrough_entry(name, model.hosts.get(name)?);
-        plan.routes.extend(entry_change(entry(&running.model), entry(desired)));
+        for entry_of in [routes::passthrough_entry, routes::wildcard_entry] {
+            let entry = |model: &Model| entry_of(name, model.hosts.get(name)?);
+            plan.routes.extend(entry_change(entry(&running.model), entry(desired)));
+        }
     }
     if touched.listeners {
         // The ports are the same, or this would be a load.
@@ -97,8 +99,10 @@ impl Plan {
 /// The TLS settings of a host that affect its wildcard's line in the crt-list.
 fn handshake<'a>(model: &'a Model, name: &HostId) -> impl PartialEq + use<'a> {
     let host = model.hosts.get(name);
-    host.map(|it| (it.certificate.as_ref(), it.client_ca.as_ref(), it.ciphers.as_ref()))
-        .unwrap_or_default()
+    host.map(|it| {
+        (it.certificate.as_ref(), it.client_ca.as_ref(), it.ciphers.as_ref(), it.tls_versions)
+    })
+    .unwrap_or_default()
 }
 
 fn entry_change(before: Option<Entry>, after: Option<Entry>) -> Option<Command> {

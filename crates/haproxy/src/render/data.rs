@@ -24,7 +24,14 @@ pub fn files(model: &Model) -> Vec<File> {
 }
 
 fn maps(model: &Model, assets: &BTreeSet<Asset>) -> impl Iterator<Item = File> {
-    let fixed = [routes::MAP, routes::PASSTHROUGH_MAP, routes::TCP_MAP, policies::MAP, ranges::MAP];
+    let fixed = [
+        routes::MAP,
+        routes::PASSTHROUGH_MAP,
+        routes::WILDCARDS_MAP,
+        routes::TCP_MAP,
+        policies::MAP,
+        ranges::MAP,
+    ];
     let names =
         fixed.map(str::to_owned).into_iter().chain((0..routes::SHARDS).map(routes::pattern_map));
     let mut maps: BTreeMap<_, _> = names.map(|name| (name, String::new())).collect();
@@ -33,6 +40,7 @@ fn maps(model: &Model, assets: &BTreeSet<Asset>) -> impl Iterator<Item = File> {
         entries
             .map(|(key, value)| Entry::new(routes::MAP, key, value))
             .chain(routes::passthrough_entry(name, host))
+            .chain(routes::wildcard_entry(name, host))
     });
     let none = Entry::new(policies::MAP, policies::NONE, policies::NONE);
     for entry in of_hosts

@@ -53,6 +53,8 @@ impl Template {
         "parts/policy/cors.tera",
         "parts/policy/edits.tera",
         "parts/policy/error-pages.tera",
+        "parts/policy/relay.tera",
+        "parts/policy/reroute.tera",
         "parts/policy/script.tera",
         "parts/profile.tera",
         "parts/proxy-protocol.tera",

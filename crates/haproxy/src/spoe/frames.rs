@@ -92,7 +92,10 @@ impl ReplyTo {
         let mut payload = Vec::new();
         for (variable, value) in variables {
             payload.extend(SET_TRANSACTION_VARIABLE);
-            put_bytes(&mut payload, format!("{}.{}", question.name(), variable.name()).as_bytes());
+            put_bytes(
+                &mut payload,
+                format!("{}.{}", question.scope().name(), variable.name()).as_bytes(),
+            );
             payload.push(BINARY);
             put_bytes(&mut payload, value);
         }

@@ -2,8 +2,9 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use hawser_model::script::Effects;
-use hawser_model::{Digest, PatternRoute, PatternTable, Request};
+use hawser_model::{Digest, PatternRoute, PatternTable, Request, Route, RouteTable};
 
+use super::request::complete;
 use crate::encoding::binary::Reader;
 use crate::encoding::contract::{EffectVariable, named};
 use crate::encoding::effects::{self, Variables};
@@ -24,7 +25,7 @@ named! {
         Script = "script",
         Auth = "auth",
         Mirror = "mirror",
-        Page = "page",
+        Reroute = "reroute",
     }
 }
 
@@ -40,15 +41,16 @@ named! {
         Client = "client",
         Headers = "headers",
         SentHost = "sent_host",
-        ClaimedScheme = "claimed_scheme",
-        Subject = "subject",
-        Verification = "verdict",
-        Body = "body",
-        Unsized = "unsized",
-        Status = "status",
-        Host = "host",
-        Format = "format",
-        RequestId = "request_id",
+        Sent = "sent",
+        Facts = "facts",
+        FinalPolicy = "final",
+    }
+}
+
+impl Question {
+    /// Whose variables the answer sets. Choosing a route runs its script, which saves asking again.
+    pub fn scope(self) -> Self {
+        if self == Self::Reroute { Self::Script } else { self }
     }
 }
 
@@ -62,6 +64,13 @@ pub struct Message {
 pub fn pattern_answer(table: &PatternTable, entry: &PatternRoute, groups: &[Vec<u8>]) -> Variables {
     let mut variables = answer(&Effects::default(), "");
     variables.push((EffectVariable::Route, routes::matched_value(table, entry, groups)));
+    variables
+}
+
+/// The agent's answer to [`Question::Reroute`], where the scripts have chosen this route.
+pub fn reroute_answer(table: &RouteTable, route: &Route, effects: &Effects) -> Variables {
+    let mut variables = answer(effects, "rule");
+    variables.push((EffectVariable::Route, routes::value(&table.host, route, None, None).into()));
     variables
 }
 
@@ -79,8 +88,14 @@ impl Message {
         found.map_or(&[], |(_, value)| value)
     }
 
+    /// The policy that the request met first, which may lead to another.
     pub fn policy(&self) -> Option<Digest> {
         self.text(Argument::Policy).parse().ok()
+    }
+
+    /// The policy of the route that serves the request.
+    pub fn final_policy(&self) -> Option<Digest> {
+        self.text(Argument::FinalPolicy).parse().ok()
     }
 
     /// The table of patterns that the request's route names.
@@ -102,23 +117,20 @@ impl Message {
             }
             headers.push((String::from_utf8_lossy(name).to_ascii_lowercase(), value.to_vec()));
         }
-        // A trusted proxy's `X-Forwarded-Host` has replaced the `Host` that chose the route.
-        let sent_host = self.argument(Argument::SentHost);
-        if !sent_host.is_empty() {
-            headers.retain(|(name, _)| name != "host");
-            headers.push(("host".to_owned(), sent_host.to_vec()));
-        }
-        Some(Request {
+        let request = Request {
             method: self.text(Argument::Method),
             tls: self.argument(Argument::Tls) == b"1",
-            target: self.argument(Argument::Target).to_vec(),
-            client: self.text(Argument::Client).parse().ok()?,
             headers,
-            claimed_scheme: self.argument(Argument::ClaimedScheme).to_vec(),
-            subject: self.argument(Argument::Subject).to_vec(),
-            verification: self.argument(Argument::Verification).to_vec(),
             time: SystemTime::now(),
-        })
+            ..Request::get(
+                self.text(Argument::Client).parse().ok()?,
+                self.argument(Argument::Target),
+            )
+        };
+        // A trusted proxy's `X-Forwarded-Host` may have replaced the `Host` that chose the route.
+        let [host, sent, facts] =
+            [Argument::SentHost, Argument::Sent, Argument::Facts].map(|it| self.argument(it));
+        Some(complete(request, host, sent, facts))
     }
 
     fn text(&self, argument: Argument) -> String {

@@ -3,8 +3,8 @@
 use super::forwarded::with_forwarded_headers;
 use super::result::{Answered, Cause, Evaluation, Outcome, Step};
 use crate::policy::{Access, AccessRule, Auth, Canary, Cors, ErrorPages};
-use crate::script::{self, Edits, Effects, Scope, Script, Status, Variable};
-use crate::{BackendId, Candidate, HostId, Model, Pattern, Policy, Request, Target};
+use crate::script::{self, Edits, Effects, Run, Status, Variable};
+use crate::{BackendId, Candidate, Fact, HostId, Model, Pattern, Policy, Request, Target};
 
 /// `templates/parts/patterns.tera` tries no pattern on a longer path.
 const MAX_PATTERN_PATH_BYTES: usize = 8192;
@@ -75,20 +75,35 @@ impl<'a> Walk<'a, '_> {
         answer_if(is_too_long, Status::URI_TOO_LONG, Cause::UriTooLong)?;
         self.candidates = (host.candidates(&path))
             .map_err(|_| answer(Status::BAD_REQUEST, Cause::PatternTooComplex))?;
+        let rerouted = self.reroute();
         let winner =
             self.candidates.first().cloned().ok_or(answer(Status::NOT_FOUND, Cause::NoBackend))?;
 
         static NO_POLICY: std::sync::LazyLock<Policy> = std::sync::LazyLock::new(Policy::default);
         let policy = winner.route.policy.as_deref().unwrap_or(&NO_POLICY);
         self.check_sizes(policy.header_limit)?;
-        let outcome = self.apply_policy(&winner, policy);
+        let outcome = self.apply_policy(&winner, policy, rerouted);
         outcome.map_err(|answered| self.divert(answered, policy.error_pages.as_deref()))
+    }
+
+    /// Where the winner stands in for a route that a script chooses, puts that route in its place.
+    fn reroute(&mut self) -> Option<Run> {
+        let stand_in = self.candidates.first()?.route;
+        let table = stand_in.policy.as_ref()?.reroute.as_ref()?;
+        let run = Run::of_table(table, self.request.clone());
+        let route = table.all_routes().find(|route| Some(*route) == run.route())?;
+        let rule = table.rule_of(route)?;
+        self.candidates = table.candidates(&self.request.path()?).ok()?;
+        self.candidates.retain(|other| other.route != route);
+        self.candidates.insert(0, Candidate { rule, route, rewritten: None });
+        Some(run)
     }
 
     fn apply_policy(
         &mut self,
         winner: &Candidate<'a>,
         policy: &'a Policy,
+        rerouted: Option<Run>,
     ) -> Checked<'a, Outcome<'a>> {
         let Policy {
             client_check,
@@ -112,6 +127,8 @@ impl<'a> Walk<'a, '_> {
             throttle,
             // `check_sizes` has applied this already.
             header_limit: _,
+            // No route that a script has chosen has this.
+            reroute: _,
             // These change how a request travels, and not where it goes or what answers it.
             header_room: _,
             stream_body: _,
@@ -124,7 +141,7 @@ impl<'a> Walk<'a, '_> {
         let mut script = script.as_deref().cloned().unwrap_or_default();
         if let Some(check) = client_check.as_ref().filter(|_| self.request.tls) {
             let subject_is_checked = script.steps().any(reads_subject);
-            script = script.without(reads_subject);
+            script.host.retain(|group| !group.iter().all(reads_subject));
             self.steps.push(Step::ClientCertificate { check, subject_is_checked });
         }
         self.check_body(body_limit.unwrap_or(settings.body_limit))?;
@@ -132,7 +149,9 @@ impl<'a> Walk<'a, '_> {
         if let Some(cors) = cors {
             self.check_cors(cors)?;
         }
-        let effects = self.run_script(&script)?;
+        let run = rerouted.unwrap_or_else(|| Run::of_script(&script, self.request.clone()));
+        let effects = self.note_effects(run.effects())?;
+        self.request = run.scope.request.clone();
         if route.https_only {
             self.require_https(*redirect_with_port)?;
         }
@@ -141,12 +160,11 @@ impl<'a> Walk<'a, '_> {
             self.choose_backend(main, canary.as_deref(), effects.canary, fallback.as_deref())?;
         }
         self.steps.extend(limits.as_deref().map(Step::Limits));
-        self.check_access(access.as_deref(), auth.as_deref())?;
+        self.check_access(access.as_deref(), auth.as_deref(), &run)?;
         answer_if(main.is_none(), Status::NOT_FOUND, Cause::NoBackend)?;
 
-        let scope = Scope::new(&self.request);
         let on_the_way = [
-            mirror.as_ref().map(|mirror| Step::Mirror { url: mirror.url.url(&scope) }),
+            mirror.as_ref().map(|mirror| Step::Mirror { url: mirror.url.url(&run.scope) }),
             affinity.as_deref().map(Step::Affinity),
             hashing.map(|_| Step::Hashing),
             Some(Step::Timeouts {
@@ -202,8 +220,7 @@ impl<'a> Walk<'a, '_> {
         answer_if(is_preflight, Status::NO_CONTENT, Cause::CorsPreflight)
     }
 
-    fn run_script(&mut self, script: &Script) -> Checked<'a, Effects> {
-        let effects = script.run(&self.request);
+    fn note_effects(&mut self, effects: Effects) -> Checked<'a, Effects> {
         if effects.request != Edits::default() {
             self.steps.push(Step::RequestHeaders(effects.request.clone()));
         }
@@ -263,7 +280,12 @@ impl<'a> Walk<'a, '_> {
         backend.is_some_and(|backend| backend.servers().is_empty()) && (self.known.endpoints)(id)
     }
 
-    fn check_access(&mut self, access: Option<&'a Access>, auth: Option<&'a Auth>) -> Checked<'a> {
+    fn check_access(
+        &mut self,
+        access: Option<&'a Access>,
+        auth: Option<&'a Auth>,
+        run: &Run,
+    ) -> Checked<'a> {
         self.steps.extend(access.map(Step::SourceRanges));
         let rule = access
             .filter(|_| self.known.client)
@@ -278,10 +300,14 @@ impl<'a> Walk<'a, '_> {
             let address_might_suffice = access.is_some() && !self.known.client;
             let has_other_way = satisfy_any && (auth.external.is_some() || address_might_suffice);
             let lacks_password = self.request.credentials().is_none() && !has_other_way;
-            answer_if(lacks_password, Status::UNAUTHORIZED, Cause::NoPassword)?;
+            let sign_in = auth.external.as_ref().and_then(|external| external.sign_in.as_ref());
+            let location = sign_in.map(|url| run.scope.absolute(url.url(&run.scope)));
+            let status = if location.is_some() { Status::FOUND } else { Status::UNAUTHORIZED };
+            answer_if(lacks_password, status, Cause::NoPassword)
+                .map_err(|it| Answered { location, ..it })?;
         }
         if let Some(external) = &auth.external {
-            let url = external.url.url(&Scope::new(&self.request));
+            let url = external.url.url(&run.scope);
             self.steps.push(Step::ExternalAuth { method: external.method, url });
         }
         Ok(())
@@ -312,5 +338,5 @@ impl<'a> Walk<'a, '_> {
 
 fn reads_subject(step: &script::Step) -> bool {
     let mut variables = step.when.iter().flat_map(|condition| condition.subject.variables());
-    variables.any(|variable| *variable == Variable::ClientSubject)
+    variables.any(|variable| *variable == Variable::Fact(Fact::Subject))
 }

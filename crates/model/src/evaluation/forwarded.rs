@@ -5,7 +5,10 @@ use crate::{Model, Request};
 /// Turns a request as the client sent it into the one that scripts and auth see. Its own
 /// `X-Forwarded-Proto` is taken to come from a trusted proxy.
 pub fn with_forwarded_headers(model: &Model, sent: &Request) -> Request {
-    let header = |name: &str| sent.joined_header(name);
+    let mut request = sent.clone();
+    (request.sent, request.headers) = (sent.headers.iter().cloned())
+        .partition(|(name, _)| Request::SET_BY_PROXY.contains(&name.as_str()));
+    let header = |name: &str| request.joined_header(name);
     let claimed_scheme = header("x-forwarded-proto").unwrap_or_default();
     let scheme = match claimed_scheme.to_ascii_lowercase().as_slice() {
         claimed @ (b"http" | b"https") if model.settings.forwarding.trust_forwarded_headers => {
@@ -21,15 +24,15 @@ pub fn with_forwarded_headers(model: &Model, sent: &Request) -> Request {
         ("x-original-forwarded-host", header("x-forwarded-host")),
         ("x-forwarded-for", Some(sent.client.to_string().into())),
         ("x-real-ip", Some(sent.client.to_string().into())),
-        ("x-forwarded-host", header("host")),
+        ("x-request-id", header("x-request-id")),
+        ("x-forwarded-host", sent.header("host").map(Vec::from)),
         ("x-forwarded-port", Some(port.to_string().into())),
         ("x-forwarded-proto", Some(scheme.clone())),
         ("x-forwarded-scheme", Some(scheme.clone())),
         ("x-scheme", Some(scheme)),
     ];
-    let mut request = Request { claimed_scheme, ..sent.clone() };
+
     for (name, value) in replacements {
-        request.headers.retain(|(other, _)| other != name);
         request.headers.extend(value.map(|value| (name.to_owned(), value)));
     }
     request

@@ -20,6 +20,7 @@ struct Inner {
     anchored: bool,
     /// Compiled on first use, since most patterns only ever run in HAProxy.
     compiled: OnceLock<Option<Regex>>,
+    names: OnceLock<Vec<(usize, String)>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -115,11 +116,26 @@ impl Pattern {
 
     /// Groups 1 to 9 of a match. One that took no part is empty.
     pub fn captures(&self, text: &[u8]) -> Result<Option<Vec<Vec<u8>>>, TooComplex> {
-        let build = || RegexBuilder::new().jit_if_available(true).build(&self.limited()).ok();
-        let regex = self.0.compiled.get_or_init(build).as_ref().ok_or(TooComplex)?;
+        let regex = self.regex().ok_or(TooComplex)?;
         let Some(found) = regex.captures(text).map_err(|_| TooComplex)? else { return Ok(None) };
         let group = |at| found.get(at).map(|group| group.as_bytes().to_vec()).unwrap_or_default();
         Ok(Some((1..found.len().min(10)).map(group).collect()))
+    }
+
+    /// The names among groups 1 to 9, each with its number.
+    pub fn group_names(&self) -> &[(usize, String)] {
+        // The expression that is matched has lost its names, so the source is compiled for them.
+        self.0.names.get_or_init(|| {
+            let has_names = ["(?<", "(?P<"].iter().any(|start| self.source().contains(start));
+            let regex = has_names.then(|| Regex::new(self.source()).ok()).flatten();
+            let names = regex.iter().flat_map(|regex| regex.capture_names().iter().enumerate());
+            names.take(10).filter_map(|(number, name)| Some((number, name.clone()?))).collect()
+        })
+    }
+
+    fn regex(&self) -> Option<&Regex> {
+        let build = || RegexBuilder::new().jit_if_available(true).build(&self.limited()).ok();
+        self.0.compiled.get_or_init(build).as_ref()
     }
 
     /// Checks the pattern, and returns whether it has `|` outside any group.
@@ -137,7 +153,13 @@ impl Pattern {
     }
 
     fn unchecked(source: &str, case: Case, anchored: bool) -> Self {
-        Self(Arc::new(Inner { source: source.into(), case, anchored, compiled: OnceLock::new() }))
+        Self(Arc::new(Inner {
+            source: source.into(),
+            case,
+            anchored,
+            compiled: OnceLock::new(),
+            names: OnceLock::new(),
+        }))
     }
 
     fn identity(&self) -> (&str, Case, bool) {

@@ -130,7 +130,7 @@ fn group_start(rest: &[u8]) -> Result<&[u8], InvalidPattern> {
             Err(InvalidPattern::Unsupported("a look-behind of varying length"))
         };
     }
-    // Names would clash where patterns are joined, and nothing refers to them.
+    // Names would clash where patterns are joined.
     let named =
         kind.strip_prefix(b"<").or_else(|| kind.strip_prefix(b"P<")).ok_or(unsupported.clone())?;
     let length = named.iter().take_while(|b| b.is_ascii_alphanumeric() || **b == b'_').count();

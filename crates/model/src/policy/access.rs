@@ -26,6 +26,15 @@ impl Access {
         access
     }
 
+    /// Denies whoever any of them denies.
+    pub fn all_of(all: &[&Self]) -> Self {
+        let strictest = |network: &IpNet| {
+            let is_denied = all.iter().any(|it| it.decide(*network) == Some(AccessRule::Deny));
+            (*network, if is_denied { AccessRule::Deny } else { AccessRule::Allow })
+        };
+        Self(all.iter().flat_map(|it| it.0.keys()).map(strictest).collect())
+    }
+
     pub fn everyone() -> [IpNet; 2] {
         [IpNet::V4(Default::default()), IpNet::V6(Default::default())]
     }

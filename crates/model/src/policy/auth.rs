@@ -3,7 +3,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
-use crate::script::Text;
+use crate::script::{Script, Text};
 use crate::{HeaderName, HeaderValue, Shared};
 
 /// A hash at either limit takes about a second. Beyond them, one login could hold a thread for
@@ -36,19 +36,22 @@ pub struct ExternalAuth {
     pub headers: Vec<(HeaderName, Text)>,
     /// Where a 401 is redirected.
     pub sign_in: Option<Text>,
-    pub forwarded_headers: Vec<ForwardedHeader>,
+    /// The headers of the service's answer that go into the backend's request.
+    pub forwarded_headers: Vec<HeaderName>,
+    /// Runs before the service is asked. It edits that request, or answers in the service's place.
+    pub script: Option<Shared<Script>>,
     /// Relay the service's cookies on errors too.
     pub always_set_cookie: bool,
     pub cache: Option<AuthCache>,
 }
 
-/// A header of the service's answer that goes into the backend's request.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct ForwardedHeader {
-    pub from: HeaderName,
-    pub to: HeaderName,
-    /// Text to put before the value, such as `Bearer `.
-    pub prefix: HeaderValue,
+impl ExternalAuth {
+    pub(crate) fn texts(&self) -> impl Iterator<Item = &Text> {
+        let headers = self.headers.iter().map(|(_, value)| value);
+        let key = self.cache.iter().map(|cache| &cache.key);
+        let of_script = self.script.iter().flat_map(|script| script.texts());
+        headers.chain([&self.url]).chain(&self.sign_in).chain(key).chain(of_script)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

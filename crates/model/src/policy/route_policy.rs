@@ -3,8 +3,8 @@ use std::time::Duration;
 use super::access::Access;
 use super::auth::Auth;
 use super::cors::Cors;
-use crate::script::{Script, Status, Text};
-use crate::{BackendId, Digest, HeaderValue, Shared};
+use crate::script::{Script, Status, Text, Variable};
+use crate::{BackendId, Digest, HeaderValue, RouteTable, Shared};
 
 /// The fields are in the order in which the proxy applies them. A field that is unset follows the
 /// global settings.
@@ -14,6 +14,8 @@ use crate::{BackendId, Digest, HeaderValue, Shared};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Policy {
     pub client_check: Option<ClientCheck>,
+    /// The scripts of these routes choose one of them, whose policy then replaces this one.
+    pub reroute: Option<Shared<RouteTable>>,
     /// The longest request line or header, in bytes.
     pub header_limit: Option<u32>,
     /// The bytes that all the headers of one message may need together.
@@ -156,11 +158,26 @@ pub struct Throttle {
     pub unthrottled_bytes: u64,
 }
 
+impl ErrorPages {
+    /// Whether an error that comes after the request has been sent on may get a page.
+    pub fn watches_responses(&self) -> bool {
+        self.intercept || self.statuses.iter().any(|status| [502, 504].contains(&status.code()))
+    }
+}
+
 impl Policy {
     /// Returns `None` for the empty policy, so that a plain route has none and costs a request
     /// nothing.
     pub fn share(self) -> Option<Shared<Self>> {
         (self != Self::default()).then(|| Shared::new(self))
+    }
+
+    /// The variables that any of its text reads.
+    pub fn variables(&self) -> impl Iterator<Item = &Variable> {
+        let of_script = self.script.iter().flat_map(|script| script.texts());
+        let of_auth = self.auth.iter().flat_map(|auth| &auth.external).flat_map(|it| it.texts());
+        let of_mirror = self.mirror.iter().flat_map(|it| it.host.iter().chain([&it.url]));
+        of_script.chain(of_auth).chain(of_mirror).flat_map(Text::variables)
     }
 
     /// The backends that a request may reach in place of the route's own.
@@ -171,6 +188,7 @@ impl Policy {
             fallback,
             error_pages,
             client_check: _,
+            reroute: _,
             header_limit: _,
             header_room: _,
             body_limit: _,
@@ -209,6 +227,7 @@ impl Policy {
             script,
             // This comes from the host, so every route that could take the request has it too.
             client_check: _,
+            reroute: _,
             header_limit: _,
             header_room: _,
             body_limit: _,

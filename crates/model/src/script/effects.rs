@@ -33,7 +33,29 @@ pub struct Edits {
     pub add_unless_failed: Vec<(HeaderName, Vec<u8>)>,
 }
 
+impl Answer {
+    pub fn bare(status: Status) -> Self {
+        Self { status, location: None, body: None }
+    }
+
+    pub fn redirect(status: Status, location: String) -> Self {
+        Self { location: Some(location), ..Self::bare(status) }
+    }
+}
+
 impl Edits {
+    /// The edits that `other` does not have.
+    pub(super) fn without(mut self, other: &Self) -> Self {
+        self.remove.retain(|it| !other.remove.contains(it));
+        // Removing these again would also remove what `other` has set since.
+        self.remove_starting.clear();
+        self.set.retain(|it| !other.set.contains(it));
+        self.set_unless_failed.clear();
+        self.add.retain(|it| !other.add.contains(it));
+        self.add_unless_failed.retain(|it| !other.add_unless_failed.contains(it));
+        self
+    }
+
     /// Replaces an earlier edit of that header. An empty value removes it.
     pub fn put(&mut self, name: &HeaderName, value: Vec<u8>) {
         self.set.retain(|(other, _)| other != name);
@@ -48,11 +70,11 @@ impl Edits {
 
 impl Effects {
     pub fn answering(status: Status) -> Self {
-        Self { answer: Some(Answer { status, location: None, body: None }), ..Self::default() }
+        Self { answer: Some(Answer::bare(status)), ..Self::default() }
     }
 }
 
-/// A status that the proxy can answer with. HAProxy needs a rule for each, so the set is fixed.
+/// A status that the proxy can answer with. HAProxy needs a rule for each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Status(u16);
 
@@ -70,16 +92,18 @@ impl Status {
     pub const BODY_TOO_LARGE: Self = Self(413);
     pub const URI_TOO_LONG: Self = Self(414);
     pub const INTERNAL_ERROR: Self = Self(500);
+    pub const BAD_GATEWAY: Self = Self(502);
     pub const UNAVAILABLE: Self = Self(503);
 
     pub fn new(code: u16) -> Option<Self> {
-        let known =
-            matches!(code, 200..=204 | 300..=308 | 400..=418 | 421..=431 | 444 | 451 | 500..=511);
-        known.then_some(Self(code))
+        (200..600).contains(&code).then_some(Self(code))
     }
 
     pub fn all() -> impl Iterator<Item = Self> {
-        (200..600).filter_map(Self::new)
+        // The rules are tried in turn, so the usual statuses come first.
+        const USUAL: [u16; 14] =
+            [308, 302, 301, 403, 401, 404, 503, 204, 200, 429, 413, 400, 500, 421];
+        USUAL.into_iter().chain((200..600).filter(|code| !USUAL.contains(code))).map(Self)
     }
 
     pub fn code(self) -> u16 {
@@ -87,7 +111,7 @@ impl Status {
     }
 
     pub fn is_redirect(self) -> bool {
-        (300..400).contains(&self.0) && self.0 != 304
+        (300..=308).contains(&self.0) && self.0 != 304
     }
 }
 

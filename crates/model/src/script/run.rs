@@ -1,177 +1,260 @@
-//! The interpreter of scripts.
+//! The flow of a script: its conditions, rewrites and answers, and the choice of a route that follows.
 
-use super::effects::{Answer, Effects, Status};
-use super::step::{Action, Condition, Edit, Flow, Step, Test};
-use super::text::{Scope, Text, Variable};
-use crate::{HeaderName, Pattern, Request, Shared, TooComplex};
+use super::effects::{Answer, Status};
+use super::scope::Scope;
+use super::step::{Action, AfterRewrite, Condition, Edit, Flow, Step, Test};
+use super::steps::{Script, StepGroup};
+use super::text::{Text, Variable};
+use crate::{Request, Route, RouteTable, Shared, TooComplex};
 
-/// The steps are held in groups, so that routes which differ in one group share the others.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Script(Vec<StepGroup>);
+/// As in nginx, a request that is rewritten more often gets 500.
+const MAX_REROUTES: usize = 10;
 
-pub type StepGroup = Shared<Vec<Step>>;
+/// A request after the flow of its script. The same request always gives the same run, so the agent
+/// makes it anew for each question and keeps nothing in between.
+#[derive(Clone)]
+pub struct Run {
+    pub scope: Scope,
+    pub(super) answer: Option<Answer>,
+    /// The steps whose edits apply, each as a group and a position in it.
+    taken: Vec<(StepGroup, usize)>,
+    table: Option<Shared<RouteTable>>,
+    route: Option<Route>,
+    /// The path has changed, so the route must be chosen again.
+    has_moved: bool,
+}
 
-impl Script {
-    /// Returns `None` if there is no step.
-    pub fn join(parts: impl IntoIterator<Item = StepGroup>) -> Option<Shared<Self>> {
-        let parts = Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty()));
-        (!parts.is_empty()).then(|| Shared::new(Self(parts)))
+/// A failure ends the run with this answer.
+type Flowed<T = ()> = Result<T, Status>;
+
+impl From<TooComplex> for Status {
+    fn from(_: TooComplex) -> Self {
+        Self::BAD_REQUEST
+    }
+}
+
+impl Run {
+    /// Runs one route's script. A rewrite then changes the path, and never the route.
+    pub fn of_script(script: &Script, request: Request) -> Self {
+        Self::new(Scope::new(request), None).finish(|run| run.alone(script))
     }
 
-    pub fn steps(&self) -> impl Iterator<Item = &Step> {
-        self.0.iter().flat_map(|part| part.iter())
+    /// Runs the script of the route that the path leads to, and then of each that a rewrite does.
+    pub fn of_table(table: &Shared<RouteTable>, request: Request) -> Self {
+        Self::new(Scope::new(request), Some(table.clone())).finish(|run| run.among(table))
     }
 
-    /// The same script without the steps that `is_dropped` picks.
-    pub fn without(&self, is_dropped: impl Fn(&Step) -> bool) -> Self {
-        Self(vec![Shared::new(self.steps().filter(|step| !is_dropped(step)).cloned().collect())])
+    /// Runs another script with this run's variables.
+    pub fn nested(&self, script: &Script) -> Self {
+        Self::new(self.scope.clone(), None).finish(|run| run.alone(script))
     }
 
-    /// Whether the script has a pattern on which some request could take milliseconds.
-    pub fn may_be_slow(&self) -> bool {
-        self.steps().flat_map(Step::patterns).any(|pattern| !pattern.is_simple())
+    /// Goes on at another path, as for an error page. Returns `None` if the host has no table of
+    /// routes, or if this route may not lead to that one.
+    pub fn continued_at(&self, target: &str) -> Option<Self> {
+        let table = self.table.as_ref()?;
+        let mut run = Self::new(self.scope.clone(), self.table.clone());
+        (run.scope.is_internal, run.route) = (true, self.route.clone());
+        let named = table
+            .routes
+            .iter()
+            .find(|(rule, _)| Some(rule.path()) == Self::named_path(target).as_deref());
+        let run = run.finish(|run| match named {
+            Some((_, route)) => {
+                run.route = Some(route.clone());
+                run.route_steps()
+            }
+            None => {
+                run.scope.rewritten = Some(target.to_owned());
+                run.among(table)
+            }
+        });
+        table.permits(self.route.as_ref()?, run.route.as_ref()?).then_some(run)
     }
 
-    /// The effects, if they are the same for every request.
-    pub fn constant(&self) -> Option<Effects> {
-        let is_constant = |action: &Action| match action {
-            Action::Flow(Flow::Answer(_, text)) => text.iter().all(Text::is_constant),
-            Action::Edit(
-                Edit::SetRequestHeader(_, value)
-                | Edit::SetResponseHeader(_, value)
-                | Edit::AddResponseHeader { value, .. },
-            ) => value.is_constant(),
-            Action::Edit(Edit::RemoveResponseHeadersStarting(_)) => true,
-            _ => false,
-        };
-        let all =
-            self.steps().all(|step| step.when.is_none() && step.actions.iter().all(is_constant));
-        all.then(|| self.run(&Request::get([0; 4].into(), b"/")))
+    /// The path of the route that stands for a name such as `@fallback`. No request can have it, since
+    /// slashes are merged.
+    pub fn named_path(name: &str) -> Option<String> {
+        name.starts_with('@').then(|| format!("//{name}"))
     }
 
-    pub fn run(&self, request: &Request) -> Effects {
-        self.try_run(request).unwrap_or_else(|TooComplex| Effects::answering(Status::BAD_REQUEST))
+    /// The route that was chosen, in a run of a table.
+    pub fn route(&self) -> Option<&Route> {
+        self.route.as_ref()
     }
 
-    fn try_run(&self, request: &Request) -> Result<Effects, TooComplex> {
-        let (mut scope, mut effects) = (Scope::new(request), Effects::default());
-        let is_over = |effects: &Effects| effects.answer.is_some() || effects.target.is_some();
-        let mut edits = Vec::new();
-        for step in self.steps() {
-            if let Some(condition) = &step.when
-                && (is_over(&effects) || !condition.holds(&mut scope)?)
+    /// The edits that apply, each with whether it had a condition.
+    pub(super) fn edits(&self) -> impl Iterator<Item = (bool, &Edit)> {
+        let steps = self.taken.iter().filter_map(|(group, at)| group.get(*at));
+        steps.flat_map(|step| step.edits().map(|edit| (step.when.is_some(), edit)))
+    }
+
+    fn new(scope: Scope, table: Option<Shared<RouteTable>>) -> Self {
+        Self { scope, answer: None, taken: Vec::new(), table, route: None, has_moved: false }
+    }
+
+    fn finish(mut self, flow: impl FnOnce(&mut Self) -> Flowed) -> Self {
+        if let Err(status) = flow(&mut self).and_then(|()| Ok(self.scope.checked(())?)) {
+            self.answer = Some(Answer::bare(status));
+        }
+        self.edit_client_headers();
+        self
+    }
+
+    fn alone(&mut self, script: &Script) -> Flowed {
+        self.adopt_definitions(script);
+        self.phase(&script.host)?;
+        self.phase(&script.route)
+    }
+
+    fn among(&mut self, table: &RouteTable) -> Flowed {
+        let mut rewritten = self.choose(table)?;
+        if let Some(script) = self.script() {
+            self.adopt_definitions(&script);
+            let before = self.scope.rewritten.clone();
+            self.phase(&script.host)?;
+            if self.scope.rewritten != before && self.answer.is_none() {
+                rewritten = self.choose(table)?;
+            }
+        }
+        let of_host = self.taken.len();
+        for _ in 0..=MAX_REROUTES {
+            self.has_moved = false;
+            self.route_steps()?;
+            if !self.has_moved || self.answer.is_some() {
+                if let Some(path) = rewritten {
+                    self.scope.rewritten = Some(self.with_query(path));
+                }
+                return Ok(());
+            }
+            let from = self.route.clone();
+            self.taken.truncate(of_host);
+            rewritten = self.choose(table)?;
+            if from
+                .as_ref()
+                .zip(self.route.as_ref())
+                .is_some_and(|(from, to)| !table.permits(from, to))
             {
-                continue;
-            }
-            for action in &step.actions {
-                match action {
-                    Action::Flow(_) if is_over(&effects) => {}
-                    Action::Flow(flow) => flow.run(&mut scope, &mut effects)?,
-                    Action::Edit(edit) => edits.push((step.when.is_some(), edit)),
-                }
+                self.route = from;
+                return Err(Status::FORBIDDEN);
             }
         }
-        let adds = |edit: &Edit| matches!(edit, Edit::AddResponseHeader { .. });
-        let displaced = edits.iter().any(|(conditional, edit)| *conditional && adds(edit));
-        for (conditional, edit) in edits {
-            if conditional || !displaced || !adds(edit) {
-                edit.run(&scope, &mut effects);
-            }
-        }
-        Ok(effects)
+        Err(Status::INTERNAL_ERROR)
     }
-}
 
-impl Condition {
-    fn holds(&self, scope: &mut Scope) -> Result<bool, TooComplex> {
-        let subject = self.subject.expand(scope);
-        let holds = match &self.test {
-            Test::IsSet => !matches!(subject.as_slice(), b"" | b"0"),
-            Test::Equals(text) => subject == text.expand(scope),
-            Test::Matches(pattern) => {
-                let is_path = self.subject.variables().any(|it| *it == Variable::Path);
-                capture(pattern, &subject, is_path, scope)?
-            }
-        };
-        Ok(holds != self.negated)
+    fn route_steps(&mut self) -> Flowed {
+        let Some(script) = self.script() else { return Ok(()) };
+        self.adopt_definitions(&script);
+        self.phase(&script.route)
     }
-}
 
-fn capture(
-    pattern: &Pattern,
-    text: &[u8],
-    is_decoded: bool,
-    scope: &mut Scope,
-) -> Result<bool, TooComplex> {
-    let Some(groups) = pattern.captures(text)? else { return Ok(false) };
-    (scope.groups, scope.groups_are_decoded) = (groups, is_decoded);
-    Ok(true)
-}
+    /// Returns the path that the route's pattern rewrites to, if it does.
+    fn choose(&mut self, table: &RouteTable) -> Flowed<Option<String>> {
+        let candidates = table.candidates(&self.scope.path().ok_or(Status::BAD_REQUEST)?)?;
+        let winner = candidates.into_iter().next().ok_or(Status::NOT_FOUND)?;
+        self.route = Some(winner.route.clone());
+        Ok(winner.rewritten)
+    }
 
-impl Flow {
-    fn run<'a>(&'a self, scope: &mut Scope<'a>, effects: &mut Effects) -> Result<(), TooComplex> {
-        let mut redirect = |status: Status, location: String| {
-            effects.answer = Some(Answer { status, location: Some(location), body: None });
-        };
-        match self {
-            Self::Answer(status, Some(location)) if status.is_redirect() => {
-                redirect(*status, location.url(scope))
-            }
-            Self::Answer(status, body) => {
-                let body = body.as_ref().map(|body| body.expand(scope));
-                effects.answer = Some(Answer { status: *status, location: None, body });
-            }
-            Self::Rewrite { pattern, target, redirect: status } => {
-                let path = scope.request.path().unwrap_or_default();
-                if !capture(pattern, &path, true, scope)? {
-                    return Ok(());
+    fn script(&self) -> Option<Shared<Script>> {
+        self.route.as_ref()?.policy.as_ref()?.script.clone()
+    }
+
+    fn adopt_definitions(&mut self, script: &Script) {
+        self.scope.definitions = script.definitions.clone().or(self.scope.definitions.take());
+    }
+
+    /// After a stop or an answer, only the edits of steps without a condition still count.
+    fn phase(&mut self, groups: &[StepGroup]) -> Flowed {
+        let mut goes_on = self.answer.is_none();
+        for group in groups {
+            for (at, Step { when, actions }) in group.iter().enumerate() {
+                if let Some(condition) = when
+                    && !(goes_on && self.holds(condition)?)
+                {
+                    continue;
                 }
-                let (mut url, query) = (target.url(scope), Text::from(Variable::Query).url(scope));
-                if target.with_placeholders("_").ends_with('?') {
-                    url.pop();
-                } else if !query.is_empty() {
-                    url = format!("{url}{}{query}", if url.contains('?') { '&' } else { '?' });
+                self.taken.push((group.clone(), at));
+                for action in actions {
+                    if let (true, Action::Flow(flow)) = (goes_on, action) {
+                        goes_on = self.flow(flow)?;
+                    }
                 }
-                match status {
-                    Some(status) => redirect(*status, url),
-                    None if url.starts_with('/') => effects.target = Some(url),
-                    None => effects.target = Some(format!("/{url}")),
-                }
-            }
-            Self::Assign(name, value) => {
-                scope.own.insert(name, value.expand(scope));
             }
         }
         Ok(())
     }
-}
 
-impl Edit {
-    fn run(&self, scope: &Scope, effects: &mut Effects) {
-        let response = &mut effects.response;
-        match self {
-            Self::SetRequestHeader(name, value) => effects.request.put(name, value.header(scope)),
-            Self::SetResponseHeader(name, value) => response.put(name, value.header(scope)),
-            Self::RemoveResponseHeadersStarting(start) => {
-                response.remove_starting.push(start.clone())
+    fn holds(&mut self, condition: &Condition) -> Flowed<bool> {
+        let subject = condition.subject.expand(&self.scope);
+        let holds = match &condition.test {
+            Test::IsSet => !matches!(subject.as_slice(), b"" | b"0"),
+            Test::Equals(text) => subject == text.expand(&self.scope),
+            Test::Matches(pattern) => {
+                let is_path = condition.subject.variables().any(|it| *it == Variable::Path);
+                self.scope.capture(pattern, &subject, is_path)?
             }
-            Self::AddResponseHeader { name, value, always } => {
-                let list =
-                    if *always { &mut response.add } else { &mut response.add_unless_failed };
-                let value = value.header(scope);
-                list.extend((!value.is_empty()).then(|| (name.clone(), value)));
+        };
+        Ok(holds != condition.negated)
+    }
+
+    /// Returns whether the flow goes on.
+    fn flow(&mut self, flow: &Flow) -> Flowed<bool> {
+        let scope = &self.scope;
+        match flow {
+            Flow::Answer(status, Some(location)) if status.is_redirect() => {
+                self.answer = Some(Answer::redirect(*status, location.url(scope)));
             }
-            Self::Expire(seconds) => {
-                let control =
-                    if *seconds < 0 { "no-cache".to_owned() } else { format!("max-age={seconds}") };
-                let date = Text::from(Variable::HttpDate(*seconds)).header(scope);
-                response.set_unless_failed = vec![
-                    (HeaderName::known("expires"), date),
-                    (HeaderName::known("cache-control"), control.into()),
-                ];
+            Flow::Answer(status, body) => {
+                // An error without a text gets the usual page, and a success an empty body.
+                let body = body.as_ref().map(|body| body.expand(scope)).unwrap_or_default();
+                let body = Some(body).filter(|body| !body.is_empty() || *status < Status::MOVED);
+                self.answer = Some(Answer { body, ..Answer::bare(*status) });
             }
-            Self::HashBy(key) => effects.hash_key = Some(key.header(scope)),
-            Self::Canary(chosen) => effects.canary = effects.canary.or(Some(*chosen)),
+            Flow::Rewrite { pattern, target, then } => {
+                let path = scope.path().unwrap_or_default();
+                return Ok(
+                    !self.scope.capture(pattern, &path, true)? || self.rewrite(target, *then)
+                );
+            }
+            Flow::Stop => self.has_moved = false,
+            Flow::Assign(name, value) => {
+                let value = value.expand(scope);
+                self.scope.assign(name, value);
+                return Ok(true);
+            }
+            Flow::SetQuery(query) => {
+                let (path, query) = (Text::from(Variable::Path).url(scope), query.url(scope));
+                self.scope.rewritten =
+                    Some(if query.is_empty() { path } else { format!("{path}?{query}") });
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Returns whether the flow goes on.
+    fn rewrite(&mut self, target: &Text, then: AfterRewrite) -> bool {
+        let mut url = target.url(&self.scope);
+        if target.with_placeholders("_").ends_with('?') {
+            url.pop();
+        } else {
+            url = self.with_query(url);
+        }
+        if let AfterRewrite::Redirect(status) = then {
+            self.answer = Some(Answer::redirect(status, url));
+            return false;
+        }
+        self.scope.rewritten = Some(if url.starts_with('/') { url } else { format!("/{url}") });
+        self.scope.is_internal = true;
+        self.has_moved = then != AfterRewrite::Stay;
+        then == AfterRewrite::Continue
+    }
+
+    fn with_query(&self, url: String) -> String {
+        match Text::from(Variable::Query).url(&self.scope) {
+            query if query.is_empty() => url,
+            query => format!("{url}{}{query}", if url.contains('?') { '&' } else { '?' }),
         }
     }
 }

@@ -1,8 +1,10 @@
 //! What a script is made of.
 
 use super::effects::Status;
+use super::response_edits::ResponseEdit;
 use super::text::{Text, Variable};
-use crate::{HeaderName, Pattern};
+use crate::policy::Access;
+use crate::{HeaderName, HeaderValue, Pattern, Shared};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Step {
@@ -27,7 +29,7 @@ pub enum Test {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Action {
-    /// These take effect in order, and none does after an answer or a rewrite.
+    /// These take effect in order, and none does after an answer or a stop.
     Flow(Flow),
     /// These take effect at the end, whatever answers.
     Edit(Edit),
@@ -41,15 +43,32 @@ pub enum Flow {
     Rewrite {
         pattern: Pattern,
         target: Text,
-        redirect: Option<Status>,
+        then: AfterRewrite,
     },
+    /// Ends the flow, and keeps the route.
+    Stop,
     Assign(Box<str>, Text),
+    SetQuery(Text),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AfterRewrite {
+    Redirect(Status),
+    /// The flow ends, and the route stays.
+    Stay,
+    /// The flow goes on, and then the route is chosen again.
+    Continue,
+    /// The flow ends, and the route is chosen again.
+    Reroute,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Edit {
     /// An empty value removes the header.
     SetRequestHeader(HeaderName, Text),
+    /// As if the client had sent it, so that the auth service and other edits see it too.
+    SetClientHeader(HeaderName, Text),
+    RemoveClientHeadersStarting(HeaderName),
     SetResponseHeader(HeaderName, Text),
     RemoveResponseHeadersStarting(HeaderName),
     /// As in nginx, the headers that a step with a condition adds replace those that steps without
@@ -64,6 +83,57 @@ pub enum Edit {
     HashBy(Text),
     /// Sends the request to the canary, or keeps it away. The first such edit wins.
     Canary(bool),
+    /// The type of an answer's body, where the path's extension gives none.
+    DefaultType(HeaderValue),
+    /// A redirect to a path does not get the scheme and host.
+    RelativeRedirects,
+    /// Source ranges for all methods but these.
+    Restrict {
+        except: Vec<Box<str>>,
+        access: Shared<Access>,
+    },
+    /// Sets a variable once the auth service has answered, whose response the text may read.
+    FromAuth(Box<str>, Text),
+    Response(ResponseEdit),
+}
+
+impl Edit {
+    pub fn texts(&self) -> Vec<&Text> {
+        match self {
+            Self::SetRequestHeader(_, text)
+            | Self::SetClientHeader(_, text)
+            | Self::SetResponseHeader(_, text)
+            | Self::AddResponseHeader { value: text, .. }
+            | Self::HashBy(text)
+            | Self::FromAuth(_, text) => vec![text],
+            Self::Response(edit) => edit.texts(),
+            Self::RemoveClientHeadersStarting(_)
+            | Self::RemoveResponseHeadersStarting(_)
+            | Self::Expire(_)
+            | Self::Canary(_)
+            | Self::DefaultType(_)
+            | Self::RelativeRedirects
+            | Self::Restrict { .. } => Vec::new(),
+        }
+    }
+
+    /// The header of the response that it sets or adds to.
+    pub(super) fn response_header(&self) -> Option<&HeaderName> {
+        match self {
+            Self::SetResponseHeader(name, _) | Self::AddResponseHeader { name, .. } => Some(name),
+            Self::Response(ResponseEdit::OnlyFor { edit, .. }) => edit.response_header(),
+            _ => None,
+        }
+    }
+
+    pub(super) fn needs_response(&self) -> bool {
+        match self {
+            Self::SetResponseHeader(_, value) | Self::AddResponseHeader { value, .. } => {
+                value.variables().any(Variable::is_of_response)
+            }
+            other => matches!(other, Self::Response(_)),
+        }
+    }
 }
 
 impl Step {
@@ -76,7 +146,29 @@ impl Step {
         Self { when: Some(when), actions: vec![action.into()] }
     }
 
-    /// The patterns of the condition and of the rewrites.
+    pub fn edits(&self) -> impl Iterator<Item = &Edit> {
+        self.actions.iter().filter_map(|action| match action {
+            Action::Edit(edit) => Some(edit),
+            Action::Flow(_) => None,
+        })
+    }
+
+    pub fn texts(&self) -> impl Iterator<Item = &Text> {
+        let of_condition = self.when.iter().flat_map(|condition| {
+            let compared = if let Test::Equals(text) = &condition.test { Some(text) } else { None };
+            compared.into_iter().chain([&condition.subject])
+        });
+        of_condition.chain(self.actions.iter().flat_map(|action| match action {
+            Action::Edit(edit) => edit.texts(),
+            Action::Flow(Flow::Answer(_, text)) => text.iter().collect(),
+            Action::Flow(
+                Flow::Rewrite { target: text, .. } | Flow::Assign(_, text) | Flow::SetQuery(text),
+            ) => vec![text],
+            Action::Flow(Flow::Stop) => Vec::new(),
+        }))
+    }
+
+    /// The patterns that it may try.
     pub fn patterns(&self) -> impl Iterator<Item = &Pattern> {
         let of_condition = self.when.iter().filter_map(|condition| match &condition.test {
             Test::Matches(pattern) => Some(pattern),
@@ -84,6 +176,7 @@ impl Step {
         });
         let of_rewrites = self.actions.iter().filter_map(|action| match action {
             Action::Flow(Flow::Rewrite { pattern, .. }) => Some(pattern),
+            Action::Edit(Edit::Response(edit)) => edit.pattern(),
             _ => None,
         });
         of_condition.chain(of_rewrites)

@@ -1,11 +1,7 @@
-use std::collections::BTreeMap;
 use std::fmt;
-use std::time::{Duration, SystemTime};
 
-use percent_encoding::percent_encode;
-
-use crate::request::RESERVED;
-use crate::{Request, encode_path};
+use super::scope::Scope;
+use crate::{Fact, encode_path};
 
 /// Each expansion stops growing here, so that variables made of variables cannot explode.
 const MAX_EXPANSION: usize = 32 << 10;
@@ -25,13 +21,12 @@ pub enum Variable {
     Method,
     /// The scheme of the connection itself.
     Scheme,
-    /// What the client sent as `X-Forwarded-Proto`.
-    ClaimedScheme,
+
     Host,
     /// Path and query, as sent.
     Target,
     EscapedTarget,
-    /// The normalised path.
+    /// The normalised path. This and the query follow a rewrite.
     Path,
     Query,
     /// `?` if there is a query.
@@ -39,81 +34,45 @@ pub enum Variable {
     Client,
     /// What the client sent as `X-Forwarded-For`, and then the client.
     ForwardedChain,
-    ClientSubject,
-    /// `SUCCESS`, `NONE` or `FAILED:` and the reason.
-    ClientVerification,
+    Fact(Fact),
+    /// `1` once a rewrite or an error page has led to another path.
+    IsInternal,
     /// `on` over TLS.
     Tls,
     User,
+    /// A header as the client sent it.
     Header(Box<str>),
+    /// A header as the proxy sets it.
+    Forwarded(&'static str),
     Cookie(Box<str>),
     Argument(Box<str>),
     /// A group of the last pattern that matched, counted from 1.
     Group(u8),
-    /// A variable that an earlier step has set.
+    /// A variable that a step has set, a named group, or one that a table defines.
     Own(Box<str>),
     UnixTime,
     /// The date this many seconds from now.
     HttpDate(i64),
+    /// The time in UTC, in this format of `strftime`.
+    Time(&'static str),
+    ResponseStatus,
+    ResponseHeader(Box<str>),
+    ResponseCookie(Box<str>),
+    ResponseSeconds,
+    Pod,
 }
 
-/// What variables are read from.
-pub struct Scope<'a> {
-    pub request: &'a Request,
-    pub(super) groups: Vec<Vec<u8>>,
-    /// Whether the groups came from the decoded path.
-    pub(super) groups_are_decoded: bool,
-    pub(super) own: BTreeMap<&'a str, Vec<u8>>,
-}
-
-impl<'a> Scope<'a> {
-    pub fn new(request: &'a Request) -> Self {
-        Self { request, groups: Vec::new(), groups_are_decoded: false, own: BTreeMap::new() }
+impl Variable {
+    pub fn is_of_connection(&self) -> bool {
+        matches!(self, Self::Fact(_))
     }
 
-    fn read(&self, variable: &Variable) -> Vec<u8> {
-        let request = self.request;
-        let or_empty = |found: Option<&[u8]>| found.unwrap_or_default().to_vec();
-        let since_1970 = request.time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-        match variable {
-            Variable::Method => request.method.clone().into(),
-            Variable::Scheme => if request.tls { "https" } else { "http" }.into(),
-            Variable::ClaimedScheme => request.claimed_scheme.clone(),
-            Variable::Host => request.host().into(),
-            Variable::Target => request.target.clone(),
-            Variable::EscapedTarget => percent_encode(&request.target, RESERVED).to_string().into(),
-            Variable::Path => request.path().unwrap_or_default(),
-            Variable::Query => request.query().to_vec(),
-            Variable::QueryMark => if request.query().is_empty() { "" } else { "?" }.into(),
-            Variable::Client => request.client.to_string().into(),
-            Variable::ForwardedChain => {
-                let sent =
-                    request.header("x-original-forwarded-for").map(|sent| [sent, b", "].concat());
-                [sent.unwrap_or_default(), request.client.to_string().into()].concat()
-            }
-            Variable::ClientSubject => request.subject.clone(),
-            Variable::ClientVerification if request.verification.is_empty() => "NONE".into(),
-            Variable::ClientVerification => request.verification.clone(),
-            Variable::Tls => if request.tls { "on" } else { "" }.into(),
-            Variable::User => request.credentials().map(|(user, _)| user).unwrap_or_default(),
-            // `explain` may list a second `Host`, which a real request cannot have.
-            Variable::Header(name) if &**name == "host" => or_empty(request.header(name)),
-            Variable::Header(name) => request.joined_header(name).unwrap_or_default(),
-            Variable::Cookie(name) => or_empty(request.cookie(name)),
-            Variable::Argument(name) => or_empty(request.argument(name)),
-            Variable::Group(at) => {
-                self.groups.get(usize::from(at.wrapping_sub(1))).cloned().unwrap_or_default()
-            }
-            Variable::Own(name) => self.own.get(&**name).cloned().unwrap_or_default(),
-            Variable::UnixTime => format!("{:.3}", since_1970.as_secs_f64()).into(),
-            Variable::HttpDate(offset) => {
-                // `httpdate` panics on dates that are too far ahead.
-                const YEAR_2200: u64 = 7_258_118_400;
-                let seconds = since_1970.as_secs().saturating_add_signed(*offset).min(YEAR_2200);
-                httpdate::fmt_http_date(SystemTime::UNIX_EPOCH + Duration::from_secs(seconds))
-                    .into()
-            }
-        }
+    pub fn is_of_response(&self) -> bool {
+        use Variable::*;
+        matches!(
+            self,
+            ResponseStatus | ResponseHeader(_) | ResponseCookie(_) | ResponseSeconds | Pod
+        )
     }
 }
 
@@ -165,9 +124,7 @@ impl Text {
     /// encoded again.
     pub fn url(&self, scope: &Scope) -> String {
         let expanded = self.expand_with(scope, |variable, value, before| {
-            let is_decoded = *variable == Variable::Path
-                || (matches!(variable, Variable::Group(_)) && scope.groups_are_decoded);
-            match (is_decoded, before.contains(&b'?')) {
+            match (scope.is_decoded(variable), before.contains(&b'?')) {
                 (false, _) => value,
                 (true, false) => encode_path(&value).into(),
                 (true, true) => {

@@ -19,10 +19,10 @@ super::entry::table! {
     "Backends" {
         BACKEND_PROTOCOL "backend-protocol": BackendProtocol = "HTTP", [Protects], Works, "`HTTP`, `HTTPS`, `GRPC`, `GRPCS` or `AUTO_HTTP`. `FCGI` closes the route";
         SERVICE_UPSTREAM "service-upstream": Bool = "false", [Global], Works, "Sends to the cluster IP, or to the pods of a headless Service";
-        UPSTREAM_VHOST "upstream-vhost": RouteText = "", [], Works, "The `Host` that the pod gets";
+        UPSTREAM_VHOST "upstream-vhost": PlainText = "", [], Works, "The `Host` that the pod gets";
         CONNECTION_PROXY_HEADER "connection-proxy-header": Connection = "", [], Works, "`close` ends the pod's connection after each response. `keep-alive` is what happens anyway";
-        DEFAULT_BACKEND "default-backend": ServiceName = "", [], Works, "Its first port serves while the route has no endpoints, and serves `custom-http-errors`";
-        CUSTOM_HTTP_ERRORS "custom-http-errors": ErrorStatuses = "", [Global], Differs, "These errors are answered by `default-backend`. The proxy's own 502 and 504 are not, and a page that replaces the application's error has at most 32 KiB";
+        DEFAULT_BACKEND "default-backend": ServiceName = "", [], Works, "Its first port serves while the route has no endpoints, with `X-Code: 503`, and serves `custom-http-errors`";
+        CUSTOM_HTTP_ERRORS "custom-http-errors": ErrorStatuses = "", [Global], Works, "These errors are answered by `default-backend`. Requests then go through [the relay](architecture.md#hops)";
         DISABLE_PROXY_INTERCEPT_ERRORS "disable-proxy-intercept-errors": Bool = "false", [], Works, "`custom-http-errors` leaves the application's own errors alone";
         PROXY_NEXT_UPSTREAM "proxy-next-upstream": RetryCauses = "error timeout", [Global], Differs, "What sends a request to another pod. Once it has been sent, a POST, PATCH or LOCK is not sent again without `non_idempotent`, and nor is a request whose body was still arriving. Causes come in steps: `error` or `timeout` gives both; `invalid_header` adds that; one of `http_502` to `http_504` adds those three; `http_500` adds that. A 4xx is never retried";
         PROXY_NEXT_UPSTREAM_TRIES "proxy-next-upstream-tries": Count = "3", [Global], Differs, "Tries in all, rounded down to 1, 2, 3 or 5. `0` means 5";
@@ -40,7 +40,7 @@ super::entry::table! {
     }
     "Balancing and affinity" {
         LOAD_BALANCE "load-balance": LoadBalance = "round_robin", [Global], Differs, "`ewma` picks the pod with the fewest open requests";
-        UPSTREAM_HASH_BY "upstream-hash-by": RouteText = "", [], Works, "Consistent hashing of this text, the same on every replica";
+        UPSTREAM_HASH_BY "upstream-hash-by": PlainText = "", [], Works, "Consistent hashing of this text, the same on every replica";
         UPSTREAM_HASH_BY_SUBSET "upstream-hash-by-subset": Bool = "false", [], Differs, "Each key goes at random to one of a few pods. These groups overlap";
         UPSTREAM_HASH_BY_SUBSET_SIZE "upstream-hash-by-subset-size": Count = "3", [], Differs, "The most pods for one key";
         AFFINITY "affinity": AffinityKind = "", [], Works, "`cookie` keeps a client with its pod, on every replica. ingress-nginx's cookies are replaced by new ones";
@@ -64,14 +64,14 @@ super::entry::table! {
         CANARY_BY_HEADER_VALUE "canary-by-header-value": Line = "", [], Works, "The value that picks the canary, in place of those two";
         CANARY_BY_HEADER_PATTERN "canary-by-header-pattern": Regex = "", [], Works, "The same as a pattern";
         CANARY_BY_COOKIE "canary-by-cookie": Word = "", [], Works, "A cookie that says `always` or `never`";
-        MIRROR_TARGET "mirror-target": Url = "", [], Differs, "Gets a copy of each request. One whose body is over 16 KiB, or of unknown length, is not copied";
+        MIRROR_TARGET "mirror-target": Url = "", [RarelyNoticed], Differs, "Gets a copy of each request, unless its body is over 8 MiB";
         MIRROR_HOST "mirror-host": PlainText = "", [], Works, "The copy's `Host`";
         MIRROR_REQUEST_BODY "mirror-request-body": Bool = "on", [], Works, "`off` copies every request, without its body";
     }
     "Paths and redirects" {
         USE_REGEX "use-regex": Bool = "false", [Host, Protects], Works, "Every path of the host becomes a [pattern](routing.md#patterns)";
         REWRITE_TARGET "rewrite-target": Target = "", [Protects], Works, "Replaces the whole path, with `$1` for a group, and implies `use-regex`. A URL redirects with 302";
-        X_FORWARDED_PREFIX "x-forwarded-prefix": RouteText = "", [], Works, "That header, where the path is rewritten";
+        X_FORWARDED_PREFIX "x-forwarded-prefix": PlainText = "", [], Works, "That header, where the path is rewritten";
         SSL_REDIRECT "ssl-redirect": Bool = "true", [Global], Works, "`false` serves plain HTTP though the host has TLS";
         FORCE_SSL_REDIRECT "force-ssl-redirect": Bool = "false", [Global], Works, "Redirects to HTTPS though the host has no TLS";
         USE_PORT_IN_REDIRECTS "use-port-in-redirects": Bool = "false", [Global], Works, "The redirect to HTTPS names `--https-port`";
@@ -83,19 +83,19 @@ super::entry::table! {
         TEMPORAL_REDIRECT_CODE "temporal-redirect-code": RedirectStatus = "302", [], Works, "Its status";
         APP_ROOT "app-root": AbsolutePath = "", [Host], Works, "`/` gets 302 to this path";
         FROM_TO_WWW_REDIRECT "from-to-www-redirect": Bool = "false", [Host], Differs, "The twin name, with or without `www.`, redirects here. The location names no port and keeps a final slash";
-        SERVER_ALIAS "server-alias": HostNames = "", [Host], Differs, "More names for the Ingress's first host. A rule outranks an alias. Patterns (`~`) are not supported";
+        SERVER_ALIAS "server-alias": HostNames = "", [Host], Differs, "More names for the Ingress's first host. A rule outranks an alias, and `*.` stands for up to six labels. Patterns (`~`) are not supported";
     }
     "Responses" {
         CUSTOM_HEADERS "custom-headers": Reference = "", [Protects], Works, "A ConfigMap of response headers, each of which `global-allowed-response-headers` must list";
-        PROXY_REDIRECT_FROM "proxy-redirect-from": Prefix = "off", [Global], Differs, "This start of `Location` and `Refresh` is replaced. Variables are not supported";
-        PROXY_REDIRECT_TO "proxy-redirect-to": Prefix = "off", [Global], Differs, "By this. Variables are not supported";
+        PROXY_REDIRECT_FROM "proxy-redirect-from": Prefix = "off", [Global], Works, "This start of `Location` and `Refresh` is replaced";
+        PROXY_REDIRECT_TO "proxy-redirect-to": Prefix = "off", [Global], Works, "By this";
         PROXY_COOKIE_DOMAIN "proxy-cookie-domain": FromTo = "off", [Global], Works, "Replaces that attribute of the pod's cookies";
         PROXY_COOKIE_PATH "proxy-cookie-path": FromTo = "off", [Global], Works, "Replaces the start of that attribute";
         ENABLE_CORS "enable-cors": Bool = "false", [], Works, "Adds the headers below for an allowed origin, and answers its `OPTIONS` with 204";
-        CORS_ALLOW_ORIGIN "cors-allow-origin": Origins = "*", [Protects], Works, "`*.` stands for one label. A bad value never means `*`";
+        CORS_ALLOW_ORIGIN "cors-allow-origin": Origins = "*", [], Works, "`*.` stands for one label, and `$http_origin` for any origin. A bad value turns CORS off";
         CORS_ALLOW_METHODS "cors-allow-methods": Listing = "GET, PUT, POST, DELETE, PATCH, OPTIONS", [], Works, "Sent, and not enforced";
         CORS_ALLOW_HEADERS "cors-allow-headers": Listing = "DNT,Keep-Alive,User-Agent,X-Requested-With,If-Modified-Since,Cache-Control,Content-Type,Range,Authorization", [], Works, "Sent as written";
-        CORS_ALLOW_CREDENTIALS "cors-allow-credentials": Bool = "true", [Protects], Works, "`false` leaves that header out";
+        CORS_ALLOW_CREDENTIALS "cors-allow-credentials": Bool = "true", [], Works, "`false` leaves that header out";
         CORS_EXPOSE_HEADERS "cors-expose-headers": Listing = "", [], Works, "Sent as written";
         CORS_MAX_AGE "cors-max-age": SecondsOrZero = "1728000", [], Works, "How long a preflight holds";
         HTTP2_PUSH_PRELOAD "http2-push-preload": Bool = "", [], Accepted, "Server push is obsolete";
@@ -119,14 +119,14 @@ super::entry::table! {
         AUTH_REALM "auth-realm": Line = "", [], Works, "Shown by the browser";
         AUTH_URL "auth-url": Url = "", [Protects], Works, "Asked about each request. 2xx lets it pass, 401 and 403 are passed on, and anything else gives 500";
         AUTH_METHOD "auth-method": Method = "GET", [], Works, "The method of that question. Setting it also adds `X-Original-URI` and `X-Scheme`";
-        AUTH_SIGNIN "auth-signin": Location = "", [], Works, "A 401 becomes 302 to here, with the way back";
+        AUTH_SIGNIN "auth-signin": Location = "", [], Works, "A 401 from auth becomes 302 to here, with the way back. With `custom-http-errors`, so does the pod's";
         AUTH_SIGNIN_REDIRECT_PARAM "auth-signin-redirect-param": Word = "rd", [], Works, "The parameter for the way back";
         AUTH_RESPONSE_HEADERS "auth-response-headers": HeaderNames = "", [Protects], Works, "Copied from the answer to the pod's request. The client's own are removed";
         AUTH_REQUEST_REDIRECT "auth-request-redirect": PlainText = "$request_uri", [], Works, "The question's `X-Auth-Request-Redirect`";
         AUTH_PROXY_SET_HEADERS "auth-proxy-set-headers": Reference = "", [Protects], Works, "A ConfigMap of more headers for the question";
         AUTH_ALWAYS_SET_COOKIE "auth-always-set-cookie": Bool = "false", [], Works, "Relays the service's cookies on errors too";
-        AUTH_CACHE_KEY "auth-cache-key": PlainText = "", [], Works, "Answers are remembered by host and this text";
-        AUTH_CACHE_DURATION "auth-cache-duration": Lifetimes = "200 202 401 5m", [], Works, "For how long, by status";
+        AUTH_CACHE_KEY "auth-cache-key": PlainText = "", [], Works, "Answers are remembered by host, rule and this text, unless they set a cookie or `Cache-Control` forbids it";
+        AUTH_CACHE_DURATION "auth-cache-duration": Lifetimes = "200 202 401 5m", [], Works, "For how long, by status, unless the answer's own headers say";
         ENABLE_GLOBAL_AUTH "enable-global-auth": Bool = "true", [], Works, "`false` skips the ConfigMap's `global-auth-url`";
         AUTH_KEEPALIVE "auth-keepalive": Count = "", [], Accepted, "Connections to an auth service are always reused";
         AUTH_KEEPALIVE_REQUESTS "auth-keepalive-requests": Count = "", [], Accepted, "Tunes nginx's pool";
@@ -145,7 +145,7 @@ super::entry::table! {
         SSL_PREFER_SERVER_CIPHERS "ssl-prefer-server-ciphers": Bool = "true", [Host, Global], Accepted, "The order of ciphers is the server's, unless the ConfigMap says otherwise for all hosts";
     }
     "Snippets" {
-        CONFIGURATION_SNIPPET "configuration-snippet": Source = "", [Protects], Works, "[Translated](snippets.md), if every directive is understood";
+        CONFIGURATION_SNIPPET "configuration-snippet": Source = "", [Protects], Works, "[Translated](snippets.md)";
         SERVER_SNIPPET "server-snippet": Source = "", [Host, Protects], Works, "The same for the host";
         AUTH_SNIPPET "auth-snippet": Source = "", [Protects], Works, "The same for the question to `auth-url`";
         STREAM_SNIPPET "stream-snippet": Anything = "", [], Unsupported, "Publish TCP ports with `--tcp-services-configmap`";

@@ -1,7 +1,5 @@
 use std::marker::PhantomData;
 
-use crate::values::scalars::boolean;
-
 /// One annotation, or one key of the ConfigMap.
 #[derive(Debug)]
 pub struct Entry {
@@ -56,10 +54,8 @@ impl<T> Clone for Key<T> {
 impl<T> Copy for Key<T> {}
 
 impl Entry {
-    /// Whether a user who gives this value could notice a difference from ingress-nginx.
-    pub fn differs_with(&self, raw: &str) -> bool {
-        let is_default = raw.trim() == self.default || boolean(raw.trim()) == Ok(false);
-        self.support == Support::Differs && !is_default && !self.has(Trait::RarelyNoticed)
+    pub fn takes_variables(&self) -> bool {
+        self.kind.ends_with("with variables")
     }
 
     pub fn has(&self, wanted: Trait) -> bool {

@@ -2,6 +2,7 @@
 //! manual's pages all come from there.
 
 pub mod annotations;
+mod differences;
 mod entry;
 #[cfg(test)]
 mod manual;
@@ -9,5 +10,6 @@ pub mod settings;
 pub mod types;
 mod values;
 
+pub use differences::difference;
 pub use entry::{Entry, Key, Support, Trait, nearest};
 pub use values::Values;

@@ -48,7 +48,7 @@ super::entry::table! {
         GLOBAL_AUTH_SIGNIN_REDIRECT_PARAM "global-auth-signin-redirect-param": Word = "rd", [], Works, "As the annotation";
         GLOBAL_AUTH_RESPONSE_HEADERS "global-auth-response-headers": HeaderNames = "", [Protects], Works, "As the annotation";
         GLOBAL_AUTH_REQUEST_REDIRECT "global-auth-request-redirect": PlainText = "$request_uri", [], Works, "As the annotation";
-        GLOBAL_AUTH_SNIPPET "global-auth-snippet": AuthSnippet = "", [Protects], Works, "As the annotation";
+        GLOBAL_AUTH_SNIPPET "global-auth-snippet": Source = "", [Protects], Works, "As the annotation";
         GLOBAL_AUTH_CACHE_KEY "global-auth-cache-key": PlainText = "", [], Works, "As the annotation";
         GLOBAL_AUTH_CACHE_DURATION "global-auth-cache-duration": Lifetimes = "200 202 401 5m", [], Works, "As the annotation";
         GLOBAL_AUTH_ALWAYS_SET_COOKIE "global-auth-always-set-cookie": Bool = "false", [], Works, "As the annotation";
@@ -76,9 +76,9 @@ super::entry::table! {
         GZIP_MIN_LENGTH "gzip-min-length": Size = "256", [], Works, "Shorter responses are left alone";
         GZIP_TYPES "gzip-types": MediaTypes = "application/atom+xml application/javascript application/x-javascript application/json application/rss+xml application/vnd.ms-fontobject application/x-font-ttf application/x-web-app-manifest+json application/xhtml+xml application/xml font/opentype image/svg+xml image/x-icon text/css text/javascript text/plain text/x-component", [], Works, "Besides `text/html`; `*` is all";
         GZIP_LEVEL "gzip-level": Count = "", [], Accepted, "HAProxy's compressor has one level";
-        SERVER_SNIPPET "server-snippet": ServerSnippet = "", [Protects], Works, "[Translated](snippets.md) for every host";
-        HTTP_SNIPPET "http-snippet": HttpBlock = "", [Protects], Differs, "Its `allow` and `deny` hold for routes without ranges of their own. Other protection cannot be applied, and the rest is left out";
-        LOCATION_SNIPPET "location-snippet": LocationSnippet = "", [Protects], Works, "The same for every route";
+        SERVER_SNIPPET "server-snippet": Source = "", [Protects], Works, "[Translated](snippets.md) for every host";
+        HTTP_SNIPPET "http-snippet": HttpBlock = "", [Protects], Works, "Its `map`, `geo`, `allow`, `deny` and header directives are [translated](snippets.md#the-http-snippet)";
+        LOCATION_SNIPPET "location-snippet": Source = "", [Protects], Works, "The same for every route";
     }
     "The access log" {
         LOG_FORMAT_UPSTREAM "log-format-upstream": LogFormat = "", [], Works, "[The line](observability.md#the-access-log), in nginx's variables";

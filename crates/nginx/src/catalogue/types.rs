@@ -12,7 +12,7 @@ use hawser_model::{
     TlsVersion,
 };
 
-use crate::snippet::{self, Context, HttpSnippet, Snippet};
+use crate::snippet;
 use crate::values::lists::{self, Retries};
 use crate::values::scalars::{self, choice, only};
 use crate::values::variables;
@@ -59,10 +59,7 @@ pub struct PodProtocol {
 types! {
     Anything("text", LONG) -> () = |_| Ok(());
     Source("snippet", snippet::MAX_BYTES) -> String = |raw| Ok(raw.to_owned());
-    ServerSnippet("snippet", snippet::MAX_BYTES) -> Snippet = |raw| snippet::translate(raw, Context::Server, &[]);
-    LocationSnippet("snippet", snippet::MAX_BYTES) -> Snippet = |raw| snippet::translate(raw, Context::Route, &[]);
-    AuthSnippet("snippet", snippet::MAX_BYTES) -> Snippet = |raw| snippet::translate(raw, Context::Auth, &[]);
-    HttpBlock("snippet", LONG) -> HttpSnippet = snippet::translate_http;
+    HttpBlock("snippet", LONG) -> String = |raw| Ok(raw.to_owned());
     FirewallRules("text", LONG) -> () = scalars::firewall_rules;
     LogFormat("text") -> AccessLog = crate::log_format::parse;
 
@@ -80,7 +77,7 @@ types! {
     Line("text") -> HeaderValue = |raw| raw.parse().map_err(|error| format!("{error}; remove it"));
     Word("word") -> HeaderValue = |raw| only(raw, "-_.", 128);
     Attribute("text") -> HeaderValue = |raw| only(raw, "-_./~%:@+=", 1024);
-    Prefix("text") -> Option<HeaderValue> = scalars::prefix;
+    Prefix("text with variables") -> Option<Text> = |raw| (!["off", "default"].contains(&raw)).then(|| variables::without_spaces(raw)).transpose();
     FromTo("from to") -> Option<(HeaderValue, HeaderValue)> = scalars::from_to;
     Header("header") -> HeaderName = scalars::header_name;
     ServiceName("Service") -> Name = |raw| raw.parse().map_err(|_| "write the name of a Service in this namespace".to_owned());
@@ -89,13 +86,13 @@ types! {
     Regex("pattern") -> Pattern = |raw| Pattern::search(raw, Case::Sensitive).map_err(|error| error.to_string());
     CipherList("ciphers") -> Ciphers = |raw| Ciphers::select(raw).ok_or("it selects no cipher; name one such as ECDHE-RSA-AES128-GCM-SHA256".to_owned());
 
-    PlainText("text with variables") -> Text = |raw| variables::line(raw, &[]);
-    RouteText("text with variables") -> Text = |raw| variables::line(raw, &variables::ROUTE_VARIABLES);
+    PlainText("text with variables") -> Text = variables::line;
+
     Url("URL with variables") -> Text = variables::url;
     Location("URL with variables") -> Text = variables::location;
     FixedLocation("URL") -> HeaderValue = |raw| variables::location(raw).and_then(|_| only(raw, "-_.~/:?&=%#+@,", 2048));
-    Target("path or URL") -> Text = |raw| variables::without_spaces(raw, &variables::ROUTE_VARIABLES);
-    AbsolutePath("path") -> Text = |raw| variables::location(raw).ok().filter(|_| raw.starts_with('/') && raw != "/").ok_or("write a path such as /app".to_owned());
+    Target("path or URL with variables") -> Text = variables::without_spaces;
+    AbsolutePath("path with variables") -> Text = |raw| variables::location(raw).ok().filter(|_| raw.starts_with('/') && raw != "/").ok_or("write a path such as /app".to_owned());
 
     Networks("networks", LONG) -> Vec<IpNet> = lists::networks;
     HostNames("hosts", 16 << 10) -> Vec<HostName> = lists::host_names;

@@ -16,6 +16,17 @@ impl Values {
         self.0.insert(entry.name, text.into());
     }
 
+    pub fn remove(&mut self, entry: &Entry) {
+        self.0.remove(entry.name);
+    }
+
+    /// Takes the values for which this has none.
+    pub fn fill_from(&mut self, other: &Self) {
+        for (name, text) in &other.0 {
+            self.0.entry(name).or_insert_with(|| text.clone());
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

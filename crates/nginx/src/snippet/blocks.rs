@@ -1,10 +1,11 @@
-//! `if` and `location`.
+//! `if`, `location` and `limit_except`.
 
-use hawser_model::policy::AccessRule;
-use hawser_model::script::{Action, Condition, Flow, Status, Step, Test, Variable};
-use hawser_model::{Case, PathMatch, Pattern, UrlPath};
+use hawser_model::policy::{Access, AccessRule};
+use hawser_model::script::{Action, Condition, Edit, Flow, Run, Status, Step, Test, Variable};
+use hawser_model::{Case, PathMatch, Pattern, Shared, UrlPath};
 
 use super::compiler::Compiler;
+use super::syntax::Directive;
 use super::translated::{Context, Location, LocationMatch, Snippet};
 
 impl Compiler {
@@ -47,6 +48,11 @@ impl Compiler {
         let starting = |path: &UrlPath| Pattern::starting_with(path.as_str(), Case::Sensitive);
         Ok(match *arguments {
             ["=", raw] => (LocationMatch::Exact(PathMatch::Exact(path(raw)?)), path(raw)?),
+            [name] if let Some(hidden) = Run::named_path(name) => {
+                let hidden = UrlPath::of_pattern(&hidden)
+                    .map_err(|error| format!("its name cannot be used: {error}"))?;
+                (LocationMatch::Exact(PathMatch::Exact(hidden)), UrlPath::root())
+            }
             [raw] | ["^~", raw] => (LocationMatch::Prefix(starting(&path(raw)?)), path(raw)?),
             [operator @ ("~" | "~*"), source] => {
                 let pattern = self.pattern(
@@ -60,17 +66,29 @@ impl Compiler {
         })
     }
 
+    pub(super) fn limit_except(&mut self, methods: &[&str], block: &[Directive]) -> Edit {
+        let mut except =
+            Vec::from_iter(methods.iter().map(|it| Box::from(it.to_ascii_uppercase())));
+        if except.iter().any(|method: &Box<str>| &**method == "GET") {
+            except.push("HEAD".into());
+        }
+        let inner = self.block(block, Context::Location);
+        if let Some(first) = block.first().filter(|_| !inner.steps.is_empty()) {
+            self.errors.push(format!(
+                "line {}: limit_except takes only allow and deny; move the rest",
+                first.line
+            ));
+        }
+        Edit::Restrict { except, access: Shared::new(Access::first_match(inner.access)) }
+    }
+
     /// `inner` is the location's translated block.
     pub(super) fn add_location(
         &mut self,
-        rule: LocationMatch,
-        label: UrlPath,
+        (rule, label): (LocationMatch, UrlPath),
         inner: Snippet,
         out: &mut Snippet,
     ) -> Result<(), String> {
-        if !inner.protects() {
-            return Err("only one that answers or denies is understood; for the rest, add a path to an Ingress".into());
-        }
         if self.top == Context::Server {
             out.locations.push(Location { rule, label, steps: inner.steps, access: inner.access });
             return Ok(());
@@ -86,10 +104,12 @@ impl Compiler {
             || !(is_closed || inner.access.is_empty())
         {
             return Err(
-                "here it may hold only return or \"deny all\"; move it to a server-snippet".into(),
+                "here it may hold no if, and no ranges but \"deny all\"; move it to a server-snippet".into(),
             );
         }
-        let denial = is_closed.then_some(Action::Flow(Flow::Answer(Status::FORBIDDEN, None)));
+        // A location has no pod of its own, so what it neither answers nor rewrites gets 404.
+        let status = if is_closed { Status::FORBIDDEN } else { Status::NOT_FOUND };
+        let denial = [Action::Flow(Flow::Answer(status, None))];
         let pattern = match rule {
             LocationMatch::Exact(path) => Pattern::equal_to(path.path(), Case::Sensitive),
             LocationMatch::Prefix(pattern) | LocationMatch::Pattern(pattern) => pattern,

@@ -1,39 +1,59 @@
 //! What is remembered from one directive of a snippet to the next.
 
 use hawser_model::script::Text;
-use hawser_model::{Case, HeaderName, Pattern};
+use hawser_model::{Case, Pattern};
 
-use super::translated::Context;
+use super::translated::{Context, Dropped};
 use crate::values::variables;
 
 const MAX_PATTERNS: usize = 32;
+/// The operator's tables list many more, of user agents for instance.
+const MAX_HTTP_PATTERNS: usize = 1000;
 
 pub struct Compiler {
     /// The kind of snippet, whichever block the directive is in.
     pub top: Context,
-    /// The variables that have been assigned so far.
+    /// The variables that something assigns.
     pub own: Vec<String>,
-    /// The variables of `auth_request_set`, with the header of the answer that each stands for.
-    pub from_auth: Vec<(String, HeaderName)>,
+    /// The variables that hold the auth service's cookies.
+    pub auth_cookies: Vec<String>,
     /// How many regular expressions the snippet has had so far.
     pub patterns: usize,
     /// How many locations within a route have become its first steps.
     pub nested: usize,
-    pub dropped: Vec<String>,
+    pub dropped: Vec<Dropped>,
+    /// Each names its line and the remedy.
+    pub errors: Vec<String>,
 }
 
 impl Compiler {
     pub fn text(&self, raw: &str) -> Result<Text, String> {
-        variables::text(raw, &Vec::from_iter(self.own.iter().map(String::as_str)))
+        variables::check_known(raw, &self.own).map(|()| variables::text(raw))
+    }
+
+    /// A header's value. Long policies are often written over several lines.
+    pub fn line(&self, raw: &str) -> Result<Text, String> {
+        variables::check_known(raw, &self.own)?;
+        variables::line(&Vec::from_iter(raw.lines().map(str::trim)).join(" "))
     }
 
     pub fn pattern(&mut self, source: &str, case: Case) -> Result<Pattern, String> {
         self.patterns += 1;
-        if self.patterns > MAX_PATTERNS {
-            return Err(format!(
-                "a snippet may hold {MAX_PATTERNS} regular expressions; join some with |"
-            ));
+        let most = if self.top == Context::Http { MAX_HTTP_PATTERNS } else { MAX_PATTERNS };
+        if self.patterns > most {
+            return Err(format!("a snippet may hold {most} regular expressions; join some with |"));
         }
-        Pattern::search(source, case).map_err(|error| error.to_string())
+        let pattern = Pattern::search(source, case).map_err(|error| error.to_string())?;
+        self.own.extend(pattern.group_names().iter().map(|(_, name)| name.clone()));
+        Ok(pattern)
+    }
+
+    /// Returns `None` for a word that does not start with `~` or `~*`.
+    pub fn marked_pattern(&mut self, word: &str) -> Result<Option<Pattern>, String> {
+        match (word.strip_prefix("~*"), word.strip_prefix('~')) {
+            (Some(source), _) => self.pattern(source, Case::Ignored).map(Some),
+            (_, Some(source)) => self.pattern(source, Case::Sensitive).map(Some),
+            _ => Ok(None),
+        }
     }
 }

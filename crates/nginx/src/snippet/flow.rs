@@ -1,7 +1,7 @@
-//! `return`, `rewrite` and `set`.
+//! `return`, `rewrite`, `break` and `set`.
 
 use hawser_model::Case;
-use hawser_model::script::{Flow, Status};
+use hawser_model::script::{AfterRewrite, Condition, Flow, Status, Step, Test, Variable};
 
 use super::compiler::Compiler;
 use super::translated::{Context, Snippet};
@@ -20,9 +20,9 @@ impl Compiler {
         context: Context,
         out: &mut Snippet,
     ) -> Result<bool, String> {
-        let status = |raw| scalars::status(raw, "a status that HTTP defines", |_| true);
+        let status = |raw| scalars::status(raw, "a status from 200 to 599", |_| true);
         match (name, arguments) {
-            ("return", [url]) if url.contains("://") => {
+            ("return", [url]) if url.contains("://") || url.starts_with("$scheme") => {
                 out.push(Flow::Answer(Status::FOUND, Some(self.text(url)?)))
             }
             ("return", [code]) => out.push(Flow::Answer(status(code)?, None)),
@@ -30,19 +30,36 @@ impl Compiler {
                 out.push(Flow::Answer(status(code)?, Some(self.text(text)?)))
             }
             ("internal", []) if context == Context::Location => {
-                out.push(Flow::Answer(status("404")?, None))
+                let when = Condition {
+                    subject: Variable::IsInternal.into(),
+                    test: Test::IsSet,
+                    negated: true,
+                };
+                let actions = vec![Flow::Answer(Status::NOT_FOUND, None).into()];
+                out.steps.insert(0, Step { when: Some(when), actions });
             }
-            ("rewrite", [source, target, flag @ ..]) => {
+            ("break", []) => out.push(Flow::Stop),
+            ("set", ["$args", value]) => out.push(Flow::SetQuery(self.text(value)?)),
+            ("rewrite", [source, target, flag @ ..]) if self.top != Context::Auth => {
                 let (pattern, target) =
                     (self.pattern(source, Case::Sensitive)?, self.text(target)?);
-                let redirect = match flag {
-                    ["permanent"] => Some(Status::MOVED),
-                    ["redirect"] => Some(Status::FOUND),
-                    [] | ["last" | "break"] if variables::is_absolute(&target) => Some(Status::FOUND),
-                    ["break"] if self.top == Context::Route => None,
-                    _ => return Err("it would route the request again, which is not supported; end it with redirect or permanent, or with break in a configuration-snippet".to_owned()),
+                let then = match flag {
+                    ["permanent"] => AfterRewrite::Redirect(Status::MOVED),
+                    ["redirect"] => AfterRewrite::Redirect(Status::FOUND),
+                    [] | ["last" | "break"] if variables::is_absolute(&target) => {
+                        AfterRewrite::Redirect(Status::FOUND)
+                    }
+                    [] => AfterRewrite::Continue,
+                    ["last"] => AfterRewrite::Reroute,
+                    ["break"] => AfterRewrite::Stay,
+                    _ => {
+                        return Err(
+                            "end it with last, break, redirect or permanent, or with nothing"
+                                .to_owned(),
+                        );
+                    }
                 };
-                out.push(Flow::Rewrite { pattern, target, redirect });
+                out.push(Flow::Rewrite { pattern, target, then });
             }
             ("set", [variable, value]) => {
                 let is_own = |name: &&str| {
@@ -53,7 +70,7 @@ impl Compiler {
                     .strip_prefix('$')
                     .filter(is_own)
                     .ok_or("only a variable of your own can be set; choose another name")?;
-                self.own.push(name.to_owned());
+
                 out.push(Flow::Assign(name.into(), self.text(value)?));
             }
             _ => return Ok(false),

@@ -1,145 +1,141 @@
 //! The directives that edit headers.
 
-use hawser_model::policy::ForwardedHeader;
-use hawser_model::script::{Edit, Text};
-use hawser_model::{HeaderName, HeaderValue};
+use hawser_model::HeaderName;
+use hawser_model::script::{Edit, ResponseEdit, Text};
 
 use super::compiler::Compiler;
 use super::translated::{Context, Snippet};
+use crate::quoted;
 use crate::values::scalars::{duration, header_name};
-use crate::values::variables;
-
-/// What nginx means by `expires max`, in seconds.
-const TEN_YEARS: i64 = 315_360_000;
 
 impl Compiler {
-    pub(super) fn request_header(
-        &mut self,
-        name: &str,
-        value: &str,
-        context: Context,
-        out: &mut Snippet,
-    ) -> Result<(), String> {
-        // WebSockets need no such line here, and a question to an auth service has no body anyway.
-        let is_redundant = ["connection", "upgrade"].iter().any(|it| it.eq_ignore_ascii_case(name));
-        if is_redundant || (context == Context::Auth && HeaderName::is_framing(name)) {
-            return Ok(());
-        }
-        let name = header_name(name)?;
-        match self.header_of_auth(value) {
-            Some((prefix, from)) => {
-                out.forwarded_headers.push(ForwardedHeader { from, to: name, prefix })
-            }
-            None if context == Context::Auth => out.auth_headers.push((name, self.value(value)?)),
-            None => out.push(Edit::SetRequestHeader(name, self.value(value)?)),
-        }
-        Ok(())
-    }
-
     /// Returns whether it was one of these directives.
     pub(super) fn headers(
         &mut self,
         name: &str,
         arguments: &[&str],
-        context: Context,
         out: &mut Snippet,
     ) -> Result<bool, String> {
-        let edit =
-            if name.contains("input") { Edit::SetRequestHeader } else { Edit::SetResponseHeader };
         match (name, arguments) {
-            (_, [option, ..]) if name.starts_with("more_") && option.starts_with('-') => {
-                return Err("options such as -s and -t are not supported; remove them".to_owned());
+            // The proxy frames each message and upgrades each connection by itself.
+            (
+                "proxy_set_header" | "grpc_set_header" | "add_header" | "proxy_hide_header",
+                [header, ..],
+            ) if HeaderName::is_framing(header) => {}
+            ("proxy_set_header" | "grpc_set_header", [name, value]) => {
+                out.push(Edit::SetRequestHeader(header_name(name)?, self.line(value)?));
             }
-            ("more_set_headers" | "more_set_input_headers", [_, ..]) => {
-                for line in arguments {
-                    let (name, value) = line.split_once(':').unwrap_or((line, ""));
-                    out.push(edit(header_name(name.trim())?, self.value(value.trim())?));
-                }
+            (
+                "more_set_headers"
+                | "more_clear_headers"
+                | "more_set_input_headers"
+                | "more_clear_input_headers",
+                [_, ..],
+            ) => {
+                self.headers_more(name, arguments)?.into_iter().for_each(|edit| out.push(edit));
             }
-            ("more_clear_headers" | "more_clear_input_headers" | "proxy_hide_header", [_, ..]) => {
-                for header in arguments.iter().map(|header| header.trim().trim_end_matches(':')) {
-                    match header.strip_suffix('*').filter(|_| name == "more_clear_headers") {
-                        Some(start) => {
-                            let start = HeaderName::prefix(start)
-                                .map_err(|error| format!("{error}; name the headers one by one"))?;
-                            out.push(Edit::RemoveResponseHeadersStarting(start));
-                        }
-                        None => out.push(edit(header_name(header)?, Text::default())),
-                    }
-                }
+            ("proxy_hide_header" | "grpc_hide_header", [header]) => {
+                out.push(Edit::SetResponseHeader(header_name(header)?, Text::default()));
             }
             // The auth service's cookies are relayed anyway.
-            ("add_header", [_, value, ..])
-                if self
-                    .header_of_auth(value)
-                    .is_some_and(|(_, it)| it.as_str() == "set-cookie") => {}
-            // Users add these beside `return`. HAProxy sets them correctly itself, so they are
-            // dropped.
-            ("add_header", [name, "0", ..]) if name.eq_ignore_ascii_case("content-length") => {}
-            // A response has one `Content-Type`, so this replaces it.
-            ("add_header", [name, value, ..]) if name.eq_ignore_ascii_case("content-type") => {
-                out.push(Edit::SetResponseHeader(header_name(name)?, self.value(value)?));
-            }
-            // Outside a location it would replace the application's own.
-            ("default_type", [value]) if context == Context::Location => {
-                out.push(Edit::SetResponseHeader(
-                    HeaderName::known("content-type"),
-                    self.value(value)?,
-                ));
-            }
-            ("default_type", [_]) => {}
+            ("add_header", [_, value, ..]) if self.auth_cookies.iter().any(|it| it == value) => {}
             ("add_header", [name, value, always @ ..]) if matches!(always, [] | ["always"]) => {
                 out.push(Edit::AddResponseHeader {
                     name: header_name(name)?,
-                    value: self.value(value)?,
+                    value: self.line(value)?,
                     always: !always.is_empty(),
                 });
             }
-            ("expires", ["off"]) => {}
-            ("expires", ["max"]) => out.push(Edit::Expire(TEN_YEARS)),
-            ("expires", [time]) if *time == "epoch" || time.starts_with('-') => {
-                out.push(Edit::Expire(-1))
+            ("default_type", [value]) => out.push(Edit::DefaultType(
+                value.parse().map_err(|error| format!("{error}; correct it"))?,
+            )),
+            ("expires", ["max"]) => out.push(Edit::Expire(Edit::EXPIRE_NEVER)),
+            ("expires", ["epoch"]) => out.push(Edit::Expire(Edit::EXPIRE_AT_EPOCH)),
+            ("expires", [time]) if time.starts_with('-') => out.push(Edit::Expire(-1)),
+            ("expires", [time]) if let Ok(time) = duration(time.trim_start_matches('+')) => {
+                out.push(Edit::Expire(time.as_secs() as i64));
             }
-            ("expires", [time]) => {
-                out.push(Edit::Expire(duration(time.trim_start_matches('+'))?.as_secs() as i64))
-            }
-            ("auth_request_set", [variable, source]) if self.top == Context::Route => {
-                let header = source
-                    .strip_prefix("$upstream_http_")
-                    .ok_or("only $upstream_http_NAME can be its value; use that")?;
-                self.from_auth
-                    .push(((*variable).to_owned(), header_name(&header.replace('_', "-"))?));
+            ("auth_request_set", [variable, source]) if self.top != Context::Http => {
+                let name = variable.strip_prefix('$').ok_or("name the variable with a $")?;
+                self.auth_cookies.extend(
+                    (*source == "$upstream_http_set_cookie").then(|| (*variable).to_owned()),
+                );
+                out.push(Edit::FromAuth(name.into(), self.text(source)?));
             }
             _ => return Ok(false),
         }
         Ok(true)
     }
 
-    /// If `value` ends in a variable of `auth_request_set`, returns the text before the variable,
-    /// and the auth service's header that the variable stands for.
-    fn header_of_auth(&self, value: &str) -> Option<(HeaderValue, HeaderName)> {
-        self.from_auth.iter().find_map(|(variable, header)| {
-            Some((
-                value
-                    .strip_suffix(variable)
-                    .filter(|prefix| !prefix.contains('$'))?
-                    .parse()
-                    .ok()?,
-                header.clone(),
-            ))
-        })
+    fn headers_more(&mut self, directive: &str, arguments: &[&str]) -> Result<Vec<Edit>, String> {
+        let (is_input, clears) = (directive.contains("input"), directive.contains("clear"));
+        let (mut statuses, mut media_types, mut appends, mut edits) =
+            (Vec::new(), Vec::new(), false, Vec::new());
+        let mut words = arguments.iter();
+        while let Some(word) = words.next() {
+            let mut list = || {
+                words.next().map(|list| list.split_whitespace()).ok_or("give the option a value")
+            };
+            match *word {
+                "-s" if !is_input => {
+                    let parsed = list()?.map(str::parse::<u16>).collect::<Result<Vec<_>, _>>();
+                    statuses
+                        .extend(parsed.map_err(|_| "write statuses after -s, such as '404 500'")?);
+                }
+                "-t" if !is_input => {
+                    media_types.extend(list()?.map(|it| it.to_ascii_lowercase().into()))
+                }
+                "-a" if !is_input => appends = true,
+                option if option.starts_with('-') => {
+                    return Err(format!(
+                        "the option {} is not supported here; use an if",
+                        quoted(option)
+                    ));
+                }
+                line => {
+                    let (name, value) = line.split_once(':').unwrap_or((line, ""));
+                    edits.extend(self.header_edit(
+                        name.trim(),
+                        if clears { "" } else { value.trim() },
+                        is_input,
+                    )?);
+                }
+            }
+        }
+        let finish = |edit| {
+            let edit = match edit {
+                Edit::SetResponseHeader(name, value) if appends => {
+                    Edit::AddResponseHeader { name, value, always: true }
+                }
+                other => other,
+            };
+            if statuses.is_empty() && media_types.is_empty() {
+                return edit;
+            }
+            Edit::Response(ResponseEdit::OnlyFor {
+                statuses: statuses.clone(),
+                media_types: media_types.clone(),
+                edit: Box::new(edit),
+            })
+        };
+        Ok(edits.into_iter().map(finish).collect())
     }
 
-    fn value(&self, raw: &str) -> Result<Text, String> {
-        if self
-            .from_auth
-            .iter()
-            .any(|(variable, _)| raw.ends_with(variable) || raw.contains(&format!("{variable} ")))
-        {
-            return Err("a variable of auth_request_set can only end the value of a proxy_set_header; use it there".to_owned());
+    /// Returns `None` for a header that frames the message.
+    fn header_edit(&self, name: &str, value: &str, is_input: bool) -> Result<Option<Edit>, String> {
+        if let Some(start) = name.strip_suffix('*').filter(|_| value.is_empty()) {
+            let start = HeaderName::prefix(start)
+                .map_err(|error| format!("{error}; name the headers one by one"))?;
+            return Ok(Some(if is_input {
+                Edit::RemoveClientHeadersStarting(start)
+            } else {
+                Edit::RemoveResponseHeadersStarting(start)
+            }));
         }
-        // Long policies are often written over several lines.
-        let line = Vec::from_iter(raw.lines().map(str::trim)).join(" ");
-        variables::line(&line, &Vec::from_iter(self.own.iter().map(String::as_str)))
+        if HeaderName::is_framing(name) && !is_input {
+            return Ok(None);
+        }
+        let edit = if is_input { Edit::SetClientHeader } else { Edit::SetResponseHeader };
+        Ok(Some(edit(header_name(name)?, self.line(value)?)))
     }
 }

@@ -1,14 +1,20 @@
-//! The directives that set source ranges, sizes and timeouts.
+//! The directives that set source ranges, sizes and timeouts, or that amount to an annotation.
 
 use hawser_model::IpNet;
 use hawser_model::policy::{Access, AccessRule};
 
-use super::translated::Snippet;
-use crate::values::lists::network;
+use super::translated::{Context, Snippet};
+use crate::catalogue::annotations::*;
+use crate::values::lists::{network, tls_versions};
 use crate::values::scalars;
 
 /// Returns whether it was one of these directives.
-pub fn limit(name: &str, arguments: &[&str], out: &mut Snippet) -> Result<bool, String> {
+pub fn limit(
+    name: &str,
+    arguments: &[&str],
+    context: Context,
+    out: &mut Snippet,
+) -> Result<bool, String> {
     match (name, arguments) {
         ("client_header_buffer_size", [size]) => {
             let size = Some(scalars::header_room(scalars::size(size)?));
@@ -23,6 +29,9 @@ pub fn limit(name: &str, arguments: &[&str], out: &mut Snippet) -> Result<bool, 
         ("proxy_buffer_size" | "grpc_buffer_size", [size]) => {
             out.header_room = out.header_room.max(Some(scalars::header_room(scalars::size(size)?)))
         }
+        ("ssl_protocols", [_, ..]) if context == Context::Server => {
+            out.tls_versions = Some(tls_versions(&arguments.join(" "))?)
+        }
         ("client_max_body_size", [size]) => out.body_limit = Some(scalars::size(size)?),
         (
             "proxy_read_timeout" | "proxy_send_timeout" | "grpc_read_timeout" | "grpc_send_timeout",
@@ -35,6 +44,39 @@ pub fn limit(name: &str, arguments: &[&str], out: &mut Snippet) -> Result<bool, 
         }
         _ => return Ok(false),
     }
+    Ok(true)
+}
+
+/// Returns whether it was one of the directives that an annotation stands for.
+pub fn annotation(name: &str, arguments: &[&str], out: &mut Snippet) -> Result<bool, String> {
+    let (name, text) = (name.replace("grpc_", "proxy_"), arguments.join(" "));
+    let kibibytes = || scalars::size(&text).map(|bytes| bytes.div_ceil(1024).to_string());
+    let (entry, value) = match (name.as_str(), text.as_str()) {
+        (
+            "proxy_ssl_name",
+            "$host" | "$http_host" | "$best_http_host" | "$server_name" | "$ssl_server_name",
+        ) => {
+            out.sends_host = true;
+            return Ok(true);
+        }
+        ("proxy_ssl_name", _) => (PROXY_SSL_NAME.entry, text),
+        ("proxy_ssl_server_name", _) => (PROXY_SSL_SERVER_NAME.entry, text),
+        ("proxy_ssl_verify", _) => (PROXY_SSL_VERIFY.entry, text),
+        ("proxy_ssl_protocols", _) => (PROXY_SSL_PROTOCOLS.entry, text),
+        ("proxy_ssl_ciphers", _) => (PROXY_SSL_CIPHERS.entry, text),
+        ("ssl_ciphers", _) => (SSL_CIPHERS.entry, text),
+        ("proxy_next_upstream", _) => (PROXY_NEXT_UPSTREAM.entry, text),
+        ("proxy_next_upstream_tries", _) => (PROXY_NEXT_UPSTREAM_TRIES.entry, text),
+        ("proxy_next_upstream_timeout", _) => (PROXY_NEXT_UPSTREAM_TIMEOUT.entry, text),
+        ("proxy_request_buffering", _) => (PROXY_REQUEST_BUFFERING.entry, text),
+        ("satisfy", _) => (SATISFY.entry, text),
+        ("absolute_redirect", "off") => (RELATIVE_REDIRECTS.entry, "true".to_owned()),
+        ("limit_rate", _) => (LIMIT_RATE.entry, kibibytes()?),
+        ("limit_rate_after", _) => (LIMIT_RATE_AFTER.entry, kibibytes()?),
+        _ => return Ok(false),
+    };
+    (entry.check)(&value)?;
+    out.annotations.insert(entry, &value);
     Ok(true)
 }
 

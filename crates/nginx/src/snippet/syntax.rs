@@ -5,9 +5,11 @@ use std::str::Chars;
 
 /// A `location` with an `if` inside.
 const MAX_DEPTH: usize = 2;
-/// For blocks that are skipped and not translated. It only keeps the stack small.
-pub const MAX_UNREAD_DEPTH: usize = 16;
+/// The operator's snippet has blocks that are skipped, so this only keeps the stack small.
+const MAX_HTTP_DEPTH: usize = 16;
 const MAX_DIRECTIVES: usize = 500;
+/// Each row of a table counts as one.
+const MAX_HTTP_DIRECTIVES: usize = 20_000;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Directive {
@@ -22,15 +24,20 @@ struct Parser<'a> {
     line: usize,
     directives: usize,
     max_depth: usize,
+    max_directives: usize,
 }
 
 /// An `Err` starts with the line.
-pub fn parse(source: &str) -> Result<Vec<Directive>, String> {
-    parse_to_depth(source, MAX_DEPTH)
-}
-
-pub fn parse_to_depth(source: &str, max_depth: usize) -> Result<Vec<Directive>, String> {
-    let mut parser = Parser { chars: source.chars().peekable(), line: 1, directives: 0, max_depth };
+pub fn parse(source: &str, is_http: bool) -> Result<Vec<Directive>, String> {
+    let (max_depth, max_directives) =
+        if is_http { (MAX_HTTP_DEPTH, MAX_HTTP_DIRECTIVES) } else { (MAX_DEPTH, MAX_DIRECTIVES) };
+    let mut parser = Parser {
+        chars: source.chars().peekable(),
+        line: 1,
+        directives: 0,
+        max_depth,
+        max_directives,
+    };
     parser.block(0).map_err(|(line, error)| format!("line {line}: {error}"))
 }
 
@@ -58,6 +65,12 @@ impl Parser<'_> {
                 Some('}') if depth == 0 => return fail("'}' closes nothing; remove it"),
                 None if depth > 0 => return fail("a block is not closed; add '}'"),
                 Some('}') | None => return Ok(all),
+                Some('{')
+                    if words.first().is_some_and(|name: &String| name.ends_with("_lua_block")) =>
+                {
+                    self.skip_code();
+                    Some(Vec::new())
+                }
                 Some('{') if depth == self.max_depth => {
                     return fail("blocks are nested more than two deep; flatten them");
                 }
@@ -74,14 +87,27 @@ impl Parser<'_> {
             self.directives += 1;
             let mut arguments = std::mem::take(&mut words).into_iter();
             match arguments.next() {
-                _ if self.directives > MAX_DIRECTIVES => {
-                    return fail("a snippet may hold 500 directives; shorten it");
+                _ if self.directives > self.max_directives => {
+                    return fail(&format!(
+                        "a snippet may hold {} directives; shorten it",
+                        self.max_directives
+                    ));
                 }
                 Some(name) => {
                     all.push(Directive { line, name, arguments: arguments.collect(), block })
                 }
                 None => return fail("';' or '{' follows no directive; remove it"),
             }
+        }
+    }
+
+    /// Lua is not nginx's syntax, so only its brackets are followed.
+    fn skip_code(&mut self) {
+        let mut open = 1_usize;
+        while open > 0
+            && let Some(c) = self.next()
+        {
+            open = open + usize::from(c == '{') - usize::from(c == '}');
         }
     }
 

@@ -2,13 +2,16 @@
 
 use std::time::Duration;
 
-use hawser_model::policy::{AccessRule, ForwardedHeader};
-use hawser_model::script::{Action, Step, Text};
-use hawser_model::{HeaderName, IpNet, PathMatch, Pattern, UrlPath};
+use hawser_model::policy::AccessRule;
+use hawser_model::script::{Action, Definition, Edit, Step};
+use hawser_model::{IpNet, PathMatch, Pattern, TlsVersion, UrlPath};
+
+use crate::catalogue::Values;
 
 /// Where a directive stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Context {
+    Http,
     Server,
     Route,
     Auth,
@@ -24,20 +27,37 @@ pub struct Snippet {
     /// The `allow` and `deny` rules, of which the first that matches decides.
     pub access: Vec<(IpNet, AccessRule)>,
     pub locations: Vec<Location>,
-    /// The headers of the request to an auth service.
-    pub auth_headers: Vec<(HeaderName, Text)>,
-    /// The headers of the auth service's answer that go on to the backend.
-    pub forwarded_headers: Vec<ForwardedHeader>,
+    /// The tables of `map` and `geo`.
+    pub definitions: Vec<Definition>,
+    /// The annotations that its directives amount to.
+    pub annotations: Values,
+    /// The pod gets the request's host as the SNI.
+    pub sends_host: bool,
+    pub tls_versions: Option<(TlsVersion, TlsVersion)>,
     pub header_limit: Option<u32>,
     pub header_room: Option<u32>,
     pub body_limit: Option<u64>,
     pub idle_timeout: Option<Duration>,
     pub connect_timeout: Option<Duration>,
     pub unlogged: bool,
-    /// The names that `set` assigns.
+    /// The variables that it or an inherited snippet assigns.
     pub variables: Vec<String>,
-    /// The directives that were left out, each as `line N: name`.
-    pub dropped: Vec<String>,
+    pub dropped: Vec<Dropped>,
+}
+
+/// A directive that was left out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Dropped {
+    /// Such as `line 3: "gzip"`.
+    pub place: String,
+    pub loss: Loss,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Loss {
+    /// It only tunes nginx, or asks for what happens anyway.
+    Unnoticed,
+    Noticed,
 }
 
 /// A `location` of a server snippet. It becomes a route of its own that only answers or denies.
@@ -64,7 +84,26 @@ impl Snippet {
         let mut actions = self.steps.iter().flat_map(|step| &step.actions);
         !self.access.is_empty()
             || !self.locations.is_empty()
-            || actions.any(|action| matches!(action, Action::Flow(_)))
+            || self.tls_versions.is_some()
+            || actions.any(|it| matches!(it, Action::Flow(_) | Action::Edit(Edit::Restrict { .. })))
+    }
+
+    /// One message for each kind of loss, which names all its directives.
+    pub fn losses(&self) -> impl Iterator<Item = (Loss, String)> {
+        const MOST_SHOWN: usize = 20;
+        [
+            (Loss::Noticed, "not supported, and left out while the rest applies"),
+            (Loss::Unnoticed, "not needed here, and left out"),
+        ]
+        .into_iter()
+        .filter_map(|(loss, outcome)| {
+            let places = Vec::from_iter(
+                self.dropped.iter().filter(|it| it.loss == loss).map(|it| it.place.as_str()),
+            );
+            let more = if places.len() > MOST_SHOWN { " and more" } else { "" };
+            let shown = places.chunks(MOST_SHOWN).next()?.join(", ");
+            Some((loss, format!("{shown}{more}: {outcome}; remove such lines")))
+        })
     }
 
     pub(super) fn push(&mut self, action: impl Into<Action>) {

@@ -56,7 +56,7 @@ pub fn listing(raw: &str) -> Result<HeaderValue, String> {
 
 pub fn origins(raw: &str) -> Result<Option<BTreeSet<CorsOrigin>>, String> {
     const REMEDY: &str = "write * or origins such as https://app.example.com";
-    if items(raw).any(|item| item == "*") {
+    if items(raw).any(|item| ["*", "$http_origin"].contains(&item.trim_matches(['"', '\'']))) {
         return Ok(None);
     }
     let origin = |item: &str| {

@@ -123,9 +123,7 @@ pub fn status(raw: &str, wanted: &str, fits: impl Fn(Status) -> bool) -> Result<
 }
 
 pub fn error_status(raw: &str) -> Result<Status, String> {
-    status(raw, "statuses among 400 to 418, 421 to 431, 444, 451 and 500 to 511", |status| {
-        status.code() >= 400
-    })
+    status(raw, "statuses from 400 to 599", |status| status.code() >= 400)
 }
 
 pub fn header_name(raw: &str) -> Result<HeaderName, String> {
@@ -147,13 +145,6 @@ pub fn reference(raw: &str) -> Result<(Option<Name>, Name), String> {
 
 fn name_only(raw: &str) -> Option<(Option<Name>, Name)> {
     Some((None, raw.parse().ok()?))
-}
-
-pub fn prefix(raw: &str) -> Result<Option<HeaderValue>, String> {
-    match raw {
-        "off" | "default" => Ok(None),
-        _ => only(raw, "-_./~%:@+=?&", 1024).map(Some),
-    }
 }
 
 pub fn from_to(raw: &str) -> Result<Option<(HeaderValue, HeaderValue)>, String> {

@@ -1,12 +1,39 @@
 //! nginx's variables, as far as they are known here.
 
-use hawser_model::script::{Text, Variable};
+use hawser_model::Fact;
+use hawser_model::script::{Piece, Text, Variable};
 
 use crate::quoted;
 
 /// The variables to which each route gives its own values.
-pub const ROUTE_VARIABLES: [&str; 4] =
-    ["namespace", "ingress_name", "service_name", "service_port"];
+pub const ROUTE_VARIABLES: [&str; 6] = [
+    "namespace",
+    "ingress_name",
+    "service_name",
+    "service_port",
+    "location_path",
+    "proxy_upstream_name",
+];
+
+/// These describe parts of nginx that Hawser does not have, so they are empty, as they can be there.
+const ALWAYS_EMPTY: [&str; 16] = [
+    "connection",
+    "connection_requests",
+    "connection_time",
+    "gzip_ratio",
+    "hostname",
+    "nginx_version",
+    "pid",
+    "pipe",
+    "proxy_alternative_upstream_name",
+    "request_length",
+    "ssl_early_data",
+    "ssl_session_id",
+    "ssl_session_reused",
+    "upstream_cache_status",
+    "upstream_connect_time",
+    "upstream_response_length",
+];
 
 pub enum Token<'a> {
     Literal(&'a str),
@@ -32,17 +59,33 @@ pub fn tokens(raw: &str) -> Vec<Token<'_>> {
     all
 }
 
-pub fn built_in(name: &str) -> Option<Variable> {
-    let header = |name: &str| Variable::Header(name.replace('_', "-").into());
+/// What one of nginx's own variables stands for.
+pub fn built_in(name: &str) -> Option<Text> {
     let lower = name.to_ascii_lowercase();
     Some(match lower.as_str() {
+        "request" => Text::from(Variable::Method)
+            .then(" ")
+            .and(Variable::Target)
+            .then(" ")
+            .and(Variable::Fact(Fact::Protocol)),
+        "proxy_host" => Text::literal("upstream_balancer"),
+        // Only ever the value of `Connection`, which is not edited.
+        "connection_upgrade" => Text::default(),
+        name if ALWAYS_EMPTY.contains(&name) => Text::default(),
+        name => variable(name)?.into(),
+    })
+}
+
+fn variable(name: &str) -> Option<Variable> {
+    let header = |name: &str| Variable::Header(name.replace('_', "-").into());
+    Some(match name {
         "host" | "server_name" => Variable::Host,
-        "best_http_host" => header("x-forwarded-host"),
+        "best_http_host" => Variable::Forwarded("x-forwarded-host"),
         "https" => Variable::Tls,
-        "ssl_client_verify" => Variable::ClientVerification,
+        "ssl_client_verify" => Variable::Fact(Fact::Verification),
         "scheme" => Variable::Scheme,
-        "pass_access_scheme" => header("x-forwarded-proto"),
-        "server_port" | "pass_port" | "pass_server_port" => header("x-forwarded-port"),
+        "pass_access_scheme" => Variable::Forwarded("x-forwarded-proto"),
+        "server_port" | "pass_port" | "pass_server_port" => Variable::Forwarded("x-forwarded-port"),
         "request_uri" => Variable::Target,
         "escaped_request_uri" => Variable::EscapedTarget,
         "request_method" => Variable::Method,
@@ -54,16 +97,43 @@ pub fn built_in(name: &str) -> Option<Variable> {
         }
         "proxy_add_x_forwarded_for" | "full_x_forwarded_for" => Variable::ForwardedChain,
         "remote_user" => Variable::User,
-        "req_id" | "request_id" => header("x-request-id"),
+        "req_id" | "request_id" => Variable::Forwarded("x-request-id"),
         "content_type" => header("content-type"),
         "msec" => Variable::UnixTime,
-        "ssl_client_s_dn" => Variable::ClientSubject,
-        // In nginx these are what the client sent, which the proxy has replaced by now.
-        "http_x_forwarded_for" => header("x-original-forwarded-for"),
-        "http_x_forwarded_host" => header("x-original-forwarded-host"),
-        "http_x_forwarded_proto" => Variable::ClaimedScheme,
+        "content_length" => header("content-length"),
+        "time_iso8601" => Variable::Time("%Y-%m-%dT%H:%M:%S+00:00"),
+        "time_local" => Variable::Time("%d/%b/%Y:%H:%M:%S +0000"),
+        "date_gmt" | "date_local" => Variable::Time("%A, %d-%b-%Y %H:%M:%S GMT"),
+        "server_protocol" => Variable::Fact(Fact::Protocol),
+        "remote_port" | "proxy_protocol_port" => Variable::Fact(Fact::ClientPort),
+        "realip_remote_addr" => Variable::Fact(Fact::Peer),
+        "server_addr" | "proxy_protocol_server_addr" => Variable::Fact(Fact::ServerAddress),
+        "ssl_protocol" => Variable::Fact(Fact::TlsProtocol),
+        "ssl_cipher" => Variable::Fact(Fact::TlsCipher),
+        "ssl_server_name" => Variable::Fact(Fact::Sni),
+        "ssl_client_s_dn" => Variable::Fact(Fact::Subject),
+        "ssl_client_i_dn" => Variable::Fact(Fact::Issuer),
+        "ssl_client_serial" => Variable::Fact(Fact::Serial),
+        "ssl_client_fingerprint" => Variable::Fact(Fact::Fingerprint),
+        // A header cannot hold the line breaks of the other two forms.
+        "ssl_client_escaped_cert" | "ssl_client_cert" | "ssl_client_raw_cert" => {
+            Variable::Fact(Fact::Certificate)
+        }
+        "status" | "upstream_status" => Variable::ResponseStatus,
+        "upstream_addr" => Variable::Pod,
+        "request_time" | "upstream_response_time" | "upstream_header_time" => {
+            Variable::ResponseSeconds
+        }
+        _ if let Some(name) = name.strip_prefix("upstream_cookie_") => {
+            Variable::ResponseCookie(name.into())
+        }
+        _ if let Some(name) =
+            name.strip_prefix("upstream_http_").or(name.strip_prefix("sent_http_")) =>
+        {
+            Variable::ResponseHeader(name.replace('_', "-").into())
+        }
         "1" | "2" | "3" | "4" | "5" | "6" | "7" | "8" | "9" => Variable::Group(name.parse().ok()?),
-        _ => match lower.split_once('_').filter(|(_, rest)| !rest.is_empty())? {
+        _ => match name.split_once('_').filter(|(_, rest)| !rest.is_empty())? {
             ("http", name) => header(name),
             ("cookie", name) => Variable::Cookie(name.into()),
             ("arg", name) => Variable::Argument(name.into()),
@@ -72,26 +142,39 @@ pub fn built_in(name: &str) -> Option<Variable> {
     })
 }
 
-/// Parses text with variables. `own` lists the further variables that something assigns.
-pub fn text(raw: &str, own: &[&str]) -> Result<Text, String> {
-    tokens(raw).into_iter().try_fold(Text::default(), |text, token| match token {
-        Token::Literal(literal) => Ok(text.then(literal)),
-        Token::Name(name) if own.contains(&name) => Ok(text.and(Variable::Own(name.into()))),
-        Token::Name(name) => built_in(name).map(|variable| text.and(variable)).ok_or_else(|| {
-            format!("the variable {} is not supported; use $host, $request_uri, $http_NAME or another that the manual lists", quoted(name))
-        }),
+/// Parses text with variables. A name that nginx does not have is taken for one that something assigns,
+/// which [`check_known`] must confirm.
+pub fn text(raw: &str) -> Text {
+    let pieces = tokens(raw).into_iter().flat_map(|token| match token {
+        Token::Literal(literal) => Text::literal(literal).0,
+        Token::Name(name) => built_in(name)
+            .map_or_else(|| vec![Piece::Variable(Variable::Own(name.into()))], |text| text.0),
+    });
+    Text(pieces.collect())
+}
+
+/// `own` lists the variables that something assigns.
+pub fn check_known(raw: &str, own: &[String]) -> Result<(), String> {
+    let unknown = tokens(raw).into_iter().find_map(|token| match token {
+        Token::Name(name) if built_in(name).is_none() && !own.iter().any(|it| it == name) => {
+            Some(name)
+        }
+        _ => None,
+    });
+    unknown.map_or(Ok(()), |name| {
+        Err(format!("the variable {} is not supported, and nothing sets it; use $host, $request_uri, $http_NAME or another that the manual lists", quoted(name)))
     })
 }
 
-pub fn line(raw: &str, own: &[&str]) -> Result<Text, String> {
+pub fn line(raw: &str) -> Result<Text, String> {
     if raw.contains(char::is_control) {
         return Err("it holds a control character, such as a line break; remove it".to_owned());
     }
-    text(raw, own)
+    Ok(text(raw))
 }
 
-pub fn without_spaces(raw: &str, own: &[&str]) -> Result<Text, String> {
-    if raw.contains(' ') { Err("it holds a space; write %20".to_owned()) } else { line(raw, own) }
+pub fn without_spaces(raw: &str) -> Result<Text, String> {
+    if raw.contains(' ') { Err("it holds a space; write %20".to_owned()) } else { line(raw) }
 }
 
 pub fn is_absolute(text: &Text) -> bool {
@@ -102,11 +185,11 @@ pub fn is_absolute(text: &Text) -> bool {
 }
 
 pub fn url(raw: &str) -> Result<Text, String> {
-    Some(without_spaces(raw, &[])?)
+    Some(without_spaces(raw)?)
         .filter(is_absolute)
         .ok_or("write a URL that starts with http:// or https:// and a host".to_owned())
 }
 
 pub fn location(raw: &str) -> Result<Text, String> {
-    if raw.starts_with('/') { without_spaces(raw, &[]) } else { url(raw) }
+    if raw.starts_with('/') { without_spaces(raw) } else { url(raw) }
 }

@@ -3,16 +3,17 @@
 use std::sync::Arc;
 
 use hawser_model::policy::Access;
-use hawser_model::script::{Edit, Step, StepGroup, Text};
+use hawser_model::script::{Definition, Edit, Step, StepGroup, Text};
 use hawser_model::{HeaderName, QualifiedName, Settings, Shared};
 use hawser_nginx::catalogue::settings::*;
 use hawser_nginx::catalogue::types::Reference;
-use hawser_nginx::catalogue::{Entry, Key, Support, Trait, Values, nearest};
+use hawser_nginx::catalogue::{Key, Support, Trait, Values, difference, nearest};
 use hawser_nginx::snippet::Snippet;
 use hawser_nginx::values::{scalars, variables};
 use hawser_nginx::{log_format, quoted};
 
 use super::settings::settings;
+use super::snippets::{self, SNIPPETS, effect_of};
 use crate::engine::Waiting;
 use crate::report::{Field, Flag, Reason, Subject};
 use crate::resources::{ConfigMap, Reader};
@@ -26,6 +27,12 @@ pub struct GlobalConfig {
     pub steps: StepGroup,
     pub server: Snippet,
     pub location: Snippet,
+    pub auth: Snippet,
+    /// The `add_header` lines of `http-snippet`, for routes that have no others.
+    pub default_headers: StepGroup,
+    pub definitions: Shared<Vec<Definition>>,
+    /// The variables that the snippets assign.
+    pub variables: Vec<String>,
     /// The source ranges of `http-snippet`, for routes that have no others.
     pub default_access: Option<Shared<Access>>,
     pub max_servers: usize,
@@ -47,12 +54,20 @@ impl Default for GlobalConfig {
 
 impl GlobalConfig {
     fn new(values: Values, steps: Vec<Step>, is_safe: bool) -> Self {
+        let ([http, server, location, auth], variables) = snippets::translate_all(&values);
+        let adds =
+            |step: &Step| step.edits().any(|edit| matches!(edit, Edit::AddResponseHeader { .. }));
+        let (default_headers, of_http): (Vec<_>, Vec<_>) = http.steps.into_iter().partition(adds);
         Self {
             settings: Arc::new(settings(&values)),
-            steps: Shared::new(steps),
-            server: values.get(SERVER_SNIPPET).unwrap_or_default(),
-            location: values.get(LOCATION_SNIPPET).unwrap_or_default(),
-            default_access: (values.get(HTTP_SNIPPET).map(|snippet| snippet.access))
+            steps: Shared::new([steps, of_http].concat()),
+            default_headers: Shared::new(default_headers),
+            definitions: Shared::new(http.definitions),
+            server,
+            location,
+            auth,
+            variables,
+            default_access: Some(http.access)
                 .filter(|rules| !rules.is_empty())
                 .map(|rules| Shared::new(Access::first_match(rules))),
             max_servers: match values.get(MAX_SERVERS_PER_NAMESPACE) {
@@ -68,9 +83,9 @@ impl GlobalConfig {
     }
 
     /// The keys whose values do not do quite what they did under ingress-nginx.
-    pub fn differing(&self) -> impl Iterator<Item = &'static Entry> {
+    pub fn differing(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
         with_annotation_defaults()
-            .filter(|entry| self.values.text(entry).is_some_and(|raw| entry.differs_with(raw)))
+            .filter_map(|entry| Some((entry.name, difference(entry, &self.values)?)))
     }
 }
 
@@ -97,7 +112,9 @@ pub fn translate(
         }
     };
     let (mut values, mut is_safe) = (Values::default(), true);
-    for (name, raw) in config_map.data.iter().filter(|(_, raw)| !raw.trim().is_empty()) {
+    let mut data = Vec::from_iter(config_map.data.iter().filter(|(_, raw)| !raw.trim().is_empty()));
+    data.sort_by_key(|(name, _)| snippets::rank(name));
+    for (name, raw) in data {
         let mut report =
             |reason, message| reader.problems.push(config_map.problem(reason, name, message));
         let Some(entry) = with_annotation_defaults().find(|entry| entry.name == name) else {
@@ -110,7 +127,7 @@ pub fn translate(
             );
             continue;
         };
-        match (entry.check)(raw) {
+        match snippets::check(entry, raw, &values) {
             Ok(()) if entry.support != Support::Unsupported => {
                 values.insert(entry, raw);
             }
@@ -154,15 +171,11 @@ pub fn translate(
             message,
         ));
     }
-    if let Some(first) = values.get(HTTP_SNIPPET).unwrap_or_default().dropped.first() {
-        let message = format!(
-            "{first} and any like it have no effect, while allow and deny apply; remove them"
-        );
-        reader.problems.push(config_map.problem(
-            Reason::IgnoredSetting,
-            HTTP_SNIPPET.entry.name,
-            message,
-        ));
+    for ((entry, _), snippet) in SNIPPETS.iter().zip(snippets::translate_all(&values).0) {
+        for (loss, message) in snippet.losses() {
+            let problem = config_map.problem(Reason::IgnoredSetting, entry.name, message);
+            reader.problems.push(problem.with_effect(effect_of(loss)));
+        }
     }
     let mut steps =
         headers(reader, config_map, key, &values, ADD_HEADERS, Edit::SetResponseHeader)?;
@@ -189,13 +202,17 @@ fn headers(
     let setting_name = setting.entry.name;
     let Some((namespace, name)) = values.get(setting) else { return Ok(Vec::new()) };
     let key = QualifiedName { namespace: namespace.unwrap_or(main_key.namespace.clone()), name };
-    let mut steps = Vec::new();
+    let (mut steps, (_, known)) = (Vec::new(), snippets::translate_all(values));
     match reader.config_map(&key)? {
         Ok(headers) => {
             for (name, value) in &headers.data {
-                match scalars::header_name(name)
-                    .and_then(|name| Ok(edit(name, variables::line(value.trim(), &[])?)))
-                {
+                match scalars::header_name(name).and_then(|name| {
+                    Ok(edit(
+                        name,
+                        variables::check_known(value, &known)
+                            .and_then(|()| variables::line(value.trim()))?,
+                    ))
+                }) {
                     Ok(edit) => steps.push(Step::always(edit)),
                     Err(remedy) => reader.problems.push(headers.problem(
                         Reason::InvalidSetting,

@@ -2,6 +2,8 @@
 
 mod global;
 mod settings;
+mod snippets;
 pub mod tcp;
 
 pub use global::{GlobalConfig, translate};
+pub use snippets::effect_of;

@@ -140,6 +140,10 @@ impl Ingress {
             annotations: &self.annotations,
             subject: &self.subject,
             namespace: &self.key.namespace,
+            group_names: self
+                .all_paths()
+                .flat_map(|rule| crate::policy::group_names(&rule.written))
+                .collect(),
         })
     }
 

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use hawser_nginx::catalogue::annotations::{self, ALLOWLIST_SOURCE_RANGE, CANARY};
-use hawser_nginx::catalogue::{Entry, Support, Trait, Values, nearest};
+use hawser_nginx::catalogue::{Entry, Support, Trait, Values, difference, nearest};
 use hawser_nginx::quoted;
 use hawser_nginx::values::lists::items;
 use hawser_nginx::values::scalars::boolean;
 
-use crate::report::{Field, Problem, Reason, Subject};
+use crate::report::{Effect, Field, Problem, Reason, Subject};
 
 /// Where an object has an annotation under both prefixes, the first wins.
 const PREFIXES: [&str; 2] = ["hawser.dev/", "nginx.ingress.kubernetes.io/"];
@@ -24,11 +24,13 @@ pub struct Annotations {
     /// The annotations under Hawser's own prefix, so that problems can name them as they were
     /// written.
     ours: Vec<&'static str>,
+    /// The default would allow more than was asked for, so there are no CORS headers at all.
+    is_cors_broken: bool,
 }
 
 impl Annotations {
     pub(crate) const NONE: Self =
-        Self { values: Values::NONE, broken: Vec::new(), ours: Vec::new() };
+        Self { values: Values::NONE, broken: Vec::new(), ours: Vec::new(), is_cors_broken: false };
 
     pub(crate) fn parse(
         all: &BTreeMap<String, String>,
@@ -47,13 +49,27 @@ impl Annotations {
             let complaint = match annotations::entries().find(|entry| entry.name == name) {
                 Some(entry) => {
                     parsed.ours.extend(is_ours.then_some(entry.name));
-                    parsed.take(entry, value, is_in_effect(entry, all))
+                    parsed.take(
+                        entry,
+                        value,
+                        is_in_effect(entry, all) || value.trim().eq_ignore_ascii_case("FCGI"),
+                    )
                 }
-                None => Some((Reason::UnsupportedAnnotation, unknown(name))),
+                None => {
+                    // ingress-nginx does not have it either.
+                    let field = Field::Annotation(key.clone());
+                    let problem =
+                        subject.problem(Reason::UnsupportedAnnotation, field, unknown(name));
+                    problems.push(problem.with_effect(Effect::Unnoticed));
+                    None
+                }
             };
             let field = Field::Annotation(key.clone());
             problems
                 .extend(complaint.map(|(reason, message)| subject.problem(reason, field, message)));
+        }
+        if parsed.is_cors_broken {
+            parsed.values.remove(annotations::ENABLE_CORS.entry);
         }
         parsed
     }
@@ -87,6 +103,16 @@ impl Annotations {
                     Reason::InvalidAnnotation,
                     format!("a part of the list is left out: {remedy}"),
                 ))
+            }
+            Err(remedy)
+                if ["cors-allow-origin", "cors-allow-credentials"].contains(&entry.name) =>
+            {
+                self.is_cors_broken = true;
+                let message = format!(
+                    "{} cannot be used, so no CORS header is sent: {remedy}",
+                    quoted(value)
+                );
+                Some((Reason::InvalidAnnotation, message))
             }
             Err(remedy) if entry.has(Trait::Protects) && is_in_effect => {
                 self.broken.push(entry.name);
@@ -139,18 +165,19 @@ impl Annotations {
         self.values.is(annotations::USE_REGEX) || self.values.has(annotations::REWRITE_TARGET)
     }
 
-    /// The annotations that do not do quite what they did under ingress-nginx, each with its field.
-    pub fn differing(&self) -> impl Iterator<Item = (Field, &'static Entry)> {
+    /// What a user could notice about the annotations, compared with ingress-nginx.
+    pub fn differing(&self) -> impl Iterator<Item = (Field, &'static str)> {
         annotations::entries()
-            .filter(|entry| self.values.text(entry).is_some_and(|raw| entry.differs_with(raw)))
-            .map(|entry| (self.field(entry), entry))
+            .filter_map(|entry| Some((difference(entry, &self.values)?, entry)))
+            .map(|(note, entry)| (self.field(entry), note))
     }
 }
 
 /// Some annotations do nothing without another, and so protect nothing either.
 fn is_in_effect(entry: &Entry, all: &BTreeMap<String, String>) -> bool {
     const NEEDS: [(&str, &str); 7] = [
-        ("cors-", "enable-cors"),
+        // A protocol that is not known means HTTP, which must not replace TLS that is meant to be checked.
+        ("backend-protocol", "proxy-ssl-secret"),
         ("proxy-ssl-", "proxy-ssl-secret"),
         ("auth-response-headers", "auth-url"),
         ("auth-proxy-set-headers", "auth-url"),
@@ -160,10 +187,7 @@ fn is_in_effect(entry: &Entry, all: &BTreeMap<String, String>) -> bool {
     ];
     NEEDS.iter().find(|(start, _)| entry.name.starts_with(start)).is_none_or(|(_, needed)| {
         let value = PREFIXES.iter().find_map(|prefix| all.get(&format!("{prefix}{needed}")));
-        value.is_some_and(|value| {
-            !value.trim().is_empty()
-                && (*needed != "enable-cors" || boolean(value.trim()) == Ok(true))
-        })
+        value.is_some_and(|value| !value.trim().is_empty())
     })
 }
 

@@ -1,14 +1,14 @@
 //! Basic auth and external auth.
 
-use hawser_model::policy::{Auth, AuthCache, BasicAuth, ExternalAuth, ForwardedHeader};
-use hawser_model::script::{Text, Variable};
+use hawser_model::policy::{Auth, AuthCache, BasicAuth, ExternalAuth};
+use hawser_model::script::{Script, Text, Variable};
 use hawser_model::{HeaderName, HeaderValue, Shared};
 use hawser_nginx::catalogue::annotations::*;
 use hawser_nginx::catalogue::types::{
     Bool, HeaderNames, Lifetimes, Location, Method, PlainText, Url, Word,
 };
 use hawser_nginx::catalogue::{Key, Values, settings};
-use hawser_nginx::snippet::{Context, Snippet};
+use hawser_nginx::snippet::Context;
 
 use super::builder::Builder;
 use crate::engine::Waiting;
@@ -52,21 +52,16 @@ const GLOBAL: Keys = Keys {
 };
 
 impl Builder<'_, '_> {
-    pub(super) fn auth(&mut self, snippet: &Snippet) -> Result<Option<Shared<Auth>>, Waiting> {
+    pub(super) fn auth(&mut self) -> Result<Option<Shared<Auth>>, Waiting> {
         let config = &self.config.values;
         let mut external = external(self.own(), OWN, config.is(settings::ALLOW_LOCAL_URLS));
         if let Some(external) = &mut external {
-            external.headers.extend(self.header_map(AUTH_PROXY_SET_HEADERS, &[])?);
-            external.headers.extend(self.snippet(AUTH_SNIPPET, Context::Auth, &[]).auth_headers);
+            external.headers.extend(self.header_map(AUTH_PROXY_SET_HEADERS)?);
+            external.script =
+                Script::join([Shared::new(self.snippet(AUTH_SNIPPET, Context::Auth).steps)]);
         } else if self.is(ENABLE_GLOBAL_AUTH) {
-            external = self::external(config, GLOBAL, true);
-            let more = config.get(settings::GLOBAL_AUTH_SNIPPET).unwrap_or_default().auth_headers;
-            if let Some(external) = &mut external {
-                external.headers.extend(more);
-            }
-        }
-        if let Some(external) = &mut external {
-            external.forwarded_headers.extend(snippet.forwarded_headers.clone());
+            let script = Script::join([Shared::new(self.config.auth.steps.clone())]);
+            external = self::external(config, GLOBAL, true).map(|it| ExternalAuth { script, ..it });
         }
         let basic = self.basic()?;
         let satisfy_any = self.is(SATISFY);
@@ -129,23 +124,24 @@ fn external(values: &Values, keys: Keys, allow_local: bool) -> Option<ExternalAu
         ("x-auth-request-redirect", values.get(keys.redirect).unwrap_or_default()),
         ("x-sent-from", Text::literal("nginx-ingress-controller")),
     ];
-    // ingress-nginx sends none of these, and a service may act on their absence. An empty value
-    // removes a header.
-    let absent = [
-        "x-forwarded-proto",
+    // ingress-nginx passes on the client's own copies of these, and sets none itself.
+    let of_client = [
         "x-forwarded-host",
         "x-forwarded-port",
         "x-forwarded-scheme",
         "x-scheme",
-        "x-original-uri",
+        "x-original-forwarded-for",
+        "x-original-forwarded-host",
     ];
-    headers.extend(absent.map(|name| (name, Text::default())));
+    headers.extend(of_client.map(|name| (name, header(name).into())));
+    // A service may act on the absence of these. An empty value removes a header.
+    headers.extend(["x-forwarded-proto", "x-original-uri"].map(|name| (name, Text::default())));
     // A client must not be able to describe its request as another.
     headers.extend(["x-forwarded-uri", "x-forwarded-method"].map(|name| (name, Text::default())));
     if values.has(keys.method) {
         headers.extend([
             ("x-original-uri", Variable::Target.into()),
-            ("x-scheme", header("x-forwarded-proto").into()),
+            ("x-scheme", Variable::Forwarded("x-forwarded-proto").into()),
         ]);
     }
     let parameter = values.get(keys.parameter).unwrap_or_default();
@@ -160,10 +156,8 @@ fn external(values: &Values, keys: Keys, allow_local: bool) -> Option<ExternalAu
             .map(|(name, value)| (HeaderName::known(name), value))
             .collect(),
         sign_in: values.get(keys.sign_in).map(|url| with_return_address(url, &parameter)),
-        forwarded_headers: forwarded_headers
-            .into_iter()
-            .map(|to| ForwardedHeader { from: to.clone(), to, prefix: HeaderValue::default() })
-            .collect(),
+        forwarded_headers,
+        script: None,
         always_set_cookie: values.is(keys.always_set_cookie),
         cache: values.get(keys.cache_key).map(|key| AuthCache { key, lifetimes }),
     })
@@ -177,7 +171,7 @@ fn with_return_address(url: Text, parameter: &HeaderValue) -> Text {
         return url;
     }
     let url = url.then(&format!("{}{parameter}=", if shape.contains('?') { '&' } else { '?' }));
-    url.and(Variable::Header("x-forwarded-proto".into()))
+    url.and(Variable::Forwarded("x-forwarded-proto"))
         .then("://")
         .and(Variable::Header("host".into()))
         .and(Variable::EscapedTarget)

@@ -4,6 +4,8 @@ use hawser_model::{BackendMode, BackendTls, Balance, Certificate, Policy, Protoc
 use hawser_nginx::catalogue::annotations::*;
 use hawser_nginx::catalogue::types::PodProtocol;
 
+use hawser_nginx::snippet::Snippet;
+
 use super::builder::Builder;
 use crate::engine::Waiting;
 
@@ -16,6 +18,7 @@ impl Builder<'_, '_> {
     pub(super) fn backend_modes(
         &mut self,
         policy: &Policy,
+        snippets: &[&Snippet],
     ) -> Result<(Shared<BackendMode>, Option<Shared<BackendMode>>), Waiting> {
         let PodProtocol { protocol, tls } = self.pod_protocol();
         let balance = match (&policy.affinity, policy.hashing) {
@@ -33,7 +36,8 @@ impl Builder<'_, '_> {
         if tls == Some(false) {
             return Ok((Shared::new(clear), None));
         }
-        let secure = Shared::new(BackendMode { tls: Some(self.backend_tls()?), ..clear.clone() });
+        let secure =
+            Shared::new(BackendMode { tls: Some(self.backend_tls(snippets)?), ..clear.clone() });
         Ok(if tls == Some(true) { (secure, None) } else { (Shared::new(clear), Some(secure)) })
     }
 
@@ -42,7 +46,7 @@ impl Builder<'_, '_> {
             .unwrap_or(PodProtocol { protocol: Protocol::Http1, tls: Some(false) })
     }
 
-    fn backend_tls(&mut self) -> Result<BackendTls, Waiting> {
+    fn backend_tls(&mut self, snippets: &[&Snippet]) -> Result<BackendTls, Waiting> {
         let remedy = "put the CA in its ca.crt, and any client certificate in tls.crt and tls.key";
         let verifies = self.is(PROXY_SSL_VERIFY);
         let found = self.secret(PROXY_SSL_SECRET, remedy, |secret| {
@@ -57,14 +61,26 @@ impl Builder<'_, '_> {
                 if verifies || certificate.is_none() { Some(secret.ca.as_ref()?) } else { None };
             Ok((ca, certificate))
         })?;
-        let Some((ca, certificate)) = found else { return Ok(BackendTls::default()) };
+        // Without a Secret the annotations do nothing, while a snippet's directives still do.
+        let mut values = if found.is_some() { self.own().clone() } else { Default::default() };
+        snippets.iter().for_each(|snippet| values.fill_from(&snippet.annotations));
+        if found.is_none() && values.is(PROXY_SSL_VERIFY) {
+            self.close(
+                CONFIGURATION_SNIPPET.entry,
+                "proxy_ssl_verify has no CA to check against",
+                "name one in proxy-ssl-secret",
+            );
+        }
+        let (ca, certificate) = found.unwrap_or_default();
+        let (send_name, name) = (values.is(PROXY_SSL_SERVER_NAME), values.get(PROXY_SSL_NAME));
         Ok(BackendTls {
             ca: ca.filter(|_| verifies).cloned(),
             client_certificate: certificate.map(|found| Shared::new(Certificate::clone(found))),
-            name: self.get(PROXY_SSL_NAME),
-            send_name: self.is(PROXY_SSL_SERVER_NAME),
-            versions: self.get(PROXY_SSL_PROTOCOLS),
-            ciphers: self.get(PROXY_SSL_CIPHERS),
+            send_host: send_name && name.is_none() && snippets.iter().any(|it| it.sends_host),
+            name,
+            send_name,
+            versions: values.get(PROXY_SSL_PROTOCOLS),
+            ciphers: values.get(PROXY_SSL_CIPHERS),
         })
     }
 }

@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use hawser_model::script::{Script, StepGroup};
+use hawser_model::script::StepGroup;
 use hawser_model::{BackendMode, Name, Policy, Shared};
 use hawser_nginx::catalogue::annotations::{self, *};
-use hawser_nginx::snippet::{Context, Snippet};
+use hawser_nginx::snippet::{self, Context, Snippet};
+use hawser_nginx::values::variables::ROUTE_VARIABLES;
 
 use super::annotations::{Annotations, closes_host};
 use super::builder::Builder;
 use super::canary::CanaryRule;
 use super::host::HostPolicy;
-use super::script::Rewriting;
+use super::script::{Rewriting, assemble};
 use super::sizes::inherit;
 use crate::config_map::GlobalConfig;
 use crate::engine::Waiting;
@@ -27,13 +28,12 @@ pub struct BasePolicy {
     pub policy: Policy,
     /// The finished policy of a route to which its host and path add nothing. All such routes share it.
     pub common: Option<Shared<Policy>>,
-    /// The ConfigMap's header edits, the ConfigMap's location snippet, and the object's own steps.
-    pub steps: [StepGroup; 3],
+    /// The ConfigMap's location snippet, and the object's own steps.
+    pub steps: [StepGroup; 2],
     /// Every request gets a redirect, so the Service is never asked.
     pub redirects: bool,
     pub rewrite: Option<Rewriting>,
-    /// The steps read `$service_name` or another variable that each route sets.
-    pub reads_route: bool,
+
     /// `Some` if the annotations say so. Otherwise it depends on whether the host has TLS.
     pub https_only: Option<bool>,
     pub mode: Shared<BackendMode>,
@@ -45,11 +45,13 @@ pub struct BasePolicy {
 }
 
 /// An object that has annotations.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Annotated<'a> {
     pub annotations: &'a Annotations,
     pub subject: &'a Subject,
     pub namespace: &'a Name,
+    /// The names of the groups in its paths.
+    pub group_names: Vec<String>,
 }
 
 /// Without an object, this gives the policy of all objects that have no annotations.
@@ -59,12 +61,21 @@ pub fn translate<'a>(
     object: Option<Annotated<'a>>,
 ) -> Result<Arc<BasePolicy>, Waiting> {
     static NONE: Annotations = Annotations::NONE;
+    let object = object.as_ref();
     let annotations = object.map_or(&NONE, |object| object.annotations);
     let broken = || annotations::entries().filter(|entry| annotations.broken.contains(&entry.name));
     let builder = Builder {
         reader,
         config,
         annotations,
+        values: annotations.values.clone(),
+        variables: (config
+            .variables
+            .iter()
+            .chain(object.iter().flat_map(|it| &it.group_names))
+            .cloned())
+        .chain(ROUTE_VARIABLES.map(str::to_owned))
+        .collect(),
         subject: object.map_or(&Subject::CommandLine, |object| object.subject),
         namespace: object.map(|object| object.namespace),
         closed: broken().next().is_some(),
@@ -76,20 +87,24 @@ pub fn translate<'a>(
 impl Builder<'_, '_> {
     fn build(mut self) -> Result<BasePolicy, Waiting> {
         let config = self.config;
-        let server = self.snippet(SERVER_SNIPPET, Context::Server, &config.server.variables);
-        let inherited =
-            [&config.location.variables[..], &config.server.variables, &server.variables].concat();
-        let snippet = self.snippet(CONFIGURATION_SNIPPET, Context::Route, &inherited);
+        let sources = [SERVER_SNIPPET, CONFIGURATION_SNIPPET, AUTH_SNIPPET]
+            .map(|key| self.annotations.values.text(key.entry));
+        self.variables.extend(sources.into_iter().flatten().flat_map(snippet::assigned));
+        let server = self.snippet(SERVER_SNIPPET, Context::Server);
+        let snippet = self.snippet(CONFIGURATION_SNIPPET, Context::Route);
+        self.check_variables();
+        let snippets = [&snippet, &config.location, &server, &config.server];
+        snippets.iter().for_each(|it| self.values.fill_from(&it.annotations));
+
         let mut policy = self.policy(&snippet)?;
         inherit(&mut policy, &snippet);
         inherit(&mut policy, &config.location);
-        let (mode, tls_mode) = self.backend_modes(&policy)?;
-        let steps = [
-            config.steps.clone(),
-            self.share_steps(config.location.steps.clone()),
-            self.steps(&policy, snippet)?,
-        ];
-        let common = Policy { script: Script::join(steps.clone()), ..policy.clone() }.share();
+        let (mode, tls_mode) = self.backend_modes(&policy, &snippets)?;
+        let steps =
+            [self.share_steps(config.location.steps.clone()), self.steps(&policy, snippet)?];
+        let mut common = policy.clone();
+        assemble(config, &mut common, Vec::new(), steps.to_vec());
+        let common = common.share();
         let host = self.host(server)?;
         Ok(BasePolicy {
             closed: self.closed,
@@ -98,7 +113,7 @@ impl Builder<'_, '_> {
             steps,
             redirects: self.redirect().is_some(),
             rewrite: self.rewriting(),
-            reads_route: self.reads_route(),
+
             https_only: self.https_only(),
             mode,
             tls_mode,
@@ -121,7 +136,7 @@ impl Builder<'_, '_> {
             fallback: self.fallback(),
             limits: self.limits(),
             access: self.access(snippet),
-            auth: self.auth(snippet)?,
+            auth: self.auth()?,
             mirror: self.mirror(),
             hashing: self.hashing().filter(|_| affinity.is_none()),
             affinity,
@@ -137,6 +152,7 @@ impl Builder<'_, '_> {
             header_limit: None,
             // Each route adds these, from its host, its path and its canary.
             client_check: None,
+            reroute: None,
             script: None,
             tls_backend: None,
             canary: None,

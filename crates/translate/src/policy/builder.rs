@@ -2,11 +2,12 @@
 
 use hawser_model::Name;
 use hawser_nginx::catalogue::types::{Source, Type};
-use hawser_nginx::catalogue::{Entry, Key, Trait, Values, settings};
+use hawser_nginx::catalogue::{Entry, Key, Trait, Values, annotations, settings};
 use hawser_nginx::snippet::{self, Context, Snippet};
+use hawser_nginx::values::variables::check_known;
 
 use super::annotations::{Annotations, closes_host, consequence};
-use crate::config_map::GlobalConfig;
+use crate::config_map::{GlobalConfig, effect_of};
 use crate::report::{Reason, Subject};
 use crate::resources::Reader;
 
@@ -14,6 +15,10 @@ pub struct Builder<'a, 'r> {
     pub reader: &'r mut Reader<'a>,
     pub config: &'a GlobalConfig,
     pub annotations: &'a Annotations,
+    /// The annotations' values, and those that the snippets' directives amount to.
+    pub values: Values,
+    /// The variables that some snippet, table or path assigns.
+    pub variables: Vec<String>,
     pub subject: &'a Subject,
     /// `None` for the policy of objects that have no annotations.
     pub namespace: Option<&'a Name>,
@@ -24,8 +29,8 @@ pub struct Builder<'a, 'r> {
 }
 
 impl<'a> Builder<'a, '_> {
-    pub fn own(&self) -> &'a Values {
-        &self.annotations.values
+    pub fn own(&self) -> &Values {
+        &self.values
     }
 
     /// The object's own value, or else the ConfigMap's, or else the catalogue's default.
@@ -57,8 +62,31 @@ impl<'a> Builder<'a, '_> {
         );
     }
 
-    pub fn snippet(&mut self, key: Key<Source>, context: Context, inherited: &[String]) -> Snippet {
-        let Some(source) = self.own().text(key.entry) else { return Snippet::default() };
+    /// Takes out the annotations that read a variable which nothing assigns.
+    pub fn check_variables(&mut self) {
+        for entry in annotations::entries().filter(|entry| entry.takes_variables()) {
+            let Some(Err(remedy)) =
+                self.values.text(entry).map(|raw| check_known(raw, &self.variables))
+            else {
+                continue;
+            };
+            self.values.remove(entry);
+            if entry.has(Trait::Protects) {
+                self.close(entry, "it cannot be used", &remedy);
+            } else {
+                self.report(
+                    Reason::InvalidAnnotation,
+                    entry,
+                    format!("it cannot be used, so the default applies: {remedy}"),
+                );
+            }
+        }
+    }
+
+    pub fn snippet(&mut self, key: Key<Source>, context: Context) -> Snippet {
+        let Some(source) = self.annotations.values.text(key.entry) else {
+            return Snippet::default();
+        };
         if !self.config.values.is(settings::ALLOW_SNIPPET_ANNOTATIONS) {
             self.close(
                 key.entry,
@@ -67,16 +95,22 @@ impl<'a> Builder<'a, '_> {
             );
             return Snippet::default();
         }
-        let snippet = snippet::translate(source, context, inherited).unwrap_or_else(|remedy| {
-            self.close(key.entry, "the snippet cannot be translated", &remedy);
-            Snippet::default()
-        });
-        if let Some(first) = snippet.dropped.first() {
-            let message = format!(
-                "{first} and any like it have no effect, while the rest applies; remove them"
+        let snippet =
+            snippet::translate(source, context, &self.variables).unwrap_or_else(|errors| {
+                for remedy in errors {
+                    self.close(key.entry, "the snippet cannot be translated", &remedy);
+                }
+                Snippet::default()
+            });
+        for (loss, message) in snippet.losses() {
+            let problem = self.subject.problem(
+                Reason::UnsupportedAnnotation,
+                self.annotations.field(key.entry),
+                message,
             );
-            self.report(Reason::UnsupportedAnnotation, key.entry, message);
+            self.reader.problems.push(problem.with_effect(effect_of(loss)));
         }
+        self.variables.extend(snippet.variables.iter().cloned());
         snippet
     }
 }

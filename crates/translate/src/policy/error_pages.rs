@@ -1,7 +1,7 @@
 //! What answers for a Service that has no pods, or whose answer is an error.
 
 use hawser_model::policy::ErrorPages;
-use hawser_model::script::Status;
+
 use hawser_model::{BackendId, QualifiedName};
 use hawser_nginx::catalogue::annotations::*;
 
@@ -9,12 +9,8 @@ use super::builder::Builder;
 use crate::options::Options;
 
 impl Builder<'_, '_> {
-    /// Where 503 has an error page, a Service without pods gets that page, with its headers, instead.
     pub(super) fn fallback(&self) -> Option<Box<BackendId>> {
-        let statuses = self.get(CUSTOM_HTTP_ERRORS).unwrap_or_default();
-        self.own_default_backend()
-            .filter(|_| !statuses.contains(&Status::UNAVAILABLE))
-            .map(Box::new)
+        self.own_default_backend().map(Box::new)
     }
 
     pub(super) fn error_pages(&self) -> Option<Box<ErrorPages>> {

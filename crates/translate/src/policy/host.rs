@@ -2,7 +2,7 @@
 
 use hawser_model::policy::{Access, ClientCheck};
 use hawser_model::script::{Condition, Flow, Status, Step, StepGroup, Test, Text, Variable};
-use hawser_model::{CaBundle, Ciphers, Shared};
+use hawser_model::{CaBundle, Ciphers, Fact, Shared};
 use hawser_nginx::catalogue::annotations::*;
 use hawser_nginx::snippet::{LocationMatch, Snippet};
 
@@ -64,7 +64,7 @@ impl Builder<'_, '_> {
                 Text::from(Variable::Scheme).then("://").and(Variable::Header("host".into()));
             let location =
                 if self.is(RELATIVE_REDIRECTS) { path } else { Text([origin.0, path.0].concat()) };
-            Shared::new(vec![Step::always(Flow::Answer(Status::FOUND, Some(location)))])
+            self.share_steps(vec![Step::always(Flow::Answer(Status::FOUND, Some(location)))])
         });
         Ok(HostPolicy {
             client_auth: self.client_auth()?,
@@ -93,7 +93,7 @@ impl Builder<'_, '_> {
             locations: locations.collect(),
             steps: self.share_steps(std::mem::take(&mut snippet.steps)),
             access: access::share(snippet.access.clone()),
-            limits: snippet,
+            limits: Snippet { variables: Vec::new(), dropped: Vec::new(), ..snippet },
         }
     }
 
@@ -114,7 +114,7 @@ impl Builder<'_, '_> {
         };
         let match_subject = self.get(AUTH_TLS_MATCH_CN).map(|pattern| Step {
             when: Some(Condition {
-                subject: Variable::ClientSubject.into(),
+                subject: Variable::Fact(Fact::Subject).into(),
                 test: Test::Matches(pattern),
                 negated: true,
             }),

@@ -25,5 +25,5 @@ mod sizes;
 pub use annotations::Annotations;
 pub use base::{Annotated, BasePolicy, translate};
 pub use host::{ClientAuth, HostPolicy, ServerLocation, ServerSnippet};
-pub use script::Rewriting;
+pub use script::{Rewriting, assemble, group_names};
 pub use sizes::inherit;

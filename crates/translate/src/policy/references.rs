@@ -44,11 +44,10 @@ impl<'a> Builder<'a, '_> {
             .ok())
     }
 
-    /// A ConfigMap's entries as headers. Their values may hold the variables of `own`, too.
+    /// A ConfigMap's entries as headers. Their values may hold variables.
     pub(super) fn header_map(
         &mut self,
         key: Key<Reference>,
-        own: &[&str],
     ) -> Result<Vec<(HeaderName, Text)>, Waiting> {
         let entry: &Entry = key.entry;
         let Some(name) = self.reference(key) else { return Ok(Vec::new()) };
@@ -65,9 +64,13 @@ impl<'a> Builder<'a, '_> {
         };
         let mut headers = Vec::new();
         for (header, value) in &config_map.data {
-            match scalars::header_name(header)
-                .and_then(|header| Ok((header, variables::line(value.trim(), own)?)))
-            {
+            match scalars::header_name(header).and_then(|header| {
+                Ok((
+                    header,
+                    variables::check_known(value, &self.variables)
+                        .and_then(|()| variables::line(value.trim()))?,
+                ))
+            }) {
                 Ok(header) if headers.len() < MAX_HEADERS => headers.push(header),
                 outcome => {
                     let remedy =

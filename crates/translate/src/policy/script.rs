@@ -1,13 +1,13 @@
 //! Redirects, rewrites and header edits, as steps.
 
-use hawser_model::script::{Action, Edit, Flow, Step, StepGroup, Text, Variable};
-use hawser_model::{HeaderName, Policy, Shared};
+use hawser_model::script::{Action, Edit, Flow, Script, Step, StepGroup, Text, Variable};
+use hawser_model::{Case, HeaderName, Pattern, Policy, Shared, UrlPath};
 use hawser_nginx::catalogue::annotations::*;
 use hawser_nginx::catalogue::settings;
 use hawser_nginx::snippet::Snippet;
-use hawser_nginx::values::variables::ROUTE_VARIABLES;
 
 use super::builder::Builder;
+use crate::config_map::GlobalConfig;
 use crate::engine::Waiting;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,11 +30,8 @@ impl Builder<'_, '_> {
             // These are removed even where an allowed address lets the request pass without auth,
             // so that a client cannot forge them.
             let password = auth.basic.as_ref().map(|_| HeaderName::known("authorization"));
-            let identity = auth
-                .external
-                .iter()
-                .flat_map(|external| &external.forwarded_headers)
-                .map(|header| header.to.clone());
+            let identity =
+                auth.external.iter().flat_map(|external| external.forwarded_headers.clone());
             steps.extend(
                 password.into_iter().chain(identity).map(|name| set_request(name, Text::default())),
             );
@@ -44,7 +41,7 @@ impl Builder<'_, '_> {
         );
         let allowed =
             self.config.values.get(settings::GLOBAL_ALLOWED_RESPONSE_HEADERS).unwrap_or_default();
-        for (name, value) in self.header_map(CUSTOM_HEADERS, &[])? {
+        for (name, value) in self.header_map(CUSTOM_HEADERS)? {
             if !allowed.contains(&name) {
                 let remedy = "have it added to the ConfigMap's global-allowed-response-headers";
                 self.close(
@@ -56,6 +53,13 @@ impl Builder<'_, '_> {
             steps.push(Step::always(Edit::SetResponseHeader(name, value)));
         }
         steps.extend(self.hash_step(policy.hashing));
+        // The variables that an auth snippet takes from the answer belong to the whole request.
+        let of_auth = policy.auth.iter().flat_map(|auth| &auth.external).flat_map(|it| &it.script);
+        let from_auth = of_auth.flat_map(|script| script.steps()).flat_map(Step::edits);
+        steps.extend(
+            from_auth.filter(|it| matches!(it, Edit::FromAuth(..))).cloned().map(Step::always),
+        );
+        steps.extend(self.variable_redirect().map(Step::always));
         steps.extend(snippet.steps);
         steps.extend(self.redirect().map(Step::always));
         Ok(self.share_steps(steps))
@@ -76,38 +80,51 @@ impl Builder<'_, '_> {
         })
     }
 
-    pub(super) fn reads_route(&self) -> bool {
-        let of_operator = [
-            self.config.values.text(settings::LOCATION_SNIPPET.entry),
-            self.config.values.text(settings::SERVER_SNIPPET.entry),
-        ];
-        let mut texts = self.own().texts().chain(of_operator.into_iter().flatten());
-        texts.any(|text| {
-            text.contains('$') && ROUTE_VARIABLES.iter().any(|name| text.contains(name))
-        })
-    }
-
-    /// Finishes a group of steps, whose redirects become absolute unless the object asks for
-    /// relative ones.
-    pub(super) fn share_steps(&self, steps: Vec<Step>) -> StepGroup {
-        if self.is(RELATIVE_REDIRECTS) { Shared::new(steps) } else { absolute_locations(steps) }
+    /// Finishes a group of steps, whose redirects stay relative if the object asks for that.
+    pub(super) fn share_steps(&self, mut steps: Vec<Step>) -> StepGroup {
+        let has_flow =
+            steps.iter().flat_map(|step| &step.actions).any(|it| matches!(it, Action::Flow(_)));
+        steps.extend(
+            (has_flow && self.is(RELATIVE_REDIRECTS))
+                .then(|| Step::always(Edit::RelativeRedirects)),
+        );
+        Shared::new(steps)
     }
 }
 
-/// As nginx does, puts scheme and host before each redirect to a path.
-fn absolute_locations(mut steps: Vec<Step>) -> StepGroup {
-    for action in steps.iter_mut().flat_map(|step| &mut step.actions) {
-        let location = match action {
-            Action::Flow(Flow::Answer(status, Some(location))) if status.is_redirect() => location,
-            Action::Flow(Flow::Rewrite { target, redirect: Some(_), .. }) => target,
-            _ => continue,
-        };
-        if location.with_placeholders("_").starts_with('/') {
-            let origin = Text::from(Variable::Header("x-forwarded-proto".into()))
-                .then("://")
-                .and(Variable::Host);
-            location.0.splice(..0, origin.0);
-        }
+/// Gives the policy its script: these steps, with what the ConfigMap adds to every route.
+pub fn assemble(
+    config: &GlobalConfig,
+    policy: &mut Policy,
+    mut host: Vec<StepGroup>,
+    route: Vec<StepGroup>,
+) {
+    // As in nginx, any `add_header` of a host or a route displaces those of the `http` block.
+    let unconditional =
+        host.iter().chain(&route).flat_map(|group| group.iter()).filter(|step| step.when.is_none());
+    let adds_own =
+        unconditional.flat_map(Step::edits).any(|it| matches!(it, Edit::AddResponseHeader { .. }));
+    host.insert(0, config.steps.clone());
+    let route =
+        (!adds_own).then(|| config.default_headers.clone()).into_iter().chain(route).collect();
+    let mut script = Script { host, route, definitions: None };
+    policy.script = script.clone().share();
+    // Only a route that reads a table pays for having them.
+    let is_defined = |variable: &Variable| {
+        config
+            .definitions
+            .iter()
+            .any(|it| matches!(variable, Variable::Own(name) if *name == it.name))
+    };
+    if !config.definitions.is_empty() && policy.variables().any(is_defined) {
+        script.definitions = Some(config.definitions.clone());
+        policy.script = script.share();
     }
-    Shared::new(steps)
+}
+
+/// The names of a path's groups, if it is a pattern that has any.
+pub fn group_names(path: &UrlPath) -> Vec<String> {
+    let pattern =
+        path.as_str().contains("(?").then(|| Pattern::at_start(path.as_str(), Case::Ignored).ok());
+    pattern.iter().flatten().flat_map(Pattern::group_names).map(|(_, name)| name.clone()).collect()
 }

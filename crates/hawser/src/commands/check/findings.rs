@@ -20,7 +20,7 @@ pub fn judge_ingresses(translator: &Translator) -> BTreeMap<QualifiedName, Objec
         findings
             .entry(ingress.key())
             .or_default()
-            .extend(differing.map(|(field, entry)| Finding::difference(field, entry.note)));
+            .extend(differing.map(|(field, note)| Finding::difference(field, note)));
     }
     for (key, surprise) in surprises(translator) {
         findings.entry(key).or_default().push(surprise);
@@ -79,7 +79,7 @@ pub fn judge_settings(
     }
     let differing = translator
         .differing_settings()
-        .map(|entry| Finding::difference(Field::Data(entry.name.to_owned()), entry.note));
+        .map(|(key, note)| Finding::difference(Field::Data(key.to_owned()), note));
     if let Some(key) = &options.config_map {
         findings.entry(key).or_default().extend(differing);
     }

@@ -48,7 +48,10 @@ pub fn translate(
             Copied::Host(copy) if extra.redirects => {
                 return Ok(Some(redirecting(view, ingress, &extra.source, copy)));
             }
-            Copied::Host(copy) => return Ok(Some(copy)),
+            Copied::Host(mut copy) => {
+                copy.host.covers_any_depth = name.is_wildcard();
+                return Ok(Some(copy));
+            }
         }
     }
     Ok(None)
@@ -101,7 +104,7 @@ fn redirecting(
     source: &HostName,
     copy: TranslatedHost,
 ) -> TranslatedHost {
-    let location = Text::from(Variable::Header("x-forwarded-proto".into()))
+    let location = Text::from(Variable::Forwarded("x-forwarded-proto"))
         .then(&format!("://{source}"))
         .and(Variable::Target);
     let answer = Step::always(Flow::Answer(view.config.settings.https_redirect, Some(location)));

@@ -1,17 +1,17 @@
 //! Builds one host from the Ingresses that share it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use hawser_model::{
-    BackendId, BackendMode, CertificateId, Host, HostName, PathMatch, Protocol, Shared, Target,
-    UrlPath,
+    BackendId, BackendMode, Case, CertificateId, Host, HostName, PathMatch, Pattern, Protocol,
+    Shared, Target, UrlPath,
 };
 use hawser_nginx::snippet::LocationMatch;
 
 use super::conflicts::{fallback, winners};
 use super::ranking::Ranking;
 use super::shared_host::SharedHost;
-use super::{certificate, route};
+use super::{certificate, reroute, route};
 use crate::engine::{TranslatedHost, Waiting};
 use crate::resources::Reader;
 
@@ -56,17 +56,21 @@ pub fn build(
     shared.report_lone_canaries(reader, &paired);
     let (owner, target) = fallback(reader, shared);
     let root = UrlPath::root();
-    let last_resort = route::RouteDraft {
+    // An Ingress that names the host without any path means its rewrite for all of it.
+    let everything = owner
+        .filter(|it| it.ingress.paths(shared.name).is_empty())
+        .map(|_| Pattern::starting_with("/", Case::Ignored));
+    let draft = route::RouteDraft {
         shared,
         member: owner,
         label: &root,
         target: &target,
         canary: None,
         has_tls,
-    }
-    .finish(reader.options, None)
-    .0;
+    };
+    let (last_resort, _) = draft.finish(reader.options, everything.as_ref());
 
+    let mut exact_locations = BTreeSet::new();
     for (location, origin) in shared.locations() {
         let route = route::answering(
             shared,
@@ -76,6 +80,8 @@ pub fn build(
             location.access.clone(),
         );
         match &location.rule {
+            // Of two snippets with the same location, the older has it.
+            LocationMatch::Exact(path) if !exact_locations.insert(path) => {}
             LocationMatch::Exact(path) => {
                 routes.insert(path.clone(), (None, route));
             }
@@ -88,14 +94,17 @@ pub fn build(
     }
     let patterns = ranking.finish(reader, served_as, &routes);
     routes.entry(PathMatch::everything()).or_insert((None, last_resort));
-    let host = Host {
+    let mut host = Host {
         routes: routes.into_iter().map(|(path, (_, route))| (path, route)).collect(),
         patterns,
         certificate: id,
         client_ca: shared.client_auth.map(|client_auth| client_auth.ca.clone()),
         ciphers: shared.ciphers.cloned(),
+        tls_versions: shared.tls_versions(),
+        covers_any_depth: false,
         passthrough: passthrough(shared).filter(|_| served_as == shared.name),
     };
+    reroute::add_stand_ins(&mut host, shared, served_as);
     Ok(TranslatedHost { host, certificate })
 }
 

@@ -6,6 +6,7 @@ mod certificate;
 mod conflicts;
 mod member;
 mod ranking;
+mod reroute;
 mod route;
 mod shared_host;
 

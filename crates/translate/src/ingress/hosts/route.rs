@@ -1,7 +1,9 @@
 //! One route: its Ingress's base policy, with what its host, its path and its canary add.
 
 use hawser_model::policy::{Access, Affinity, Canary};
-use hawser_model::script::{Edit, Flow, Script, Status, Step, StepGroup, Test, Text, Variable};
+use hawser_model::script::{
+    Action, AfterRewrite, Condition, Edit, Flow, Status, Step, StepGroup, Test, Text, Variable,
+};
 use hawser_model::{
     BackendId, BackendMode, Balance, HeaderName, Pattern, Policy, Rewrite, Route, Shared, Target,
     UrlPath,
@@ -13,7 +15,7 @@ use super::member::Member;
 use super::shared_host::SharedHost;
 use crate::ingress::object::PathRule;
 use crate::options::Options;
-use crate::policy::{BasePolicy, Rewriting, inherit};
+use crate::policy::{BasePolicy, Rewriting, assemble, inherit};
 
 const ACME_PREFIX: &str = "/.well-known/acme-challenge";
 /// How cert-manager's Services for HTTP-01 challenges are named.
@@ -38,9 +40,7 @@ impl RouteDraft<'_> {
         }
         let base = self.base();
         let mut policy = base.policy.clone();
-        let mut steps = self.route_variables();
-        steps.extend(host_wide(self.shared, &mut policy));
-        steps.extend(base.steps.clone());
+        let (host_steps, mut steps) = (host_wide(self.shared, &mut policy), base.steps.to_vec());
         self.adjust_auth(&mut policy);
 
         // A target that equals its path rewrites nothing.
@@ -48,6 +48,7 @@ impl RouteDraft<'_> {
             .rewrite
             .as_ref()
             .filter(|rewriting| rewriting.written != self.label.as_str())
+            .filter(|rewriting| self.target != &Target::NotFound || is_absolute(&rewriting.target))
             .zip(pattern);
         let rewrite =
             rewriting.and_then(|(rewriting, pattern)| rewrite(rewriting, pattern, &mut steps));
@@ -62,7 +63,15 @@ impl RouteDraft<'_> {
         if let Some(affinity) = policy.affinity.as_mut().filter(|_| !base.cookie_has_path) {
             self.scope_cookie(affinity, pattern);
         }
-        policy.script = Script::join(steps);
+        if !matches!(target, Target::Backend(_)) {
+            policy.fallback = None;
+        }
+        let config = self.shared.view.config;
+        assemble(config, &mut policy, host_steps.clone(), steps.clone());
+        if let Some(first) = self.opening_steps(&policy, pattern) {
+            steps.insert(0, first);
+            assemble(config, &mut policy, host_steps, steps);
+        }
         // Most routes of an Ingress end up with the same policy, which then needs no new digest.
         let policy = if base.common.as_deref() == Some(&policy) {
             base.common.clone()
@@ -129,10 +138,13 @@ impl RouteDraft<'_> {
         match self.target {
             // The operator's default backend speaks plain HTTP, whatever the Ingress's own do.
             Target::Backend(id) if Some(id) != options.default_backend_id().as_ref() => {
-                policy.tls_backend = base.tls_mode.as_ref().map(|mode| Box::new(in_mode(id, mode)));
+                policy.tls_backend = base
+                    .tls_mode
+                    .as_ref()
+                    .map(|mode| Box::new(in_mode(id, &self.with_shared_cookie(mode))));
                 // The canary's steps go first, since no condition is looked at after a rewrite.
                 steps.splice(..0, self.add_canary(policy));
-                Target::Backend(in_mode(id, &base.mode))
+                Target::Backend(in_mode(id, &self.with_shared_cookie(&base.mode)))
             }
             other => other.clone(),
         }
@@ -154,27 +166,58 @@ impl RouteDraft<'_> {
             && member.base.https_only.unwrap_or(host_has_tls)
     }
 
-    /// The steps that set `$service_name` and the like, if the annotations read them.
-    fn route_variables(&self) -> Vec<StepGroup> {
-        let Some(member) = self.member.filter(|member| member.base.reads_route) else {
-            return Vec::new();
-        };
-        let key = &member.ingress.key;
+    /// A cookie with a path of its own may reach the host's other Services too.
+    fn with_shared_cookie(&self, mode: &Shared<BackendMode>) -> Shared<BackendMode> {
+        let affinity = self.base().policy.affinity.as_ref().filter(|_| self.base().cookie_has_path);
+        match affinity.is_some_and(|it| self.shared.shares_cookie(&it.cookie, self.target)) {
+            true => Shared::new(BackendMode {
+                balance: Balance::SharedCookie,
+                ..BackendMode::clone(mode)
+            }),
+            false => mode.clone(),
+        }
+    }
+
+    /// The steps that set `$service_name` and the like, and the groups of the path, if the policy reads them.
+    fn opening_steps(&self, policy: &Policy, pattern: Option<&Pattern>) -> Option<StepGroup> {
+        let (namespace, name) = self
+            .member
+            .map(|it| (it.ingress.key.namespace.as_str(), it.ingress.key.name.as_str()))
+            .unwrap_or_default();
         let (service, port) = match self.target {
             Target::Backend(id) => (id.service.name.as_str(), id.port.as_str()),
             _ => ("", ""),
         };
-        let pairs = ROUTE_VARIABLES.into_iter().zip([
-            key.namespace.as_str(),
-            key.name.as_str(),
+        let is_read = |wanted: &str| {
+            policy.variables().any(|it| matches!(it, Variable::Own(name) if **name == *wanted))
+        };
+        let upstream = format!("{namespace}-{service}-{port}");
+        let values = ROUTE_VARIABLES.into_iter().zip([
+            namespace,
+            name,
             service,
             port,
+            self.label.as_str(),
+            &upstream,
         ]);
-        vec![Shared::new(
-            pairs
-                .map(|(name, value)| Step::always(Flow::Assign(name.into(), Text::literal(value))))
-                .collect(),
-        )]
+        let assignments = values.filter(|(name, _)| is_read(name));
+        let mut steps =
+            Vec::from_iter(assignments.map(|(name, value)| {
+                Step::always(Flow::Assign(name.into(), Text::literal(value)))
+            }));
+        let reads_groups = |pattern: &&Pattern| {
+            policy.variables().any(|it| matches!(it, Variable::Group(_)))
+                || pattern.group_names().iter().any(|(_, name)| is_read(name))
+        };
+        steps.extend(pattern.filter(reads_groups).map(|pattern| {
+            let when = Condition {
+                subject: Variable::Path.into(),
+                test: Test::Matches(pattern.clone()),
+                negated: false,
+            };
+            Step { when: Some(when), actions: Vec::new() }
+        }));
+        (!steps.is_empty()).then(|| Shared::new(steps))
     }
 
     /// Returns the steps that choose the canary. It is reached as the main Service is, apart from
@@ -227,8 +270,7 @@ pub fn answering(
 ) -> Route {
     let mut policy = Policy { access, ..Policy::default() };
     let before = host_wide(shared, &mut policy);
-    policy.script =
-        Script::join(before.into_iter().chain([shared.view.config.steps.clone(), steps]));
+    assemble(shared.view.config, &mut policy, before, vec![steps]);
     let (target, policy) =
         if shared.closed { (Target::Closed, None) } else { (Target::NotFound, policy.share()) };
     Route {
@@ -267,19 +309,32 @@ fn rewrite(
     let mut more = Vec::new();
     if let Some(prefix) = &rewriting.forwarded_prefix {
         let edit = Edit::SetRequestHeader(HeaderName::known("x-forwarded-prefix"), prefix.clone());
-        more.push(if prefix.is_constant() {
-            Step::always(edit)
-        } else {
-            Step::when(Variable::Path, Test::Matches(pattern.clone()), edit)
-        });
+        more.push(Step::always(edit));
     }
-    let plain = Rewrite::new(&rewriting.written);
+    // The proxy rewrites after the script, so a script that changes the path or passes it on does both itself.
+    let concerns_path = |action: &Action| match action {
+        Action::Flow(Flow::Rewrite { then, .. }) => !matches!(then, AfterRewrite::Redirect(_)),
+        Action::Flow(flow) => matches!(flow, Flow::Stop | Flow::SetQuery(_)),
+        Action::Edit(edit) => {
+            edit.texts().into_iter().flat_map(Text::variables).any(|it| *it == Variable::Path)
+        }
+    };
+    let is_scripted = steps
+        .iter()
+        .flat_map(|group| group.iter())
+        .flat_map(|step| &step.actions)
+        .any(concerns_path);
+    let plain = Rewrite::new(&rewriting.written).filter(|_| !is_scripted);
     if plain.is_none() {
-        let redirect = is_absolute(&rewriting.target).then_some(Status::FOUND);
+        let then = if is_absolute(&rewriting.target) {
+            AfterRewrite::Redirect(Status::FOUND)
+        } else {
+            AfterRewrite::Stay
+        };
         more.push(Step::always(Flow::Rewrite {
             pattern: pattern.clone(),
             target: rewriting.target.clone(),
-            redirect,
+            then,
         }));
     }
     steps.extend((!more.is_empty()).then(|| Shared::new(more)));

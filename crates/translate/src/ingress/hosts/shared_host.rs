@@ -5,7 +5,7 @@
 
 use hawser_model::policy::Access;
 use hawser_model::script::StepGroup;
-use hawser_model::{Ciphers, HostName, Name, QualifiedName, Shared, Target};
+use hawser_model::{Ciphers, HostName, Name, QualifiedName, Shared, Target, TlsVersion};
 use hawser_nginx::catalogue::{Entry, annotations as keys};
 
 use super::member::Member;
@@ -27,7 +27,8 @@ pub struct SharedHost<'a> {
     /// Whether every path is a pattern.
     pub use_regex: bool,
     pub client_auth: Option<&'a ClientAuth>,
-    pub server: Option<(Member<'a>, &'a ServerSnippet)>,
+    /// Those of the host's owner, oldest first.
+    own_servers: Vec<(Member<'a>, &'a ServerSnippet)>,
     /// The ranges of the operator's server snippet, and then of the host's.
     pub access: Option<Shared<Access>>,
     pub ciphers: Option<&'a Ciphers>,
@@ -73,7 +74,7 @@ impl<'a> SharedHost<'a> {
             canaries,
             plain: view.ingresses.plain_policy()?,
             client_auth: None,
-            server: None,
+            own_servers: Vec::new(),
             access: None,
             ciphers: None,
             passthrough: None,
@@ -88,23 +89,7 @@ impl<'a> SharedHost<'a> {
         self.client_auth = self
             .choose(reader, keys::AUTH_TLS_SECRET.entry, |it| it.client_auth.as_ref(), |_| true)
             .map(|(_, it)| it);
-        self.server = self.choose(
-            reader,
-            keys::SERVER_SNIPPET.entry,
-            |it| it.server.as_ref(),
-            |it| it.protects,
-        );
-        // Each snippet's own ranges are shared already, so new ones are built only to join two.
-        let with_ranges =
-            self.servers().map(|(_, server)| server).filter(|server| server.access.is_some());
-        self.access = match *Vec::from_iter(with_ranges) {
-            [operators, own] => {
-                let rules = [&operators.limits.access[..], &own.limits.access].concat();
-                Some(Shared::new(Access::first_match(rules)))
-            }
-            [only] => only.access.clone(),
-            _ => None,
-        };
+        self.gather_servers(reader);
         self.ciphers = self
             .choose(reader, keys::SSL_CIPHERS.entry, |it| it.ciphers.as_ref(), |_| false)
             .map(|(_, it)| it);
@@ -140,6 +125,61 @@ impl<'a> SharedHost<'a> {
                 message.to_owned(),
             ));
         }
+    }
+
+    /// All of the owner's server snippets apply, and each of them once.
+    fn gather_servers(&mut self, reader: &mut Reader) {
+        for member in self.members.iter().filter(|member| !member.is_guest) {
+            let is_new =
+                |server: &&ServerSnippet| self.own_servers.iter().all(|(_, other)| other != server);
+            let server = member.base.host.server.as_ref().filter(is_new);
+            self.own_servers.extend(server.map(|server| (*member, server)));
+        }
+        let applied = Vec::from_iter(self.own_servers.iter().map(|(_, server)| *server));
+        // What is left was asked for by guests.
+        let unapplied =
+            |host: &'a HostPolicy| host.server.as_ref().filter(|it| !applied.contains(it));
+        self.choose(reader, keys::SERVER_SNIPPET.entry, unapplied, |it| it.protects);
+
+        // The operator's rules come first in each list, and a client must pass every list.
+        let operators = self.plain.host.global_server.as_ref().filter(|it| it.access.is_some());
+        let lists =
+            Vec::from_iter(applied.iter().filter_map(|own| match (operators, &own.access) {
+                (Some(operators), Some(_)) => Some(Shared::new(Access::first_match(
+                    [&operators.limits.access[..], &own.limits.access].concat(),
+                ))),
+                (_, own) => own.clone(),
+            }));
+        self.access = match lists.as_slice() {
+            [] => operators.and_then(|it| it.access.clone()),
+            [only] => Some(only.clone()),
+            several => {
+                Some(Shared::new(Access::all_of(&Vec::from_iter(several.iter().map(|it| &**it)))))
+            }
+        };
+    }
+
+    /// What the server snippets' `ssl_protocols` leave of the versions that the settings allow. The last
+    /// snippet that names any decides.
+    pub fn tls_versions(&self) -> Option<(TlsVersion, TlsVersion)> {
+        let (oldest, newest) =
+            self.servers().filter_map(|(_, server)| server.limits.tls_versions).last()?;
+        let allowed = self.view.config.settings.tls.versions;
+        let within = |version: TlsVersion| version.max(allowed.0).min(allowed.1);
+        Some((within(oldest), within(newest))).filter(|versions| *versions != allowed)
+    }
+
+    /// Whether another of the host's Services is given a cookie of this name.
+    pub fn shares_cookie(&self, cookie: &hawser_model::HeaderValue, target: &Target) -> bool {
+        let has_cookie = |member: &&Member| {
+            member.base.policy.affinity.as_ref().is_some_and(|it| it.cookie == *cookie)
+        };
+        let mut rules = self
+            .members
+            .iter()
+            .filter(has_cookie)
+            .flat_map(|member| member.ingress.paths(self.name));
+        rules.any(|rule| rule.target != *target)
     }
 
     /// Chooses the value that the owner's oldest Ingress gives a host-wide annotation. An Ingress
@@ -203,16 +243,12 @@ impl<'a> SharedHost<'a> {
     }
 
     /// The server snippets that apply: the operator's, and then the host's own.
-    pub fn servers(
-        &self,
-    ) -> impl Iterator<Item = (Option<Member<'a>>, &'a ServerSnippet)> + use<'a> {
-        let own = self.server.map(|(member, server)| (Some(member), server));
+    pub fn servers(&self) -> impl Iterator<Item = (Option<Member<'a>>, &'a ServerSnippet)> {
+        let own = self.own_servers.iter().map(|(member, server)| (Some(*member), *server));
         self.plain.host.global_server.iter().map(|server| (None, server)).chain(own)
     }
 
-    pub fn locations(
-        &self,
-    ) -> impl Iterator<Item = (&'a ServerLocation, Option<Member<'a>>)> + use<'a> {
+    pub fn locations(&self) -> impl Iterator<Item = (&'a ServerLocation, Option<Member<'a>>)> {
         self.servers().flat_map(|(origin, server)| {
             server.locations.iter().map(move |location| (location, origin))
         })
@@ -255,7 +291,11 @@ fn with_tls<'a>(view: View, name: &HostName, members: &[Member<'a>]) -> Option<V
     let ingresses = || members.iter().map(|member| member.ingress);
     let namespaces =
         Vec::from_iter(ingresses().filter(has_tls).map(|ingress| &ingress.key.namespace));
-    let by_owner = !name.is_catch_all()
-        && ingresses().next().is_some_and(|owner| namespaces.contains(&&owner.key.namespace));
+    // A rule without a host has no certificate of its own, so `spec.tls` redirects none.
+    if name.is_catch_all() {
+        return Some(Vec::new());
+    }
+    let by_owner =
+        ingresses().next().is_some_and(|owner| namespaces.contains(&&owner.key.namespace));
     (!by_owner && !view.ingresses.is_beneath_tls(name)).then_some(namespaces)
 }

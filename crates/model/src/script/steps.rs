@@ -1,0 +1,116 @@
+//! A whole script, and what can be told about it without a request.
+
+use super::definition::Definition;
+use super::effects::{Effects, Status};
+use super::response_edits::{ErrorPage, ResponseEdit};
+use super::run::Run;
+use super::step::{Action, AfterRewrite, Edit, Flow, Step};
+use super::text::Text;
+use crate::{Request, Shared};
+
+pub type StepGroup = Shared<Vec<Step>>;
+
+/// The steps are held in groups, so that routes which differ in one group share the others.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Script {
+    /// These run once, before the route is chosen. All routes of a host have the same.
+    pub host: Vec<StepGroup>,
+    pub route: Vec<StepGroup>,
+    pub definitions: Option<Shared<Vec<Definition>>>,
+}
+
+impl Script {
+    /// A script of a route's own steps. Returns `None` if there is none.
+    pub fn join(parts: impl IntoIterator<Item = StepGroup>) -> Option<Shared<Self>> {
+        Self { route: parts.into_iter().collect(), ..Self::default() }.share()
+    }
+
+    /// Returns `None` if it would do nothing.
+    pub fn share(mut self) -> Option<Shared<Self>> {
+        self.host.retain(|group| !group.is_empty());
+        self.route.retain(|group| !group.is_empty());
+        (self != Self::default()).then(|| Shared::new(self))
+    }
+
+    pub fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.host.iter().chain(&self.route).flat_map(|group| group.iter())
+    }
+
+    pub fn texts(&self) -> impl Iterator<Item = &Text> {
+        let defined =
+            self.definitions.iter().flat_map(|all| all.iter()).flat_map(Definition::texts);
+        self.steps().flat_map(Step::texts).chain(defined)
+    }
+
+    fn edits(&self) -> impl Iterator<Item = &Edit> {
+        self.steps().flat_map(Step::edits)
+    }
+
+    /// Whether the script has a pattern on which some request could take milliseconds.
+    pub fn may_be_slow(&self) -> bool {
+        self.definitions.is_some()
+            || self.steps().flat_map(Step::patterns).any(|it| !it.is_simple())
+    }
+
+    /// Whether it may send a request, or its error, to another route.
+    pub fn may_reroute(&self) -> bool {
+        let rewrites = |groups: &[StepGroup], ends: &[AfterRewrite]| {
+            let mut actions =
+                groups.iter().flat_map(|group| group.iter()).flat_map(|step| &step.actions);
+            actions.any(
+                |it| matches!(it, Action::Flow(Flow::Rewrite { then, .. }) if ends.contains(then)),
+            )
+        };
+        let leads_to_path = |page: &ErrorPage| !page.target.with_placeholders("_").contains("://");
+        rewrites(&self.host, &[AfterRewrite::Stay, AfterRewrite::Continue, AfterRewrite::Reroute])
+            || rewrites(&self.route, &[AfterRewrite::Continue, AfterRewrite::Reroute])
+            || self.error_pages().any(leads_to_path)
+    }
+
+    /// Whether some of its work needs the response.
+    pub fn acts_on_response(&self) -> bool {
+        self.edits().any(Edit::needs_response)
+    }
+
+    pub fn error_pages(&self) -> impl Iterator<Item = &ErrorPage> {
+        self.edits().filter_map(|edit| match edit {
+            Edit::Response(ResponseEdit::ErrorPage(page)) => Some(page),
+            _ => None,
+        })
+    }
+
+    /// The effects, if they are the same for every request.
+    pub fn constant(&self) -> Option<Effects> {
+        let is_constant = |action: &Action| match action {
+            // A body's type follows the path, and a path to redirect to gets the request's host.
+            Action::Flow(Flow::Answer(status, text)) => match text {
+                Some(text) => {
+                    status.is_redirect()
+                        && text.is_constant()
+                        && !text.with_placeholders("").starts_with('/')
+                }
+                None => *status >= Status::MOVED,
+            },
+            Action::Edit(edit) if edit.needs_response() => true,
+            Action::Edit(
+                Edit::SetRequestHeader(_, value)
+                | Edit::SetClientHeader(_, value)
+                | Edit::SetResponseHeader(_, value)
+                | Edit::AddResponseHeader { value, .. },
+            ) => value.is_constant(),
+            Action::Edit(
+                Edit::RemoveResponseHeadersStarting(_)
+                | Edit::DefaultType(_)
+                | Edit::RelativeRedirects,
+            ) => true,
+            _ => false,
+        };
+        let all =
+            self.steps().all(|step| step.when.is_none() && step.actions.iter().all(is_constant));
+        all.then(|| self.run(&Request::get([0; 4].into(), b"/")))
+    }
+
+    pub fn run(&self, request: &Request) -> Effects {
+        Run::of_script(self, request.clone()).effects()
+    }
+}
