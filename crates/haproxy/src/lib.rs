@@ -23,5 +23,5 @@ pub use encoding::routes::RouteValue;
 pub use options::Options;
 pub use process::StartupError;
 pub use proxy::{Applied, ApplyError, LoadReason, Proxy, WorkerStats};
-pub use request_log::{ProxyError, Record};
+pub use request_log::{ProxyError, Record, is_failed_handshake};
 pub use runtime::Info;

@@ -12,7 +12,7 @@ const MARKER: &str = "request";
 
 /// HAProxy's log variables, in the order of [`Record::parse`]. What a client can make long comes
 /// last, where HAProxy cuts a line that is too long.
-const FIELDS: [&str; 21] = [
+const FIELDS: [&str; 22] = [
     MARKER,
     "%[request_date(ms)]",
     "%ci",
@@ -25,6 +25,7 @@ const FIELDS: [&str; 21] = [
     "%Td",
     "%rc",
     "%ts",
+    "%[bc_err_name]%[ssl_bc_err_str]",
     "%si",
     "%sp",
     "%[var(txn.upstream)]",
@@ -36,13 +37,23 @@ const FIELDS: [&str; 21] = [
     "%[var(txn.client)]",
 ];
 
-pub(crate) fn format() -> String {
-    FIELDS.join("\\r")
+/// The `details` that the access log's format asks for follow the request's headers. They are saved
+/// only where `txn.client` is, so they cannot take the place of its fields.
+pub(crate) fn format(details: usize) -> String {
+    let details = (0..details).map(|at| format!("\\r%[var({})]", detail_variable(at)));
+    FIELDS.join("\\r") + &String::from_iter(details)
+}
+
+pub(crate) fn detail_variable(at: usize) -> String {
+    format!("txn.log_{at}")
 }
 
 /// How a request that took a hop went on the far side of it: the pod, HAProxy's termination state and
-/// the number of retries, with `|` between them. Where the relay itself answers, it adds a reason.
-pub(crate) const UPSTREAM_FORMAT: &str = "%[srv_name]|%[txn.sess_term_state]|%[txn.conn_retries]";
+/// the number of retries, with `|` between them. Then comes a reason, where the relay itself
+/// answers, and the error of the connection to the pod. A `:` precedes that, because the rules look
+/// for `|S` to find a termination state.
+pub(crate) const UPSTREAM_FORMAT: &str =
+    "%[srv_name]|%[txn.sess_term_state]|%[txn.conn_retries]||:%[bc_err_name]%[ssl_bc_err_str]";
 
 /// The request is gone by the time of logging, so this much of it is saved when it arrives.
 pub(crate) fn client_format(more: &[HeaderName]) -> String {
@@ -60,6 +71,7 @@ struct Upstream<'a> {
     ending: &'a str,
     retries: u32,
     reason: &'a str,
+    connection_error: &'a str,
 }
 
 impl<'a> Upstream<'a> {
@@ -72,6 +84,7 @@ impl<'a> Upstream<'a> {
             ending,
             retries: retries.parse().unwrap_or_default(),
             reason: fields.next().unwrap_or_default(),
+            connection_error: fields.next().unwrap_or_default().trim_start_matches(':'),
         })
     }
 }
@@ -104,7 +117,7 @@ pub struct Record<'a> {
     pub request_id: &'a str,
     pub user_agent: &'a str,
     pub referer: &'a str,
-    more_headers: &'a str,
+    saved: &'a str,
     pub error: Option<ProxyError>,
 }
 
@@ -131,6 +144,8 @@ proxy_errors! {
     NoEndpoints = "no_endpoints",
     ConnectionRefused = "connection_refused",
     ConnectTimeout = "connect_timeout",
+    BackendTlsHandshake = "backend_tls_handshake",
+    BackendTlsCertificate = "backend_tls_certificate",
     BackendReset = "backend_reset",
     BackendTimeout = "backend_timeout",
     BadResponse = "bad_response",
@@ -167,12 +182,13 @@ impl<'a> Record<'a> {
         let [connect_ms, header_ms, body_ms] = [(); 3].map(|()| next().parse().ok());
         // HAProxy puts a `+` before the count if a retry went to another server.
         let (mut retries, mut ending) = (next().parse().unwrap_or_default(), next());
+        let mut connection_error = next();
         let mut server = Some(next()).zip(next().parse().ok());
         let upstream = Upstream::parse(next());
         if let Some(upstream) = &upstream {
             (server, retries) = (upstream.server, upstream.retries);
             if upstream.ending != "--" {
-                ending = upstream.ending;
+                (ending, connection_error) = (upstream.ending, upstream.connection_error);
             }
         }
         // A pod closed a reused connection, and HAProxy passed that on by resetting the client's stream.
@@ -182,7 +198,8 @@ impl<'a> Record<'a> {
         let of_relay = upstream.map(|upstream| upstream.reason).filter(|reason| !reason.is_empty());
         let error = match of_relay.or(answer.split_once(' ').map(|(_, reason)| reason)) {
             Some(reason) => ProxyError::ALL.iter().copied().find(|error| error.label() == reason),
-            None => error(ending, status, route.backend, server.is_some()),
+            None => tls_error(ending, connection_error)
+                .or_else(|| error(ending, status, route.backend, server.is_some())),
         };
         Some(Self {
             unix_ms,
@@ -208,7 +225,7 @@ impl<'a> Record<'a> {
             request_id: next(),
             user_agent: next(),
             referer: next(),
-            more_headers: next(),
+            saved: next(),
             error,
         })
     }
@@ -218,10 +235,31 @@ impl<'a> Record<'a> {
         Some(self.connect_ms? + self.header_ms? + self.body_ms.unwrap_or_default())
     }
 
-    /// A request header, by its position among those that the access log's format asks for.
-    pub fn header(&self, at: usize) -> &'a str {
-        self.more_headers.split(SEPARATOR).nth(at).filter(|value| *value != "-").unwrap_or_default()
+    /// One of the values that the access log's format asks for: its headers, and then its details.
+    pub fn saved(&self, at: usize) -> &'a str {
+        self.saved.split(SEPARATOR).nth(at).filter(|value| *value != "-").unwrap_or_default()
     }
+}
+
+/// Whether this message of HAProxy's says that a client's TLS handshake failed. A client that leaves
+/// without a word, as a balancer's probe does, has another message.
+pub fn is_failed_handshake(line: &str) -> bool {
+    let message = line.split_once(": ").map(|(_, message)| message).unwrap_or_default();
+    !line.contains(SEPARATOR)
+        && ["SSL handshake failure", "Timeout during SSL handshake"]
+            .iter()
+            .any(|start| message.starts_with(start))
+}
+
+/// `connection_error` is HAProxy's name for what went wrong on the last try to reach a pod, followed
+/// by OpenSSL's words. Only those tell a certificate of an unknown authority from other failures.
+fn tls_error(ending: &str, connection_error: &str) -> Option<ProxyError> {
+    let cause = connection_error.strip_prefix("SSL_").filter(|_| ending == "SC")?;
+    Some(if cause.starts_with("MISMATCH") || cause.contains("certificate verify failed") {
+        ProxyError::BackendTlsCertificate
+    } else {
+        ProxyError::BackendTlsHandshake
+    })
 }
 
 /// `ending` is HAProxy's termination state. Its first letter says who ended the stream: the Client,
@@ -257,7 +295,7 @@ mod tests {
 
     #[test]
     fn a_record_that_was_cut_short_keeps_its_first_fields() {
-        let line = "request\r1000\r10.0.0.1\r502\r90\r40\r7\r-1\r-1\r-1\r2\rSC\r10.1.0.1\r80\r-\r0\r-\r-\r0|shop_web_http|-||shop/site|a.test|/\ra.test";
+        let line = "request\r1000\r10.0.0.1\r502\r90\r40\r7\r-1\r-1\r-1\r2\rSC\r-\r10.1.0.1\r80\r-\r0\r-\r-\r0|shop_web_http|-||shop/site|a.test|/\ra.test";
         let record = Record::parse(line).unwrap();
         assert_eq!(
             (record.route.namespace, record.route.name, record.route.service),

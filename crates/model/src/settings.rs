@@ -1,4 +1,4 @@
-//! What holds for the whole proxy. A change to these settings needs a reload.
+//! What holds for the whole proxy. A change to most of these settings needs a reload.
 
 use std::time::Duration;
 
@@ -26,6 +26,11 @@ pub struct Settings {
     pub hidden_headers: Vec<HeaderName>,
     pub keep_server_header: bool,
     pub allow_underscores: bool,
+    /// Request headers pass with any name that HTTP allows, such as `X-Doc.Schema`.
+    pub allow_odd_header_names: bool,
+    /// `Some` if well-known header names have their usual case over HTTP/1. It lists further names.
+    pub header_case: Option<Vec<PlainName>>,
+    pub add_original_uri: bool,
     pub generate_request_id: bool,
     pub reuse_backend_connections: bool,
     /// A pod that accepts no connection is left out until it does.
@@ -91,6 +96,11 @@ pub struct Compression {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct MediaType(Box<str>);
 
+/// The name of a header, cookie or query parameter, in its own case. It is safe in a configuration
+/// line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PlainName(Box<str>);
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Blocked {
     pub networks: Vec<IpNet>,
@@ -107,6 +117,8 @@ pub struct AccessLog {
     pub json: bool,
     /// The request headers that `format` shows.
     pub headers: Vec<HeaderName>,
+    /// What else `format` shows that HAProxy reports only when asked.
+    pub details: Vec<LogDetail>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -115,6 +127,42 @@ pub enum LogPiece {
     Field(LogField),
     /// A request header, by its position in [`AccessLog::headers`].
     Header(usize),
+    /// By its position in [`AccessLog::details`].
+    Detail(usize),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum LogDetail {
+    ServerAddress,
+    ServerPort,
+    ClientPort,
+    /// Whoever connected, before any header was believed.
+    PeerAddress,
+    ProxyProtocolPort,
+    ProxyProtocolServerAddress,
+    ProxyProtocolServerPort,
+    /// A number that all requests of one connection share.
+    Connection,
+    ConnectionRequests,
+    /// The name that the client gave for basic auth, checked or not.
+    User,
+    Hostname,
+    ProcessId,
+    TlsVersion,
+    TlsCipher,
+    TlsServerName,
+    TlsSessionReused,
+    ClientSubject,
+    ClientIssuer,
+    ClientSerial,
+    ClientFingerprint,
+    ClientVerdict,
+    Argument(PlainName),
+    Cookie(PlainName),
+    /// A response header as the pod sent it.
+    PodHeader(PlainName),
+    /// A response header as the client got it.
+    SentHeader(PlainName),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -130,8 +178,12 @@ pub enum LogField {
     Target,
     Path,
     Query,
+    /// `?` if there is a query.
+    QueryMark,
     Protocol,
     Scheme,
+    /// `on` over TLS.
+    Https,
     Host,
     RequestId,
     UserAgent,
@@ -168,8 +220,31 @@ impl MediaType {
     }
 }
 
+impl PlainName {
+    pub fn new(raw: &str) -> Option<Self> {
+        let is_plain = raw.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(&b));
+        (is_plain && (1..=100).contains(&raw.len())).then(|| Self(raw.into()))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
 impl Settings {
     pub const DEFAULT_HEADER_LIMIT: u32 = 8 << 10;
+
+    /// Whether HAProxy would be configured alike. Hawser writes the access log itself, so only the
+    /// values that its format asks for matter to HAProxy.
+    pub fn same_for_proxy(&self, other: &Self) -> bool {
+        let for_proxy = |settings: &Self| {
+            let mut settings = settings.clone();
+            let log = &mut settings.access_log;
+            (log.disabled, log.json, log.format) = (false, false, None);
+            settings
+        };
+        for_proxy(self) == for_proxy(other)
+    }
 }
 
 /// These are ingress-nginx's defaults.
@@ -206,6 +281,9 @@ impl Default for Settings {
             hidden_headers: Vec::new(),
             keep_server_header: false,
             allow_underscores: false,
+            allow_odd_header_names: false,
+            header_case: Some(Vec::new()),
+            add_original_uri: false,
             generate_request_id: true,
             reuse_backend_connections: true,
             eject_failing_pods: true,

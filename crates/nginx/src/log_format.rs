@@ -1,11 +1,12 @@
 //! The ConfigMap's `log-format-upstream`, which writes the access log's line in nginx's variables.
 
-use hawser_model::settings::{AccessLog, LogField, LogPiece};
+use hawser_model::settings::{AccessLog, LogDetail, LogField, LogPiece, PlainName};
 
 use crate::values::variables::{Token, tokens};
 
 /// HAProxy copies each of these headers into every request's log line, which has a fixed size.
 const MAX_HEADERS: usize = 16;
+const MAX_DETAILS: usize = 32;
 
 /// A variable that is not known prints as unset, so the line keeps its shape.
 pub fn parse(raw: &str) -> Result<AccessLog, String> {
@@ -13,6 +14,12 @@ pub fn parse(raw: &str) -> Result<AccessLog, String> {
     let mut log = AccessLog::default();
     let mut piece = |token| match token {
         Token::Literal(text) => LogPiece::Literal(text.into()),
+        Token::Name(name)
+            if let Some(detail) = detail(name).filter(|_| log.details.len() < MAX_DETAILS) =>
+        {
+            log.details.push(detail);
+            LogPiece::Detail(log.details.len() - 1)
+        }
         Token::Name(name) => match (field(name), header(name)) {
             (None, Some(header)) if log.headers.len() < MAX_HEADERS => {
                 log.headers.push(header);
@@ -29,22 +36,57 @@ pub fn unknown_variables(raw: &str) -> Vec<&str> {
     let names = tokens(raw)
         .into_iter()
         .filter_map(|token| if let Token::Name(name) = token { Some(name) } else { None });
-    names.filter(|name| field(name).is_none() && header(name).is_none()).collect()
+    let is_known = |name| field(name).is_some() || header(name).is_some() || detail(name).is_some();
+    names.filter(|name| !is_known(*name)).collect()
 }
 
 fn header(name: &str) -> Option<hawser_model::HeaderName> {
-    let name = if name == "proxy_add_x_forwarded_for" {
-        "x_forwarded_for"
-    } else {
-        name.strip_prefix("http_")?
+    let name = match name {
+        "proxy_add_x_forwarded_for" | "full_x_forwarded_for" => "x_forwarded_for",
+        "content_length" | "content_type" => name,
+        _ => name.strip_prefix("http_")?,
     };
     name.replace('_', "-").parse().ok()
+}
+
+fn detail(name: &str) -> Option<LogDetail> {
+    use LogDetail::*;
+    let named = |prefix| PlainName::new(name.strip_prefix(prefix)?);
+    let header = |prefix| PlainName::new(&name.strip_prefix(prefix)?.replace('_', "-"));
+    Some(match name {
+        "server_addr" => ServerAddress,
+        "server_port" => ServerPort,
+        "remote_port" | "realip_remote_port" => ClientPort,
+        "realip_remote_addr" => PeerAddress,
+        "proxy_protocol_port" => ProxyProtocolPort,
+        "proxy_protocol_server_addr" => ProxyProtocolServerAddress,
+        "proxy_protocol_server_port" => ProxyProtocolServerPort,
+        "connection" => Connection,
+        "connection_requests" => ConnectionRequests,
+        "remote_user" => User,
+        "hostname" => Hostname,
+        "pid" => ProcessId,
+        "ssl_protocol" => TlsVersion,
+        "ssl_cipher" => TlsCipher,
+        "ssl_server_name" => TlsServerName,
+        "ssl_session_reused" => TlsSessionReused,
+        "ssl_client_s_dn" => ClientSubject,
+        "ssl_client_i_dn" => ClientIssuer,
+        "ssl_client_serial" => ClientSerial,
+        "ssl_client_fingerprint" => ClientFingerprint,
+        "ssl_client_verify" => ClientVerdict,
+        _ => (named("arg_").map(Argument))
+            .or_else(|| named("cookie_").map(Cookie))
+            .or_else(|| header("upstream_http_").map(PodHeader))
+            .or_else(|| header("sent_http_").map(SentHeader))?,
+    })
 }
 
 fn field(name: &str) -> Option<LogField> {
     use LogField::*;
     Some(match name {
-        "remote_user" => Nothing,
+        // Hawser caches nothing, and nginx leaves this unset where it does not cache.
+        "upstream_cache_status" => Nothing,
         "remote_addr" | "the_real_ip" | "proxy_protocol_addr" => Client,
         "time_local" => LocalTime,
         "time_iso8601" => IsoTime,
@@ -52,7 +94,9 @@ fn field(name: &str) -> Option<LogField> {
         "request" => RequestLine,
         "request_method" => Method,
         "request_uri" => Target,
-        "uri" => Path,
+        "uri" | "document_uri" => Path,
+        "is_args" => QueryMark,
+        "https" => Https,
         "args" | "query_string" => Query,
         "server_protocol" => Protocol,
         "scheme" => Scheme,
@@ -72,7 +116,7 @@ fn field(name: &str) -> Option<LogField> {
         "proxy_upstream_name" => Backend,
         "proxy_alternative_upstream_name" => Canary,
         "upstream_addr" => Server,
-        "upstream_response_length" => BackendBytes,
+        "upstream_response_length" | "upstream_bytes_received" => BackendBytes,
         "upstream_status" => BackendStatus,
         "upstream_connect_time" => ConnectSeconds,
         "upstream_header_time" => HeaderSeconds,

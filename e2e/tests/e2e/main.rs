@@ -12,12 +12,14 @@ macro_rules! both_ways {
     };
 }
 
+mod access_log;
 mod annotations;
 mod api_server;
 mod applications;
 mod auth;
 mod backend_tls;
 mod bad_objects;
+mod behind_proxies;
 mod changes;
 mod client_certificates;
 mod commands;
@@ -44,3 +46,4 @@ mod tenants;
 mod tls;
 mod watching;
 mod webhook;
+mod wire;

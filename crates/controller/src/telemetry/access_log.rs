@@ -10,7 +10,7 @@ use hawser_nginx::log_format;
 pub const CLIENT_CLOSED_REQUEST: u16 = 499;
 
 /// ingress-nginx's default line, so that its parsers go on working, and then what it lacks.
-const TEXT: &str = r#"$remote_addr - $remote_user [$time_local] "$request" $status $body_bytes_sent "$http_referer"
+const TEXT: &str = r#"$remote_addr - - [$time_local] "$request" $status $body_bytes_sent "$http_referer"
     "$http_user_agent" $request_length $request_time [$proxy_upstream_name] [$proxy_alternative_upstream_name] $upstream_addr
     $upstream_response_length $upstream_response_time $upstream_status $req_id host=$host namespace=$namespace
     ingress=$ingress_name service=$service_name retries=$hawser_retries reason=$hawser_reason"#;
@@ -60,7 +60,8 @@ impl Formatter {
         for piece in log.format.as_ref().unwrap_or(if is_json { &self.json } else { &self.text }) {
             match piece {
                 LogPiece::Literal(text) => line.literal(text),
-                LogPiece::Header(at) => line.text(record.header(*at)),
+                LogPiece::Header(at) => line.text(record.saved(*at)),
+                LogPiece::Detail(at) => line.text(record.saved(log.headers.len() + at)),
                 LogPiece::Field(field) => line.field(*field, record, &self.clock),
             }
         }
@@ -119,6 +120,8 @@ impl Line<'_> {
             Target => self.text(record.target),
             Path => self.text(path),
             Query => self.text(query),
+            QueryMark => self.out.push_str(if query.is_empty() { "" } else { "?" }),
+            Https => self.out.push_str(if record.tls { "on" } else { "" }),
             Protocol => self.text(record.protocol),
             Scheme => self.text(if record.tls { "https" } else { "http" }),
             Host => self.text(record.host),

@@ -40,6 +40,7 @@ pub struct Metrics {
     pub watch_ages: WatchAges,
     proxy_errors: IntCounterVec,
     pub dropped_records: IntCounter,
+    pub failed_handshakes: IntCounter,
     connection_limit_reached: IntCounter,
     pub leader: IntGauge,
     status_writes: IntCounterVec,
@@ -132,6 +133,10 @@ impl Metrics {
             dropped_records: builder.add(IntCounter::new(
                 "hawser_dropped_records_total",
                 "Request records lost to overload.",
+            ))?,
+            failed_handshakes: builder.add(IntCounter::new(
+                "hawser_tls_handshake_failures_total",
+                "TLS handshakes with clients that failed or timed out.",
             ))?,
             connection_limit_reached: builder.add(IntCounter::new(
                 "hawser_haproxy_connection_limit_reached_total",

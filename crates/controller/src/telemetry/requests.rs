@@ -5,7 +5,7 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use hawser_haproxy::Record;
+use hawser_haproxy::{Record, is_failed_handshake};
 
 use super::access_log::Formatter;
 use super::logging::Format;
@@ -105,7 +105,13 @@ impl Consumer {
         let settings = table.settings.clone();
         let mut batch = String::new();
         let mut lines = 0;
-        for record in text.split('\n').filter_map(Record::parse) {
+        for line in text.split('\n') {
+            let Some(record) = Record::parse(line) else {
+                if is_failed_handshake(line) {
+                    self.metrics.failed_handshakes.inc();
+                }
+                continue;
+            };
             if self.counts_requests {
                 if let Some(error) = record.error {
                     self.metrics.note_proxy_error(error);

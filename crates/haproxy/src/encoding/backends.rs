@@ -8,8 +8,12 @@ pub const HEALTH: &str = "hawser-health";
 /// `_`.
 pub fn name(id: &BackendId) -> String {
     let variant = id.variant().map(|digest| format!("_{digest}")).unwrap_or_default();
-    // The rules treat gRPC apart. No Service's name has capitals.
-    let http2 = if id.mode().protocol == Protocol::Http2 { "_H2" } else { "" };
+    // The rules treat gRPC apart, and give it a scheme by its TLS. No Service's name has capitals.
+    let http2 = match id.mode().protocol {
+        Protocol::Http2 if id.mode().tls.is_some() => "_H2",
+        Protocol::Http2 => "_H2C",
+        Protocol::Http1 | Protocol::Tcp { .. } => "",
+    };
     // The rules give the affinity cookie only to a backend that will take it out again.
     let sticky = if id.mode().balance == Balance::Cookie { "_sticky" } else { "" };
     format!("{}_{}_{}{variant}{http2}{sticky}", id.service.namespace, id.service.name, id.port)

@@ -56,7 +56,7 @@ pub fn reason_to_load(
         Vec::from_iter(services.map(|(port, service)| (*port, service.expect_proxy_header)))
     };
     let hosts = touched.hosts.iter().filter_map(|id| desired.hosts.get(id));
-    if touched.settings && running.settings != desired.settings {
+    if touched.settings && !running.settings.same_for_proxy(&desired.settings) {
         Some(LoadReason::Settings)
     } else if touched.listeners && binds(running) != binds(desired) {
         Some(LoadReason::TcpPorts)

@@ -2,6 +2,8 @@
 
 mod context;
 mod data;
+mod header_case;
+mod log_details;
 mod sizing;
 mod template;
 mod ticket_keys;

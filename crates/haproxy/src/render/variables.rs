@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use super::context::{LoadContext, header_room};
 use super::sizing::{RESERVED_BYTES, Sizing};
+use super::{header_case, log_details};
 use crate::capacity::Capacity;
 use crate::encoding::contract::{HandshakeField, HopField, ParamValue, RouteField};
 use crate::encoding::policies::{self, milliseconds};
@@ -70,6 +71,7 @@ pub struct Variables {
     records: bool,
     record_format: String,
     client_format: String,
+    log_details: Vec<log_details::Rule>,
     #[serde(flatten)]
     files: Files,
     #[serde(flatten)]
@@ -126,6 +128,9 @@ struct Settings {
     hidden_headers: Vec<String>,
     keep_server_header: bool,
     allow_underscores: bool,
+    allow_odd_header_names: bool,
+    header_case: Vec<String>,
+    add_original_uri: bool,
     generate_request_id: bool,
     reuse_backend_connections: bool,
     https_redirect: u16,
@@ -279,8 +284,9 @@ impl Variables {
             tcp_listeners: listeners.collect(),
             stopping: context.stopping,
             records: options.records,
-            record_format: request_log::format(),
+            record_format: request_log::format(model.settings.access_log.details.len()),
             client_format: request_log::client_format(&model.settings.access_log.headers),
+            log_details: if options.records { log_details::rules(model) } else { Vec::new() },
             files: Files::new(model),
             settings,
             route: route_fields(),
@@ -352,6 +358,10 @@ impl Settings {
             hidden_headers: settings.hidden_headers.iter().map(ToString::to_string).collect(),
             keep_server_header: settings.keep_server_header,
             allow_underscores: settings.allow_underscores,
+            allow_odd_header_names: settings.allow_odd_header_names,
+            header_case: (settings.header_case.as_deref().map(header_case::spellings))
+                .unwrap_or_default(),
+            add_original_uri: settings.add_original_uri,
             generate_request_id: settings.generate_request_id,
             reuse_backend_connections: settings.reuse_backend_connections,
             https_redirect: settings.https_redirect.code(),

@@ -1,6 +1,6 @@
 //! Keeps the manual's tables equal to the ones here. `make docs` rewrites them.
 
-use super::{Entry, Support, Trait, annotations, settings};
+use super::{Entry, Support, Trait, annotations, lost_settings, settings};
 
 const MARKER: &str = "<!-- `make docs` writes what follows. -->\n";
 
@@ -25,7 +25,20 @@ fn row(entry: &Entry, with_scope: bool) -> String {
     )
 }
 
-fn check(page: &str, sections: &[(&str, &[&Entry])], with_scope: bool) {
+fn lost_keys() -> String {
+    let mut text = "\n## Keys without effect\n\n".to_owned()
+        + "Each of these keys of ingress-nginx raises a Warning. `hawser check` counts one as a difference only if a user\n"
+        + "could notice, and its value is not ingress-nginx's default.\n\n"
+        + "| Keys | Noticeable | What happens |\n|---|---|---|\n";
+    for group in lost_settings::GROUPS {
+        let keys = Vec::from_iter(group.settings().map(|key| format!("`{}`", key.name))).join(", ");
+        let noticed = if group.is_noticed { "yes" } else { "" };
+        text += &format!("| {keys} | {noticed} | {} |\n", group.loss);
+    }
+    text
+}
+
+fn check(page: &str, sections: &[(&str, &[&Entry])], with_scope: bool, ending: &str) {
     let head = match with_scope {
         true => {
             "| Name | Type | Default | Scope | Protects | Support | Effect |\n|---|---|---|---|---|---|---|\n"
@@ -41,6 +54,7 @@ fn check(page: &str, sections: &[(&str, &[&Entry])], with_scope: bool) {
         wanted += &format!("\n## {title}\n\n{head}");
         wanted.extend(entries.iter().map(|entry| row(entry, with_scope)));
     }
+    wanted += ending;
     if std::env::var_os("WRITE_DOCS").is_some() {
         std::fs::write(path, wanted).unwrap();
     } else {
@@ -50,8 +64,8 @@ fn check(page: &str, sections: &[(&str, &[&Entry])], with_scope: bool) {
 
 #[test]
 fn the_manual_lists_every_annotation_and_key_as_declared() {
-    check("annotations.md", annotations::SECTIONS, true);
-    check("configmap.md", settings::SECTIONS, false);
+    check("annotations.md", annotations::SECTIONS, true, "");
+    check("configmap.md", settings::SECTIONS, false, &lost_keys());
 }
 
 #[test]

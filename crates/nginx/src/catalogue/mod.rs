@@ -3,6 +3,8 @@
 
 pub mod annotations;
 mod entry;
+mod header_case;
+pub mod lost_settings;
 #[cfg(test)]
 mod manual;
 pub mod settings;

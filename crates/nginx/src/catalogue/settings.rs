@@ -2,11 +2,11 @@
 
 super::entry::table! {
     "Clients behind proxies" {
-        USE_FORWARDED_HEADERS "use-forwarded-headers": Bool = "false", [Protects], Differs, "Believes `X-Forwarded-For`, `-Proto`, `-Host` and `-Port`, but all of them only from `proxy-real-ip-cidr`";
+        USE_FORWARDED_HEADERS "use-forwarded-headers": Bool = "false", [Protects], Differs, "Believes `X-Forwarded-For`, `-Proto`, `-Host` and `-Port`, but all of them only from `proxy-real-ip-cidr`. With `use-proxy-protocol` that key must be set, and hold both the balancer and the proxy that it names";
         ENABLE_REAL_IP "enable-real-ip": Bool = "false", [Protects], Works, "Believes only the client's address";
         PROXY_REAL_IP_CIDR "proxy-real-ip-cidr": Networks = "0.0.0.0/0, ::/0", [Protects], Works, "The proxies in front. The client is the last address in the header, of up to eight, that is not among them";
         FORWARDED_FOR_HEADER "forwarded-for-header": Header = "X-Forwarded-For", [Protects], Works, "Where they name the client";
-        COMPUTE_FULL_FORWARDED_FOR "compute-full-forwarded-for": Bool = "false", [], Works, "Appends to `X-Forwarded-For`, under `use-forwarded-headers`";
+        COMPUTE_FULL_FORWARDED_FOR "compute-full-forwarded-for": Bool = "false", [], Works, "Under `use-forwarded-headers`, appends whoever connected to `X-Forwarded-For`, believed or not";
         USE_PROXY_PROTOCOL "use-proxy-protocol": Bool = "false", [Protects], Works, "Requires PROXY v1 or v2 on both ports. Destination port 443 counts as HTTPS";
         PROXY_PROTOCOL_EXEMPT_CIDRS "proxy-protocol-exempt-cidrs": Networks = "", [], Works, "Hawser's own. These networks connect without the header, as pods do for cert-manager's self-check";
     }
@@ -70,6 +70,9 @@ super::entry::table! {
         ALLOW_BACKEND_SERVER_HEADER "allow-backend-server-header": Bool = "false", [], Works, "Keeps the pod's `Server`";
         SERVER_TOKENS "server-tokens": Bool = "", [], Accepted, "`Server` never holds a version";
         ENABLE_UNDERSCORES_IN_HEADERS "enable-underscores-in-headers": Bool = "false", [], Works, "Passes on request headers with `_` in their names";
+        IGNORE_INVALID_HEADERS "ignore-invalid-headers": Bool = "true", [], Works, "Drops request headers whose names hold more than letters, digits and `-`. `false` passes every name that HTTP allows";
+        HEADER_CASE "header-case": HeaderCase = "on", [], Works, "Hawser's own. Over HTTP/1, [well-known names](routing.md#on-the-wire) have their usual case, and so do the names listed here. `off` writes all in lower case";
+        PROXY_ADD_ORIGINAL_URI_HEADER "proxy-add-original-uri-header": Bool = "false", [], Works, "Gives pods the target, as the client sent it, in `X-Original-URI`";
         GENERATE_REQUEST_ID "generate-request-id": Bool = "true", [], Works, "Adds `X-Request-ID` where the client sent none";
         USE_GZIP "use-gzip": Bool = "false", [], Works, "Compresses responses";
         ENABLE_BROTLI "enable-brotli": Bool = "false", [], Differs, "HAProxy has no Brotli, so this turns gzip on";

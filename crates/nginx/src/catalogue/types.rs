@@ -100,6 +100,7 @@ types! {
     Networks("networks", LONG) -> Vec<IpNet> = lists::networks;
     HostNames("hosts", 16 << 10) -> Vec<HostName> = lists::host_names;
     HeaderNames("headers") -> Vec<HeaderName> = |raw| lists::items(raw).map(scalars::header_name).collect();
+    HeaderCase("headers") -> Option<Vec<hawser_model::settings::PlainName>> = super::header_case::parse;
     Listing("list") -> HeaderValue = lists::listing;
     Paths("paths") -> Vec<String> = |raw| Ok(lists::items(raw).map(str::to_owned).collect());
     Origins("origins", 64 << 10) -> Option<BTreeSet<CorsOrigin>> = lists::origins;

@@ -7,11 +7,12 @@ use hawser_model::script::{Edit, Step, StepGroup, Text};
 use hawser_model::{HeaderName, QualifiedName, Settings, Shared};
 use hawser_nginx::catalogue::settings::*;
 use hawser_nginx::catalogue::types::Reference;
-use hawser_nginx::catalogue::{Entry, Key, Support, Trait, Values, nearest};
+use hawser_nginx::catalogue::{Entry, Key, Support, Trait, Values};
 use hawser_nginx::snippet::Snippet;
 use hawser_nginx::values::{scalars, variables};
 use hawser_nginx::{log_format, quoted};
 
+use super::ignored;
 use super::settings::settings;
 use crate::engine::Waiting;
 use crate::report::{Field, Flag, Reason, Subject};
@@ -101,13 +102,7 @@ pub fn translate(
         let mut report =
             |reason, message| reader.problems.push(config_map.problem(reason, name, message));
         let Some(entry) = with_annotation_defaults().find(|entry| entry.name == name) else {
-            let hint = nearest(name, with_annotation_defaults())
-                .map(|meant| format!(", or write {meant} if you meant that"))
-                .unwrap_or_default();
-            report(
-                Reason::IgnoredSetting,
-                format!("Hawser has no such setting, so it has no effect; remove it{hint}"),
-            );
+            reader.problems.push(ignored::unknown_key(config_map, name, raw));
             continue;
         };
         match (entry.check)(raw) {
@@ -139,6 +134,7 @@ pub fn translate(
             }
         }
     }
+    reader.problems.extend(ignored::unbelieved_headers(config_map, &values));
     let unknown = values
         .text(LOG_FORMAT_UPSTREAM.entry)
         .map(log_format::unknown_variables)

@@ -1,6 +1,7 @@
 //! The operator's ConfigMaps.
 
 mod global;
+mod ignored;
 mod settings;
 pub mod tcp;
 

@@ -55,6 +55,9 @@ pub fn settings(values: &Values) -> Settings {
         hidden_headers: values.get(HIDE_HEADERS).unwrap_or_default(),
         keep_server_header: values.is(ALLOW_BACKEND_SERVER_HEADER),
         allow_underscores: values.is(ENABLE_UNDERSCORES_IN_HEADERS),
+        allow_odd_header_names: !values.is(IGNORE_INVALID_HEADERS),
+        header_case: values.get(HEADER_CASE).flatten(),
+        add_original_uri: values.is(PROXY_ADD_ORIGINAL_URI_HEADER),
         generate_request_id: values.is(GENERATE_REQUEST_ID),
         reuse_backend_connections: values.get(UPSTREAM_KEEPALIVE_CONNECTIONS) != Some(0),
         eject_failing_pods: values.is(EJECT_FAILING_PODS),
@@ -86,17 +89,25 @@ fn timeouts(values: &Values, default: Timeouts) -> Timeouts {
     }
 }
 
+/// A balancer that speaks the PROXY protocol passes on whatever headers a client sends. So behind
+/// one, the default of believing everyone would let any client choose its own address.
+pub fn lacks_trusted_proxies(values: &Values) -> bool {
+    values.is(USE_FORWARDED_HEADERS)
+        && values.is(USE_PROXY_PROTOCOL)
+        && !values.has(PROXY_REAL_IP_CIDR)
+}
+
 fn forwarding(values: &Values) -> Forwarding {
-    let trust_forwarded_headers = values.is(USE_FORWARDED_HEADERS);
-    // With the PROXY protocol, the client's address comes from that header, so X-Forwarded-For must
-    // not override it.
+    let trust_forwarded_headers =
+        values.is(USE_FORWARDED_HEADERS) && !lacks_trusted_proxies(values);
+    // `enable-real-ip` takes the client's address from the PROXY header, where there is one.
     let reads_header =
-        (trust_forwarded_headers || values.is(ENABLE_REAL_IP)) && !values.is(USE_PROXY_PROTOCOL);
+        trust_forwarded_headers || (values.is(ENABLE_REAL_IP) && !values.is(USE_PROXY_PROTOCOL));
     Forwarding {
         trusted: values.get(PROXY_REAL_IP_CIDR).unwrap_or_default(),
         client_header: values.get(FORWARDED_FOR_HEADER).filter(|_| reads_header),
         trust_forwarded_headers,
-        append: trust_forwarded_headers && values.is(COMPUTE_FULL_FORWARDED_FOR),
+        append: values.is(USE_FORWARDED_HEADERS) && values.is(COMPUTE_FULL_FORWARDED_FOR),
     }
 }
 
