@@ -13,7 +13,7 @@ use tokio::time::timeout;
 
 const LAST: &str = "GET /last HTTP/1.1\r\nHost: a.test\r\nConnection: close\r\n\r\n";
 const RESPONSE: &str = "HTTP/1.1 200 OK\r\ncontent-length: 0\r\netag: \"1\"\r\nx-myname: 1\r\n\
-    date: Thu, 01 Jan 1970 00:00:05 GMT\r\n\r\n";
+    keep-alive: timeout=5\r\ndate: Thu, 01 Jan 1970 00:00:05 GMT\r\n\r\n";
 
 /// `a.test` leads to a pod that keeps each request as it came, and never closes a connection.
 /// `/closed` is refused by its source range, and `/ruled/secret` by a snippet.
@@ -124,6 +124,12 @@ async fn every_response_has_one_current_date() {
             "{head}"
         );
     }
+}
+
+#[tokio::test]
+async fn a_pods_keep_alive_header_stays_with_its_own_connection() {
+    let answers = Site::new(&[]).await.exchange(&get("/")).await;
+    assert!(answers.starts_with("HTTP/1.1 200") && !answers.contains("timeout=5"), "{answers}");
 }
 
 #[tokio::test]
@@ -248,6 +254,7 @@ async fn a_message_that_could_be_read_in_two_ways_is_refused_and_ends_its_connec
             format!("GET {target} HTTP/1.1\r\nHost: a.test\r\nX-A: a\0b\r\n\r\n"),
             format!("GET {target} RTSP/1.1\r\nHost: a.test\r\n\r\n"),
             format!("GET {target} HTTP/1.10\r\nHost: a.test\r\n\r\n"),
+            format!("DELETE {target} HTTP/1.0\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n"),
             get(&format!("http://b.test{target}")),
             get(&format!("{target}\x01")),
         ] {
