@@ -4,6 +4,8 @@
 pub mod annotations;
 mod differences;
 mod entry;
+mod header_case;
+pub mod lost_settings;
 #[cfg(test)]
 mod manual;
 pub mod settings;
