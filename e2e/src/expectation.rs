@@ -12,7 +12,7 @@
 //! |---|---|
 //! | `web`, `404`, `error`, `11 web + 2 503`, `1 pod`, `2-3 pods` | The pod or status; counts; how many pods answer |
 //! | `< Name: value`, `> Name: value` | What the client or the pod got. `*` is any text, and no value means absent |
-//! | `path X`, `pod NAME`, `certificate CN`, `slower than S`, `faster than S` | More of the same |
+//! | `path X`, `pod NAME`, `text BODY`, `certificate CN`, `slower than S`, `faster than S` | More of the same |
 //! | `at POD: CHECK` | What another pod got: `> ...`, `path X`, `method M`, `version HTTP/2.0`, `body N` or `times N` |
 
 use std::collections::BTreeMap;
@@ -207,6 +207,7 @@ async fn verify(check: &str, reply: &Reply, trace: &str, took: Duration) -> Resu
             );
             compare(wanted, &values.join(" + "))
         }
+        ("text", wanted) => compare(wanted, &reply.text()),
         ("certificate", name) => compare(name, &reply.chain[0]),
         ("slower", rest) => (took.as_secs() >= rest.trim_start_matches("than ").parse().unwrap())
             .then_some(())

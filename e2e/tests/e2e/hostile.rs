@@ -5,7 +5,7 @@ use hawser_e2e::World;
 use hawser_e2e::expectation::expect_all;
 use hawser_e2e::load::Load;
 use hawser_e2e::objects::secret;
-use hawser_e2e::pod::AUTHORITY;
+use hawser_e2e::pod::{AUTHORITY, Echo};
 
 use crate::changes::equals_a_fresh_load;
 use crate::forwarding::plain_site;
@@ -95,6 +95,59 @@ async fn whatever_an_annotation_or_a_path_holds_is_refused_or_stays_text() {
     }
     healthy.finish_with_only(&["web"]).await;
     assert_eq!(hawser.metric("hawser_reloads_total{reason=\"command_failed\"}").await, 0.0);
+}
+
+#[tokio::test]
+async fn whatever_a_directive_is_given_is_refused_or_stays_text() {
+    const DIRECTIVES: [&str; 14] = [
+        "rewrite ^ /n? last; rewrite ^/n$ ARG break;",
+        "rewrite ^/$ /nARG;",
+        "set $args ARG;",
+        "error_page 404 /ARG; proxy_intercept_errors on;",
+        "error_page 404 https://a.invalid/ARG; proxy_intercept_errors on;",
+        "default_type ARG; return 200 ARG;",
+        "more_set_headers -s 404 A:ARG;",
+        "more_set_input_headers A:ARG;",
+        "more_clear_input_headers ARG*;",
+        "proxy_redirect / ARG;",
+        "proxy_cookie_path ~(.*) ARG;",
+        "sub_filter pod ARG; sub_filter_types *;",
+        "proxy_ssl_server_name on; proxy_ssl_name ARG;",
+        "limit_except ARG { allow all; }",
+    ];
+    let (world, hawser, _) = plain_site(&[]).await;
+    for seed in 0..8 {
+        let mut random = Rng::with_seed(seed);
+        for (at, directive) in DIRECTIVES.iter().enumerate() {
+            // Escaped as nginx reads it, so that the text gets past the parser, with a client's text after it.
+            let escape = |c: char| match c {
+                '\n' => "\\n".to_owned(),
+                '\r' => "\\r".to_owned(),
+                ' ' | '\t' | ';' | '{' => String::new(),
+                '"' | '\'' | '\\' => format!("\\{c}"),
+                c => c.to_string(),
+            };
+            let text = String::from_iter(hostile(&mut random).chars().take(200).map(escape));
+            let snippet = directive.replace("ARG", &format!("x{text}${{arg_a}}$uri"));
+            let ingress = world.ingress(&format!("d{at}")).prefix(&format!("d{at}.test/"), "web");
+            let kind = if seed % 2 == 0 { "configuration-snippet" } else { "server-snippet" };
+            world.apply(ingress.annotated(kind, &snippet)).await;
+        }
+        equals_a_fresh_load(&world, &hawser, &format!("seed {seed}")).await;
+        let mut served = 0;
+        for (at, directive) in DIRECTIVES.iter().enumerate() {
+            let request =
+                hawser.get(&format!("http://d{at}.test/%0d%0ax-marker:1?a=%0d%0ax-marker:1"));
+            let request = request.header("x-status", "404").header("x-reply", "Location: /a");
+            let reply = request.header("x-reply", "Set-Cookie: a=1; Path=/").send().await;
+            let echo = serde_json::from_slice::<Echo>(&reply.body).ok();
+            let passed_on = echo.is_some_and(|echo| echo.header("x-marker").is_some());
+            assert!(reply.header("x-marker").is_none() && !passed_on, "seed {seed}, {directive}");
+            served += usize::from(reply.status != 503);
+        }
+        assert!(served >= 6, "seed {seed}: {served} routes were served");
+    }
+    assert_eq!(hawser.loads().await, 1.0);
 }
 
 #[tokio::test]

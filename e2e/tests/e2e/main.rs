@@ -38,6 +38,7 @@ mod routing;
 mod series;
 mod settings;
 mod shutdown;
+mod snippets;
 mod startup;
 mod status;
 mod supervision;

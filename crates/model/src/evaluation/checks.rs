@@ -236,14 +236,17 @@ impl<'a> Walk<'a, '_> {
     }
 
     fn require_https(&self, with_port: bool) -> Checked<'a> {
-        if self.request.header("x-forwarded-proto") == Some(b"https") {
+        if self.request.header("x-forwarded-proto") != Some(b"http") {
             return Ok(());
         }
         let port =
             if with_port { format!(":{}", self.model.listeners.https.port) } else { String::new() };
         let target = String::from_utf8_lossy(&self.request.target);
+        let believed = self.request.header("x-forwarded-host").unwrap_or_default();
+        let named =
+            Request { headers: vec![("host".to_owned(), believed.into())], ..self.request.clone() };
         Err(Answered {
-            location: Some(format!("https://{}{port}{target}", self.request.host())),
+            location: Some(format!("https://{}{port}{target}", named.host())),
             ..answer(self.model.settings.https_redirect, Cause::HttpsRedirect)
         })
     }

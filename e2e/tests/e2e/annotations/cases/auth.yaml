@@ -52,6 +52,13 @@
   expect:
     - 'GET http://HOST/ | X-Key: 1 | x-auth-status: 200 | times 3 -> web | at auth: times 1'
     - 'GET http://HOST/ | X-Key: 2 -> 401'
+    - 'GET http://HOST/ | X-Key: 3 | x-auth-status: 200 | x-auth-reply: Cache-Control: no-store | times 3 -> web | at auth: times 3'
 - test: {auth-cache-duration: "403 1m"}
   with: {auth-url: "http://auth.WORLD:8080/check", auth-cache-key: $remote_addr}
   expect: ['GET http://HOST/ | x-auth-status: 403 | times 3 -> 403 | at auth: times 1']
+- test: {auth-signin: /start}
+  with: {auth-url: "http://auth.WORLD:8080/check", auth-type: basic, auth-secret: users}
+  expect: ['GET http://HOST/ -> 302 | < Location: http://HOST/start?rd=http://HOST%2F']
+- test: {auth-signin: "https://sso.test/"}
+  with: {auth-url: "http://auth.WORLD:8080/check", custom-http-errors: "503"}
+  expect: ['GET http://HOST/ | x-auth-status: 200 | x-status: 401 -> 302 | < Location: https://sso.test/?rd=*']

@@ -32,7 +32,7 @@
 - test: {custom-http-errors: "403,404"}
   with: {default-backend: errors, denylist-source-range: 10.9.0.0/16}
   expect:
-    - 'GET http://HOST/a?b | x-status: 404 | Accept: text/x -> 404 | pod errors | path / | > X-Code: 404 | > X-Format: text/x | > X-Original-URI: /a?b | > X-Ingress-Name: HOST | > X-Service-Name: web'
+    - 'GET http://HOST/a?b | x-status: 404 | Accept: text/x -> 404 | pod errors | path /?b | > X-Code: 404 | > X-Format: text/x | > X-Original-URI: /a?b | > X-Ingress-Name: HOST | > X-Service-Name: web'
     - 'GET http://HOST/ | from 10.9.0.1 -> 403 | pod errors | > X-Code: 403 | > X-Service-Port: 80'
     - 'GET http://HOST/ | x-status: 500 -> 500 | pod web'
 - test: {custom-http-errors: "500"}

@@ -53,7 +53,9 @@
     - 'GET http://HOST/ | Cookie: a=1; beta=never -> web'
     - 'GET http://HOST/ -> next'
 - test: {mirror-target: "http://mirror.WORLD:8080$request_uri"}
-  expect: ['POST http://HOST/a?b | body 100 -> web | at mirror: path /a?b | at mirror: body 100 | at mirror: > Host: mirror.WORLD']
+  expect:
+    - 'POST http://HOST/a?b | body 100 -> web | at mirror: path /a?b | at mirror: body 100 | at mirror: > Host: mirror.WORLD'
+    - 'POST http://HOST/ | streamed 200000 -> web | at mirror: body 200000'
 - test: {mirror-host: copy.test}
   with: {mirror-target: "http://mirror.WORLD:8080/"}
   expect: ['GET http://HOST/ -> web | at mirror: > Host: copy.test']

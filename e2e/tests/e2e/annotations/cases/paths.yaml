@@ -54,3 +54,8 @@
   expect:
     - 'GET http://also.HOST/ | from 10.1.2.3 -> web'
     - 'GET http://x.any.HOST/ -> 403'
+    - 'GET http://x.y.z.any.HOST/ -> 403'
+- test: {rewrite-target: /$rest}
+  path: "/n/(?<rest>.*)"
+  with: {use-regex: "true"}
+  expect: ['GET http://HOST/n/a -> web | path /a']

@@ -39,3 +39,6 @@
 - test: {cors-max-age: 10m}
   with: {enable-cors: "true"}
   expect: ['GET http://HOST/ -> web | < Access-Control-Max-Age: 600']
+- test: {cors-allow-origin: a.test}
+  with: {enable-cors: "true"}
+  expect: ['GET http://HOST/ | Origin: https://a.test -> web | < Access-Control-Allow-Origin:']
