@@ -1,4 +1,5 @@
-# A value that ingress-nginx's chart also has keeps its name and meaning.
+# A value that ingress-nginx's chart also has keeps its name and meaning. Booleans and numbers may be
+# quoted. A key that the chart does not have is listed in Helm's notes, and has no effect.
 
 nameOverride: ""
 fullnameOverride: ""
@@ -37,6 +38,8 @@ controller:
     enabled: false
     # A comma list. Default: the release's.
     namespace: ""
+    # Without `enabled`, serve the namespaces whose labels match, such as `team=shop` or `tier in (a,b)`.
+    namespaceSelector: ""
 
   ## Settings
 
@@ -116,6 +119,21 @@ controller:
     behavior: {}
   # More metrics for the autoscaler.
   autoscalingTemplate: []
+  # A ScaledObject for KEDA, in place of `autoscaling`.
+  keda:
+    enabled: false
+    apiVersion: keda.sh/v1alpha1
+    minReplicas: 2
+    maxReplicas: 11
+    pollingInterval: 30
+    cooldownPeriod: 300
+    restoreToOriginalReplicaCount: false
+    triggers: []
+    behavior: {}
+    # Takes `failureThreshold` and `replicas`.
+    fallback: {}
+    scaledObject:
+      annotations: {}
   # The PodDisruptionBudget of a Deployment with several replicas. Default: maxUnavailable 1.
   minAvailable: null
   maxUnavailable: null
@@ -180,6 +198,9 @@ controller:
   extraVolumeMounts: []
   extraContainers: []
   extraInitContainers: []
+  # Admits connections only to the ports that are in use, and allows all egress.
+  networkPolicy:
+    enabled: false
 
   ## Services
 
@@ -261,6 +282,85 @@ controller:
       labels:
         grafana_dashboard: "1"
       annotations: {}
+
+# Pods that answer unmatched requests and `custom-http-errors`. Without them, Hawser has a built-in 404.
+defaultBackend:
+  enabled: false
+  # Goes after the release's name in the names of its objects.
+  name: defaultbackend
+  image:
+    # Default: global.image.registry, or else the Kubernetes project's registry.
+    registry: ""
+    image: defaultbackend-amd64
+    # Replaces both `registry` and `image`.
+    repository: ""
+    tag: "1.5"
+    digest: ""
+    pullPolicy: IfNotPresent
+    # The container's security context, unless containerSecurityContext is set.
+    runAsNonRoot: true
+    runAsUser: 65534
+    runAsGroup: 65534
+    allowPrivilegeEscalation: false
+    readOnlyRootFilesystem: true
+    seccompProfile: {type: RuntimeDefault}
+  port: 8080
+  # Flags without their dashes.
+  extraArgs: {}
+  extraEnvs: []
+  # Each has a `name`, `data` and perhaps `labels`, such as error pages to mount with extraVolumes.
+  extraConfigMaps: []
+  extraVolumes: []
+  extraVolumeMounts: []
+  replicaCount: 1
+  autoscaling:
+    enabled: false
+    annotations: {}
+    minReplicas: 1
+    maxReplicas: 2
+    targetCPUUtilizationPercentage: 50
+    targetMemoryUtilizationPercentage: 50
+  # The PodDisruptionBudget, with several replicas. Default: maxUnavailable 1.
+  minAvailable: null
+  maxUnavailable: null
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  updateStrategy: {}
+  minReadySeconds: 0
+  labels: {}
+  podLabels: {}
+  podAnnotations: {}
+  resources: {}
+  # Both ask for /healthz, unless they name another check.
+  livenessProbe:
+    initialDelaySeconds: 30
+    periodSeconds: 10
+    timeoutSeconds: 5
+    failureThreshold: 3
+  readinessProbe:
+    periodSeconds: 5
+    timeoutSeconds: 5
+    failureThreshold: 6
+  podSecurityContext: {}
+  containerSecurityContext: {}
+  priorityClassName: ""
+  runtimeClassName: ""
+  nodeSelector:
+    kubernetes.io/os: linux
+  tolerations: []
+  affinity: {}
+  topologySpreadConstraints: []
+  serviceAccount:
+    create: true
+    name: ""
+    automountServiceAccountToken: false
+  # Also takes clusterIP, clusterIPs, externalIPs, loadBalancerIP and loadBalancerSourceRanges.
+  service:
+    type: ClusterIP
+    annotations: {}
+    servicePort: 80
+  # Admits connections only to `port`, and allows no egress.
+  networkPolicy:
+    enabled: false
 
 rbac:
   create: true

@@ -26,6 +26,10 @@
 {{- if $c.scope.enabled }}
   {{- $_ := set $flags "watch-namespace" ($c.scope.namespace | default "$(POD_NAMESPACE)") }}
 {{- end }}
+{{- with $c.scope.namespaceSelector }}{{ $_ := set $flags "watch-namespace-selector" . }}{{ end }}
+{{- if .Values.defaultBackend.enabled }}
+  {{- $_ := set $flags "default-backend-service" (printf "%s/%s" (include "hawser.namespace" .) (include "hawser.defaultBackend.name" .)) }}
+{{- end }}
 
 {{- if include "hawser.hasWebhook" . }}
   {{- $_ := set $flags "validating-webhook" (printf ":%d" (int $c.admissionWebhooks.port)) }}

@@ -19,7 +19,7 @@
 {{- end }}
 
 {{- define "hawser.serviceAccount" -}}
-{{ .Values.serviceAccount.name | default (.Values.serviceAccount.create | ternary (include "hawser.fullname" .) "default") }}
+{{ .Values.serviceAccount.name | default (empty .Values.serviceAccount.create | ternary "default" (include "hawser.fullname" .)) }}
 {{- end }}
 
 {{- define "hawser.image" -}}

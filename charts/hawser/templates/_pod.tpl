@@ -11,7 +11,7 @@ spec:
   # Every flag is also a HAWSER_* variable, which those of a Service named hawser would collide with.
   enableServiceLinks: false
   terminationGracePeriodSeconds: {{ int $c.terminationGracePeriodSeconds }}
-  dnsPolicy: {{ $c.dnsPolicy | default ($c.hostNetwork | ternary "ClusterFirstWithHostNet" "ClusterFirst") }}
+  dnsPolicy: {{ $c.dnsPolicy | default (empty $c.hostNetwork | ternary "ClusterFirst" "ClusterFirstWithHostNet") }}
   {{- with include "hawser.fields" (list $c "hostNetwork" "dnsConfig" "hostAliases" "priorityClassName" "runtimeClassName" "nodeSelector" "tolerations" "shareProcessNamespace") }}
   {{- . | nindent 2 }}
   {{- end }}
@@ -69,8 +69,8 @@ command: [/usr/local/lib/hawser/net-bind/hawser, --haproxy=/usr/local/lib/hawser
 {{- end }}
 args:
   {{- range $name, $value := $flags }}
-  {{- /* An empty --watch-namespace means all, and needs its equals sign. */}}
-  - {{ or (ne $value "") (eq $name "watch-namespace") | ternary (printf "--%s=%s" $name $value) (print "--" $name) | quote }}
+  {{- /* An empty --watch-namespace or --watch-namespace-selector means all, and needs its equals sign. */}}
+  - {{ or (ne $value "") (hasPrefix "watch-namespace" $name) | ternary (printf "--%s=%s" $name $value) (print "--" $name) | quote }}
   {{- end }}
 env:
   - name: POD_NAME
@@ -129,7 +129,7 @@ volumeMounts:
 {{- $c := .Values.controller }}
 {{- $security := $c.podSecurityContext | default dict }}
 {{- /* A safe sysctl, which opens ports 80 and 443 without a capability. */}}
-{{- $values := $c.hostNetwork | ternary dict (dict "net.ipv4.ip_unprivileged_port_start" 0) }}
+{{- $values := empty $c.hostNetwork | ternary (dict "net.ipv4.ip_unprivileged_port_start" 0) dict }}
 {{- range $security.sysctls }}{{ $_ := set $values .name .value }}{{ end }}
 {{- range $name, $value := $c.sysctls }}{{ $_ := set $values $name $value }}{{ end }}
 {{- $sysctls := list }}
@@ -137,7 +137,7 @@ volumeMounts:
 {{- $sysctls | empty | ternary dict (dict "sysctls" $sysctls) | merge (omit $security "sysctls") | toYaml }}
 {{- end }}
 
-{{/* Takes (list $ VALUE). In ingress-nginx's chart these values are templates, which may ask for its name. */}}
+{{/* Takes (list $ VALUE). In ingress-nginx's chart these values are templates, which may ask for its names. */}}
 {{- define "hawser.expand" -}}
-{{ tpl (last . | toYaml | replace "\"ingress-nginx.name\"" "\"hawser.name\"") (first .) }}
+{{ tpl (last . | toYaml | replace "\"ingress-nginx.name\"" "\"hawser.name\"" | replace "\"ingress-nginx.fullname\"" "\"hawser.fullname\"") (first .) }}
 {{- end }}

@@ -8,8 +8,8 @@ Takes (list $ FILE), and fills in the labels that depend on how the operator scr
 {{- $ := first . }}
 {{- $metrics := $.Values.controller.metrics }}
 {{- $labels := include "hawser.labels" (list $ $metrics.service.labels) | fromYaml }}
-{{- $job := get $labels $metrics.serviceMonitor.jobLabel | default (print (include "hawser.fullname" $) "-metrics") }}
-{{- $prefix := $metrics.serviceMonitor.honorLabels | ternary "" "exported_" }}
+{{- $job := get $labels ($metrics.serviceMonitor.jobLabel | default "") | default (print (include "hawser.fullname" $) "-metrics") }}
+{{- $prefix := empty $metrics.serviceMonitor.honorLabels | ternary "exported_" "" }}
 {{- $.Files.Get (last .)
   | replace "@own" (printf "@release, namespace=%q" (include "hawser.namespace" $))
   | replace "@release" (printf "job=%q" $job)

@@ -36,6 +36,9 @@
 
 {{- if and (eq $place "*") (not $.Values.rbac.scope) }}
 - {apiGroups: [networking.k8s.io], resources: [ingressclasses], verbs: [list, watch]}
+  {{- if get $flags "watch-namespace-selector" }}
+- {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
+  {{- end }}
   {{- if eq $source "nodes" }}
 - {apiGroups: [""], resources: [nodes], verbs: [get]}
   {{- end }}

@@ -1,3 +1,4 @@
+{{- include "hawser.readValues" . }}
 {{- $values := .Values.controller.metrics.prometheusRule }}
 {{- if $values.enabled }}
 {{- $without := $values.without | default list }}

@@ -1,5 +1,6 @@
+{{- include "hawser.readValues" . }}
 {{- $c := .Values.controller }}
-{{- $settings := dict "allow-snippet-annotations" $c.allowSnippetAnnotations }}
+{{- $settings := dict "allow-snippet-annotations" ($c.allowSnippetAnnotations | default false) }}
 {{- $headers := dict "add-headers" $c.addHeaders "proxy-set-headers" $c.proxySetHeaders }}
 {{- range $key, $data := $headers }}
   {{- if $data }}{{ $_ := set $settings $key (printf "%s/%s-%s" (include "hawser.namespace" $) (include "hawser.fullname" $) $key) }}{{ end }}

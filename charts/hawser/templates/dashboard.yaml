@@ -1,3 +1,4 @@
+{{- include "hawser.readValues" . }}
 {{- $values := .Values.controller.metrics.dashboard }}
 {{- if $values.enabled }}
 {{- $file := include "hawser.queries" (list . "files/panels.yaml") | fromYaml }}

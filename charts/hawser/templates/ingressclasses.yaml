@@ -1,3 +1,4 @@
+{{- include "hawser.readValues" . }}
 {{- $class := .Values.controller.ingressClassResource }}
 {{- if and $class.enabled (not .Values.rbac.scope) }}
 {{- range $name := prepend ($class.aliases | default list) $class.name | uniq }}

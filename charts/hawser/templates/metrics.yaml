@@ -1,3 +1,4 @@
+{{- include "hawser.readValues" . }}
 {{- $metrics := .Values.controller.metrics }}
 {{- if $metrics.enabled }}
 {{- /* Tells this Service from those for traffic. */}}

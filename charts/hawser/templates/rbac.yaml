@@ -1,3 +1,4 @@
+{{- include "hawser.readValues" . }}
 {{- if .Values.rbac.create }}
 {{- $own := include "hawser.namespace" . }}
 {{- $flags := include "hawser.flags" . | fromJson }}

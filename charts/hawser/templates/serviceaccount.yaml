@@ -1,3 +1,4 @@
+{{- include "hawser.readValues" . }}
 {{- if .Values.serviceAccount.create -}}
 apiVersion: v1
 kind: ServiceAccount

@@ -1,3 +1,4 @@
+{{- include "hawser.readValues" . }}
 {{- $shared := .Values.controller.service }}
 {{- $services := dict }}
 {{- if and $shared.enabled $shared.external.enabled }}

@@ -1,3 +1,4 @@
+{{- include "hawser.readValues" . }}
 {{- $manager := .Values.controller.admissionWebhooks.certManager }}
 {{- if and (include "hawser.hasWebhook" .) $manager.enabled }}
 {{- $name := print (include "hawser.fullname" .) "-webhook" -}}

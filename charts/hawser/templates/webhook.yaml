@@ -1,3 +1,4 @@
+{{- include "hawser.readValues" . }}
 {{- if include "hawser.hasWebhook" . }}
 {{- $webhook := .Values.controller.admissionWebhooks }}
 {{- $flags := include "hawser.flags" . | fromJson }}

@@ -1,7 +1,8 @@
+{{- include "hawser.readValues" . }}
 {{- include "hawser.check" . }}
 {{- $c := .Values.controller }}
 {{- /* A second pod cannot start on a node whose ports the first one holds. */}}
-{{- $surge := or $c.hostNetwork $c.hostPort.enabled | ternary 0 1 }}
+{{- $surge := or $c.hostNetwork $c.hostPort.enabled | empty | ternary 1 0 }}
 {{- $strategy := $c.updateStrategy | default (dict "type" "RollingUpdate" "rollingUpdate" (dict "maxSurge" $surge "maxUnavailable" (sub 1 $surge))) -}}
 apiVersion: apps/v1
 kind: {{ $c.kind }}
@@ -12,7 +13,7 @@ spec:
   {{- if eq $c.kind "DaemonSet" }}
   updateStrategy: {{- toYaml $strategy | nindent 4 }}
   {{- else }}
-  {{- if not $c.autoscaling.enabled }}
+  {{- if not (or $c.autoscaling.enabled $c.keda.enabled) }}
   replicas: {{ int $c.replicaCount }}
   {{- end }}
   {{- with $c.progressDeadlineSeconds }}

@@ -56,7 +56,12 @@ pub async fn run(config: Config) -> Result<()> {
 
     let (query_sender, queries) = queries::channel();
     if let Some(webhook) = config.webhook {
-        webhook::start(&client, webhook, query_sender.clone())?;
+        webhook::start(
+            &client,
+            webhook,
+            config.translator.annotation_prefix.clone(),
+            query_sender.clone(),
+        )?;
     }
     let class = config.translator.classes.names.first().map_or("", String::as_str);
     tracing::info!(version = %env!("CARGO_PKG_VERSION"), %class, "starting");
@@ -70,7 +75,8 @@ pub async fn run(config: Config) -> Result<()> {
     let status_task =
         status.map(|status| tokio::spawn(status.run(lifecycle.clone(), metrics.clone())));
 
-    let (feed, lookups) = watch::start(&client, config.watch, &lifecycle, &metrics.watch_ages);
+    let (feed, lookups) =
+        watch::start(&client, config.watch, &config.translator, &lifecycle, &metrics.watch_ages);
     let sync = SyncLoop {
         translator: Translator::new(Options {
             track_status: register.is_some(),

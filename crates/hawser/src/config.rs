@@ -44,7 +44,7 @@ fn watch(ControllerFlags { cluster, routing, .. }: &ControllerFlags) -> watch::C
 }
 
 fn translator(flags: &ControllerFlags) -> Result<hawser_translate::Options> {
-    let mut options = flags.routing.translator_options(flags.cluster.class_rules())?;
+    let mut options = flags.routing.translator_options(&flags.cluster)?;
     (options.http_port, options.https_port) = (flags.proxy.http_port, flags.proxy.https_port);
     options.own_ports =
         vec![flags.proxy.http_port, flags.proxy.https_port, flags.proxy.healthz_port];

@@ -29,15 +29,16 @@ pub enum Reflected<T> {
     Forbidden,
 }
 
-/// Makes what is kept of an object. Of a deleted one it gets only the name and the namespace.
-pub type Trim<K, T> = fn(&ObjectMeta, Option<&K>) -> Option<T>;
+type Trim<K, T> = Box<dyn Fn(&ObjectMeta, Option<&K>) -> Option<T> + Send>;
 
+/// `trim` makes what is kept of an object. Of a deleted one it gets only the name and the namespace.
 pub fn reflect<K: Watchable, T: Send + 'static>(
     client: &Client,
     scope: Scope,
     ages: &WatchAges,
-    trim: Trim<K, T>,
+    trim: impl Fn(&ObjectMeta, Option<&K>) -> Option<T> + Send + 'static,
 ) -> BoxStream<'static, Reflected<T>> {
+    let trim = Box::new(trim);
     let mut known =
         KnownObjects { last_seen: HashMap::new(), current_list: 0, listed: Vec::new(), trim };
     watcher::events(client, scope, ages).filter_map(move |event| ready(known.note(event))).boxed()

@@ -6,12 +6,13 @@
 
 use std::sync::Arc;
 
-use hawser_model::{QualifiedName, Rejected};
+use hawser_model::{Name, QualifiedName, Rejected};
 use k8s_openapi::api::core::v1 as core;
 use k8s_openapi::api::discovery::v1 as discovery;
 use k8s_openapi::api::networking::v1 as networking;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
+use crate::annotation_prefix::AnnotationPrefix;
 use crate::engine::Lookup;
 use crate::ingress::{Ingress, IngressClass, IngressVersion};
 use crate::options::Options;
@@ -22,6 +23,8 @@ use crate::resources::{ConfigMap, Resolution, Secret, Service, Slice};
 pub enum Change {
     Ingress(QualifiedName, Option<IngressVersion>),
     IngressClass(String, Option<IngressClass>),
+    /// Whether a namespace exists and matches [`Options::namespace_selector`].
+    Namespace(Name, bool),
     Service(QualifiedName, Option<Service>),
     Slice(QualifiedName, Option<Slice>),
     /// Answers [`Lookup::Secret`], and comes again whenever the Secret changes.
@@ -38,7 +41,7 @@ pub enum Change {
 pub trait Convert {
     /// `object` is `None` if the object that `meta` names does not exist. The result is `None` if no
     /// object can have that name.
-    fn change(meta: &ObjectMeta, object: Option<&Self>) -> Option<Change>;
+    fn change(meta: &ObjectMeta, object: Option<&Self>, options: &Options) -> Option<Change>;
 }
 
 /// A kind that is read only when translation asks for an object of it with a [`Lookup`].
@@ -52,27 +55,34 @@ pub fn key_of(meta: &ObjectMeta) -> Option<QualifiedName> {
 }
 
 impl Convert for networking::Ingress {
-    fn change(meta: &ObjectMeta, object: Option<&Self>) -> Option<Change> {
-        let key = key_of(meta)?;
-        let ingress = object.map(|object| IngressVersion::new(key.clone(), object));
-        Some(Change::Ingress(key, ingress))
+    fn change(meta: &ObjectMeta, object: Option<&Self>, options: &Options) -> Option<Change> {
+        Change::of_ingress(meta, object, &options.annotation_prefix)
+    }
+}
+
+impl Convert for core::Namespace {
+    fn change(meta: &ObjectMeta, object: Option<&Self>, options: &Options) -> Option<Change> {
+        let is_selected = object.is_some_and(|object| {
+            options.namespace_selector.matches(object.metadata.labels.as_ref())
+        });
+        Some(Change::Namespace(meta.name.as_ref()?.parse().ok()?, is_selected))
     }
 }
 
 impl Convert for networking::IngressClass {
-    fn change(meta: &ObjectMeta, object: Option<&Self>) -> Option<Change> {
+    fn change(meta: &ObjectMeta, object: Option<&Self>, _: &Options) -> Option<Change> {
         Some(Change::IngressClass(meta.name.clone()?, object.map(IngressClass::from)))
     }
 }
 
 impl Convert for core::Service {
-    fn change(meta: &ObjectMeta, object: Option<&Self>) -> Option<Change> {
+    fn change(meta: &ObjectMeta, object: Option<&Self>, _: &Options) -> Option<Change> {
         Some(Change::Service(key_of(meta)?, object.map(Service::from)))
     }
 }
 
 impl Convert for discovery::EndpointSlice {
-    fn change(meta: &ObjectMeta, object: Option<&Self>) -> Option<Change> {
+    fn change(meta: &ObjectMeta, object: Option<&Self>, _: &Options) -> Option<Change> {
         let key = key_of(meta)?;
         let slice = object.and_then(|object| Slice::new(&key, object));
         Some(Change::Slice(key, slice))
@@ -101,6 +111,19 @@ impl LookupKind for core::ConfigMap {
 }
 
 impl Change {
+    /// [`Convert::change`] for a caller that has no [`Options`].
+    pub fn of_ingress(
+        meta: &ObjectMeta,
+        object: Option<&networking::Ingress>,
+        prefix: &AnnotationPrefix,
+    ) -> Option<Self> {
+        let key = key_of(meta)?;
+        let renamed = object.and_then(|object| prefix.with_usual_keys(object));
+        let ingress =
+            renamed.as_ref().or(object).map(|object| IngressVersion::new(key.clone(), object));
+        Some(Self::Ingress(key, ingress))
+    }
+
     /// The Ingress that this change creates or edits.
     pub fn ingress(&self) -> Option<&Arc<Ingress>> {
         match self {

@@ -8,7 +8,7 @@ use hawser_model::{HostName, HostTable, Model, Route, Target};
 
 use crate::change::Change;
 use crate::engine::{Input, Lookup};
-use crate::ingress::Ingress;
+use crate::ingress::{Ingress, Ownership};
 use crate::options::Options;
 use crate::report::{Effect, Field, Kind, Problem, Reason};
 use crate::resources::Secret;
@@ -32,7 +32,7 @@ pub struct Review {
 impl Translator {
     /// Copies what the dry run needs. The caller translates the copy outside the sync loop.
     pub fn dry_run(&self, edited: Arc<Ingress>, before: Option<Arc<Ingress>>) -> Option<DryRun> {
-        if !self.ingresses.is_ours(&edited) {
+        if !matches!(self.ingresses.selection.of(&edited), Ownership::Ours | Ownership::CatchAll) {
             return None;
         }
         let options = Options {
@@ -44,7 +44,7 @@ impl Translator {
         };
         let mut translator = Self::without_settings(options);
         translator.config = self.config.clone();
-        translator.ingresses.classes = self.ingresses.classes.clone();
+        translator.ingresses.selection = self.ingresses.selection.clone();
         translator.ingresses.plain_policy = self.ingresses.plain_policy.clone();
 
         let hosts = edited.hosts().chain(before.iter().flat_map(|before| before.hosts()));

@@ -10,11 +10,13 @@
 //! - `ingress`: the front end for Ingresses.
 //! - `translator`: joins them.
 
+mod annotation_prefix;
 mod change;
 mod config_map;
 mod dry_run;
 mod engine;
 mod ingress;
+mod label_selector;
 mod options;
 mod policy;
 mod report;
@@ -23,10 +25,12 @@ mod resources;
 mod tests;
 mod translator;
 
+pub use annotation_prefix::AnnotationPrefix;
 pub use change::{Change, Convert, LookupKind, key_of};
 pub use dry_run::{DryRun, Review};
 pub use engine::Lookup;
 pub use ingress::{Classes, Ingress, IngressClass, IngressVersion, LoadBalancerEntries, Ownership};
+pub use label_selector::LabelSelector;
 pub use options::{ClassRules, Options};
 pub use policy::Annotations;
 pub use report::{

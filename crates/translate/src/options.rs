@@ -2,10 +2,18 @@ use std::sync::Arc;
 
 use hawser_model::{BackendId, Certificate, QualifiedName};
 
+use crate::annotation_prefix::AnnotationPrefix;
+use crate::label_selector::LabelSelector;
+
 /// What the operator decided at start.
 #[derive(Clone, Debug)]
 pub struct Options {
     pub classes: ClassRules,
+    /// Unless it is empty, a namespace is served only once a [`crate::Change::Namespace`] selects it.
+    pub namespace_selector: LabelSelector,
+    /// Serve nothing of an Ingress that has `spec.defaultBackend`.
+    pub disable_catch_all: bool,
+    pub annotation_prefix: AnnotationPrefix,
     pub http_port: u16,
     pub https_port: u16,
     pub default_backend: Option<QualifiedName>,
@@ -41,6 +49,9 @@ impl Options {
     pub fn new(classes: ClassRules, self_signed: Arc<Certificate>) -> Self {
         Self {
             classes,
+            namespace_selector: LabelSelector::default(),
+            disable_catch_all: false,
+            annotation_prefix: AnnotationPrefix::default(),
             http_port: 80,
             https_port: 443,
             default_backend: None,

@@ -12,7 +12,7 @@ use crate::change::Change;
 use crate::config_map::{self, GlobalConfig};
 use crate::engine::{Input, Lookup, Output, Scheduler, Settlement, Waiting, store};
 use crate::ingress::{
-    self, Classes, Ingress, Ingresses, LoadBalancerEntries, Stale, StatusTracker, View,
+    self, Ingress, Ingresses, LoadBalancerEntries, Ownership, Selection, Stale, StatusTracker, View,
 };
 use crate::options::Options;
 use crate::policy;
@@ -77,7 +77,7 @@ impl Translator {
             scheduler,
             resources: Resources::default(),
             config: GlobalConfig::default(),
-            ingresses: Ingresses::new(Classes::new(options.classes.clone())),
+            ingresses: Ingresses::new(Selection::new(&options)),
             server_limit: ServerLimit::default(),
             status: StatusTracker::default(),
             output: Output::new(Listeners::for_ingress(options.http_port, options.https_port)),
@@ -103,6 +103,16 @@ impl Translator {
         self.ingresses.all_ours()
     }
 
+    /// The Ingresses that are not served, each with the reason.
+    pub fn other_ingresses(&self) -> impl Iterator<Item = (&Arc<Ingress>, Ownership)> {
+        let all = self.ingresses.all().map(|it| (it, self.ingresses.selection.of(it)));
+        all.filter(|(_, ownership)| *ownership != Ownership::Ours)
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
     pub fn differing_settings(&self) -> impl Iterator<Item = &'static Entry> {
         self.config.differing()
     }
@@ -123,14 +133,20 @@ impl Translator {
         match change {
             Change::Ingress(key, version) => {
                 if self.options.track_status {
-                    self.status.set(&key, version.as_ref(), &self.ingresses.classes);
+                    self.status.set(&key, version.as_ref(), &self.ingresses.selection);
                 }
                 self.set_ingress(&key, version.map(|version| version.ingress));
             }
             Change::IngressClass(name, class) => {
                 let stale = self.ingresses.set_class(name, class);
-                self.status.follow_classes(&self.ingresses.classes);
+                self.status.follow(&self.ingresses.selection, None);
                 self.mark(stale);
+            }
+            Change::Namespace(name, is_selected) => {
+                if let Some(stale) = self.ingresses.set_namespace(&name, is_selected) {
+                    self.status.follow(&self.ingresses.selection, Some(&name));
+                    self.mark(stale);
+                }
             }
             Change::Service(key, service) => {
                 if store(&mut self.resources.services, &key, service) {
@@ -253,7 +269,11 @@ impl Translator {
         let mut reader = Reader::new(&self.resources, &self.options);
         let result = work(&mut reader, View { ingresses: &self.ingresses, config: &self.config });
         match result {
-            Ok(_) => self.scheduler.finished(&unit, reader.reads, reader.problems),
+            Ok(_) => self.scheduler.finished(
+                &unit,
+                reader.reads,
+                as_written(reader.problems, &self.options),
+            ),
             Err(Waiting) => self.scheduler.waits(unit, reader.reads),
         }
         result
@@ -339,7 +359,11 @@ impl Translator {
         if let Some(ingress) = self.ingresses.ours(key) {
             ingress::backends::check(&mut reader, ingress);
         }
-        self.scheduler.finished(&Unit::IngressReport(key.clone()), reader.reads, reader.problems);
+        let refusal =
+            self.ingress(key).and_then(|ingress| self.ingresses.selection.refusal(ingress));
+        reader.problems.extend(refusal);
+        let problems = as_written(reader.problems, &self.options);
+        self.scheduler.finished(&Unit::IngressReport(key.clone()), reader.reads, problems);
     }
 
     fn translate_defaults(&mut self) {
@@ -351,6 +375,15 @@ impl Translator {
             self.output.set_certificate(&CertificateId::Default, Some(certificate));
         }
     }
+}
+
+/// Names each annotation with the prefix that its Ingress uses.
+fn as_written(problems: Vec<Problem>, options: &Options) -> Vec<Problem> {
+    let rename = |problem: Problem| Problem {
+        field: options.annotation_prefix.as_written(problem.field),
+        ..problem
+    };
+    problems.into_iter().map(rename).collect()
 }
 
 fn over_limit(id: &BackendId) -> Fault {

@@ -168,7 +168,7 @@ async fn a_values_file_from_ingress_nginx_carries_over() {
 
     let said = helm("helm install notes --dry-run=client", values).await.unwrap();
     let (_, warnings) = said.split_once("WARNING").unwrap();
-    for word in ["defaultBackend.enabled", "controller.admissionWebhooks.patch", "/wait-shutdown"] {
+    for word in ["controller.admissionWebhooks.patch", "/wait-shutdown"] {
         assert!(warnings.contains(word), "{warnings}");
     }
 }
@@ -296,11 +296,7 @@ async fn values_that_cannot_work_are_refused_with_the_reason() {
             ("tcp: {22: shell}", "22"),
             ("controller: {containerPort: {https: 8443}}", "admissionWebhooks.port"),
             ("rbac: {scope: true}", "needs controller.scope.enabled"),
-            ("controller: {replicas: 3}", "replicas"),
             ("controller: {kind: StatefulSet}", "DaemonSet"),
-            ("controller: {scope: {namespaceSelector: a=b}}", "by label"),
-            ("controller: {terminationGracePeriodSeconds: 10}", "must be longer"),
-            ("controller: {service: {internal: {enabled: true}}}", "would be public"),
         ] {
             let said = helm(&format!("{program} template"), values).await.expect_err(values);
             assert!(said.contains(reason), "{values}: {said}");

@@ -1,5 +1,4 @@
 # The kind of file that people have for ingress-nginx's chart.
-defaultBackend: {enabled: true}
 tcp:
   22: git/shell:22
 controller:

@@ -268,7 +268,7 @@ async fn the_flags_of_ingress_nginxs_chart_are_accepted_with_a_warning_unless_th
         .await;
     hawser.logs(&["WARN", "--ingress-class-by-name", "no effect"]).await;
     hawser.logs(&["WARN", "--udp-services-configmap", "UDP"]).await;
-    let mut refused = world.launch(&["--watch-namespace-selector=team=a"]).spawn();
+    let mut refused = world.launch(&["--apiserver-host=https://api.test"]).spawn();
     assert_eq!(refused.exit().await.code(), Some(2));
-    refused.logs(&["--watch-namespace-selector", "--watch-namespace"]).await;
+    refused.logs(&["--apiserver-host", "--kubeconfig"]).await;
 }

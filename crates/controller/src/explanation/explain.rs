@@ -1,9 +1,9 @@
 use hawser_model::evaluation::{Evaluation, Known, Outcome};
 use hawser_model::{
-    BackendId, Candidate, CertificateId, Host, HostId, Model, PathMatch, QualifiedName, Request,
-    Route, Rule, Target, UrlPath, evaluate,
+    BackendId, Candidate, CertificateId, Host, HostId, HostName, Model, PathMatch, QualifiedName,
+    Request, Route, Rule, Target, UrlPath, evaluate,
 };
-use hawser_translate::{Effect, Kind, Translator};
+use hawser_translate::{Effect, Kind, Ownership, Translator};
 
 use super::output::{Explanation, Loser, ServedCertificate};
 use super::question::Question;
@@ -52,6 +52,11 @@ pub fn explain(
     if request.tls && *outcome != Outcome::PassedThrough {
         explanation.certificate = host_id.and_then(|id| certificate(model, id));
     }
+    let is_routed = host_id.is_some_and(|id| !id.name.is_catch_all())
+        && route.is_some_and(|route| route.target != Target::NotFound);
+    if !is_routed && let Ok(name) = request.host().parse() {
+        explanation.why.extend(unserved(translator, &name).map(|why| format!("; {why}")));
+    }
     for problem in translator.problems() {
         let Some(key) = problem.subject.key_if(Kind::Ingress) else { continue };
         if explanation.ingress == Some(key.to_string()) {
@@ -69,6 +74,28 @@ pub fn explain(
         }
     }
     explanation
+}
+
+/// Says of the first few Ingresses that have this host and are not served why they are not.
+fn unserved(translator: &Translator, name: &HostName) -> impl Iterator<Item = String> {
+    const MAX_NAMED: usize = 3;
+    let is_wanted = move |host: &HostName| host == name || Some(host) == name.wildcard().as_ref();
+    let others = translator.other_ingresses().filter(move |(it, _)| it.hosts().any(is_wanted));
+    others.take(MAX_NAMED).map(|(ingress, ownership)| {
+        let why = match (ownership, ingress.class()) {
+            (Ownership::Unwatched, _) => {
+                "its namespace does not match --watch-namespace-selector".to_owned()
+            }
+            (Ownership::CatchAll, _) => {
+                "its spec.defaultBackend is refused by --disable-catch-all".to_owned()
+            }
+            (_, Some(class)) => {
+                format!("its class {class:?} is not served here (see --ingress-class)")
+            }
+            (_, None) => "it has no class (see --watch-ingress-without-class)".to_owned(),
+        };
+        format!("Ingress {} names this host, but {why}", ingress.key())
+    })
 }
 
 fn origin(route: &Route) -> Option<String> {

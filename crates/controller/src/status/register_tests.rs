@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use hawser_model::QualifiedName;
 
-use hawser_translate::{Change, ClassRules, Convert, IngressClass, Options, Translator};
+use hawser_translate::{Change, ClassRules, IngressClass, Options, Translator};
 use k8s_openapi::api::networking::v1::Ingress;
 use serde_json::json;
 use tokio::time::Instant;
@@ -75,7 +75,9 @@ impl Replica {
             "status": {"loadBalancer": {"ingress": entries}},
         }))
         .unwrap();
-        self.apply(Ingress::change(&ingress.metadata, Some(&ingress)).unwrap());
+        self.apply(
+            Change::of_ingress(&ingress.metadata, Some(&ingress), &Default::default()).unwrap(),
+        );
     }
 
     fn sees_deletion(&mut self, name: &str) {

@@ -1,11 +1,13 @@
 //! Decides what to watch, and starts a task for each kind and namespace.
 
+use std::sync::Arc;
+
 use futures::StreamExt;
 use hawser_k8s::on_demand::{self, OnDemand};
 use hawser_k8s::{Reflected, Scope, WatchAges, Watchable, reflect};
 use hawser_model::{Name, QualifiedName};
-use hawser_translate::{Convert, Slice};
-use k8s_openapi::api::core::v1::Service;
+use hawser_translate::{Convert, Options, Slice};
+use k8s_openapi::api::core::v1::{Namespace, Service};
 use k8s_openapi::api::discovery::v1::EndpointSlice;
 use k8s_openapi::api::networking::v1::{Ingress, IngressClass};
 use kube::Client;
@@ -29,16 +31,26 @@ pub struct Config {
 pub fn start(
     client: &Client,
     config: Config,
+    options: &Options,
     lifecycle: &Lifecycle,
     ages: &WatchAges,
 ) -> (Feed, Lookups) {
     let Config { namespaces, default_backend, settings_namespaces } = config;
     let (sender, messages) = mpsc::channel(MAX_QUEUED);
-    let mut reflectors = Reflectors { client, ages, sender: sender.clone(), count: 0 };
+    let mut reflectors = Reflectors {
+        client,
+        ages,
+        options: Arc::new(options.clone()),
+        sender: sender.clone(),
+        count: 0,
+    };
 
     // An install that is confined to namespaces may lack this right, and goes by class names.
     let classes = if namespaces.is_empty() { Requirement::Required } else { Requirement::Optional };
     reflectors.add::<IngressClass>(Scope::default(), classes);
+    if !options.namespace_selector.is_empty() {
+        reflectors.add::<Namespace>(Scope::default(), Requirement::Required);
+    }
     let scopes = Scope::each_of(&namespaces);
     for (namespace, scope) in WatchedNamespace::all(scopes.len()).zip(scopes) {
         let unless_skipped = || Requirement::UnlessSkipped(namespace.clone());
@@ -67,6 +79,7 @@ pub fn start(
 struct Reflectors<'a> {
     client: &'a Client,
     ages: &'a WatchAges,
+    options: Arc<Options>,
     sender: mpsc::Sender<Message>,
     count: usize,
 }
@@ -74,7 +87,10 @@ struct Reflectors<'a> {
 impl Reflectors<'_> {
     fn add<K: Watchable + Convert>(&mut self, scope: Scope, requirement: Requirement) {
         self.count += 1;
-        let mut events = reflect(self.client, scope, self.ages, K::change);
+        let options = self.options.clone();
+        let mut events = reflect(self.client, scope, self.ages, move |meta, object| {
+            K::change(meta, object, &options)
+        });
         let sender = self.sender.clone();
         tokio::spawn(async move {
             let mut first_list_done = Some(Message::FirstListDone);

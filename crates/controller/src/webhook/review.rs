@@ -7,7 +7,7 @@ use std::time::Duration;
 use hawser_k8s::Decoded;
 use hawser_k8s::on_demand::{Kind, read_one};
 use hawser_model::QualifiedName;
-use hawser_translate::{Change, Convert, Lookup, LookupKind, Problem, Review};
+use hawser_translate::{AnnotationPrefix, Change, Lookup, LookupKind, Problem, Review};
 use http::StatusCode;
 use k8s_openapi::api::core::v1::{ConfigMap, Secret};
 use k8s_openapi::api::networking::v1::Ingress;
@@ -42,6 +42,7 @@ type Request = AdmissionRequest<Decoded<Ingress>>;
 #[derive(Clone)]
 pub struct Reviewer {
     pub queries: QuerySender,
+    pub prefix: AnnotationPrefix,
     pub client: Client,
     pub runtime: Handle,
 }
@@ -71,8 +72,9 @@ impl Reviewer {
         if !is_edit || is_subresource {
             return None;
         }
-        let edited = trimmed(request, request.object.as_ref()?)?;
-        let before = request.old_object.as_ref().and_then(|old| trimmed(request, old));
+        let edited = trimmed(request, request.object.as_ref()?, &self.prefix)?;
+        let before =
+            request.old_object.as_ref().and_then(|old| trimmed(request, old, &self.prefix));
         let asked = self.queries.ask(move |translator, _| translator.dry_run(edited, before));
         let dry_run = self.runtime.block_on(asked).flatten()?;
         let mut reads_left = MAX_READS;
@@ -115,12 +117,13 @@ fn parse(body: &[u8]) -> serde_json::Result<Request> {
 fn trimmed(
     request: &Request,
     Decoded(ingress): &Decoded<Ingress>,
+    prefix: &AnnotationPrefix,
 ) -> Option<Arc<hawser_translate::Ingress>> {
     // An object that is being created need not name its namespace.
     let namespace = request.namespace.clone().or(ingress.metadata.namespace.clone());
     let meta =
         ObjectMeta { namespace, name: ingress.metadata.name.clone(), ..ObjectMeta::default() };
-    Ingress::change(&meta, Some(ingress))?.ingress().cloned()
+    Change::of_ingress(&meta, Some(ingress), prefix)?.ingress().cloned()
 }
 
 fn describe(problems: &[Problem]) -> Vec<String> {

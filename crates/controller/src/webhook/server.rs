@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
+use hawser_translate::AnnotationPrefix;
 use http::{Method, Request, Response, StatusCode, header};
 use http_body_util::{BodyExt, Limited};
 use hyper::body::Incoming;
@@ -37,9 +38,14 @@ pub struct Config {
     pub certificate: CertificateSource,
 }
 
-pub fn start(client: &Client, config: Config, queries: QuerySender) -> Result<()> {
+pub fn start(
+    client: &Client,
+    config: Config,
+    prefix: AnnotationPrefix,
+    queries: QuerySender,
+) -> Result<()> {
     let listener = ports::listen("--validating-webhook", config.address)?;
-    let reviewer = Reviewer { queries, client: client.clone(), runtime: Handle::current() };
+    let reviewer = Reviewer { prefix, queries, client: client.clone(), runtime: Handle::current() };
     tokio::spawn(serve(listener, certificate::start(client, config.certificate), reviewer));
     Ok(())
 }

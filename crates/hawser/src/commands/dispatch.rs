@@ -47,8 +47,9 @@ impl Command {
     /// `definition` gives the whole command line, from which completions are made.
     pub fn run(self, definition: fn() -> clap::Command) -> ExitCode {
         match self.run_and_print(definition) {
-            Ok(true) => ExitCode::SUCCESS,
-            Ok(false) => ExitCode::FAILURE,
+            Ok(Outcome { is_partial: true, .. }) => ExitCode::from(CANNOT_RUN),
+            Ok(Outcome { succeeded: true, .. }) => ExitCode::SUCCESS,
+            Ok(_) => ExitCode::FAILURE,
             Err(error) => {
                 eprintln!("error: {}", causes(error.as_ref()));
                 ExitCode::from(CANNOT_RUN)
@@ -56,13 +57,13 @@ impl Command {
         }
     }
 
-    fn run_and_print(self, definition: fn() -> clap::Command) -> Result<bool> {
+    fn run_and_print(self, definition: fn() -> clap::Command) -> Result<Outcome> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let outcome = runtime.block_on(self.outcome(definition))?;
         match io::stdout().write_all(outcome.text.as_bytes()) {
             // A reader that stops early, such as `head`, is no failure.
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-            _ => Ok(outcome.succeeded),
+            _ => Ok(outcome),
         }
     }
 
@@ -75,7 +76,7 @@ impl Command {
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut definition(), "hawser", &mut script);
-                Ok(Outcome { text: String::from_utf8(script)?, succeeded: true })
+                Ok(Outcome::success(String::from_utf8(script)?))
             }
         }
     }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use hawser_controller::explanation::{Explanation, QUESTION_HEADER, Question, explain};
+use hawser_translate::Ownership;
 use http_body_util::BodyExt;
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpStream;
@@ -73,7 +74,10 @@ pub async fn run(flags: Flags) -> Result<Outcome> {
             |service: &_| snapshot.client.is_some() || snapshot.with_slices.contains(service);
         let mut explanation =
             explain(translator.model(), &translator, &question, request, &knows_endpoints);
-        if translator.ingresses().next().is_none() && !snapshot.ingresses.is_empty() {
+        let is_other_class = |(_, why)| matches!(why, Ownership::Theirs | Ownership::Unclaimed);
+        if translator.ingresses().next().is_none()
+            && translator.other_ingresses().any(is_other_class)
+        {
             explanation.why += "; no Ingress is of this class, so name theirs with --ingress-class";
         }
         explanation

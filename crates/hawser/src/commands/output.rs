@@ -14,6 +14,14 @@ pub struct Outcome {
     pub text: String,
     /// False if the subcommand found something wrong, such as a refused Ingress.
     pub succeeded: bool,
+    /// Some input could not be read, so the verdict is not about all of it.
+    pub is_partial: bool,
+}
+
+impl Outcome {
+    pub fn success(text: String) -> Self {
+        Self { text, succeeded: true, is_partial: false }
+    }
 }
 
 impl Output {
@@ -27,6 +35,6 @@ impl Output {
         } else {
             report.to_string()
         };
-        Ok(Outcome { text, succeeded })
+        Ok(Outcome { text, succeeded, is_partial: false })
     }
 }

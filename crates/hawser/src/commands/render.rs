@@ -83,7 +83,7 @@ pub async fn run(flags: Flags) -> Result<Outcome> {
             .map(|file| format!("# ==> {} <==\n{}\n", file.path, file.content))
             .collect(),
     };
-    Ok(Outcome { text, succeeded: true })
+    Ok(Outcome::success(text))
 }
 
 /// Only the owner may read what is written, since it can hold private keys.

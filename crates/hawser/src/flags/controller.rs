@@ -10,7 +10,7 @@ use hawser_controller::status::Address;
 use hawser_controller::telemetry::log_filter::LogFilter;
 use hawser_controller::telemetry::logging;
 use hawser_model::{Name, QualifiedName};
-use hawser_translate::ClassRules;
+use hawser_translate::{AnnotationPrefix, ClassRules, LabelSelector};
 
 use super::values::{duration, lease_duration, listening_address, optional_name, port};
 
@@ -50,6 +50,9 @@ pub struct ClusterFlags {
     /// Watch only these namespaces [default: all]
     #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = optional_name)]
     watch_namespace: Vec<Option<Name>>,
+    /// Serve only the namespaces whose labels match, such as team=shop [default: all]
+    #[arg(long, value_name = "SELECTOR")]
+    watch_namespace_selector: Option<LabelSelector>,
 }
 
 #[derive(Debug, Args)]
@@ -72,6 +75,12 @@ pub struct RoutingFlags {
     /// Answer 503 for ExternalName Services
     #[arg(long)]
     pub disable_svc_external_name: bool,
+    /// Refuse every Ingress that has spec.defaultBackend
+    #[arg(long)]
+    pub disable_catch_all: bool,
+    /// Read ingress-nginx's annotations under this prefix; those under hawser.dev are always read
+    #[arg(long, value_name = "PREFIX", default_value = AnnotationPrefix::USUAL)]
+    pub annotations_prefix: AnnotationPrefix,
 }
 
 #[derive(Debug, Args)]
@@ -186,9 +195,12 @@ impl From<LogFormat> for logging::Format {
 impl RoutingFlags {
     pub fn translator_options(
         &self,
-        classes: ClassRules,
+        cluster: &ClusterFlags,
     ) -> anyhow::Result<hawser_translate::Options> {
         Ok(hawser_translate::Options {
+            namespace_selector: cluster.watch_namespace_selector.clone().unwrap_or_default(),
+            disable_catch_all: self.disable_catch_all,
+            annotation_prefix: self.annotations_prefix.clone(),
             default_backend: self.default_backend_service.clone(),
             default_certificate: self.default_ssl_certificate.clone(),
 
@@ -196,7 +208,10 @@ impl RoutingFlags {
             config_map: self.configmap.clone(),
             tcp_config_map: self.tcp_services_configmap.clone(),
             passthrough: self.enable_ssl_passthrough,
-            ..hawser_translate::Options::new(classes, self_signed::default_certificate()?.into())
+            ..hawser_translate::Options::new(
+                cluster.class_rules(),
+                self_signed::default_certificate()?.into(),
+            )
         })
     }
 }

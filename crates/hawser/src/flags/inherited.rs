@@ -53,16 +53,8 @@ const UNNEEDED_VALUES: [&str; 28] = [
 ];
 /// Ignoring one of these flags would serve what its user meant to keep out. Each row has the flag's
 /// name, the value that asks for nothing, and the remedy.
-const UNSAFE_TO_IGNORE: [(&str, &str, &str); 4] = [
-    ("apiserver-host", "", "name the API server in a --kubeconfig"),
-    (
-        "annotations-prefix",
-        "nginx.ingress.kubernetes.io",
-        "rename the annotations to that prefix or to hawser.dev",
-    ),
-    ("disable-catch-all", "false", "refuse rules without a host by an admission policy"),
-    ("watch-namespace-selector", "", "list the namespaces in --watch-namespace"),
-];
+const UNSAFE_TO_IGNORE: [(&str, &str, &str); 1] =
+    [("apiserver-host", "", "name the API server in a --kubeconfig")];
 pub const UDP: &str = "udp-services-configmap";
 
 pub enum Treatment {
@@ -105,7 +97,7 @@ pub fn arguments() -> impl Iterator<Item = OsString> {
 /// Adds these flags to the command, hidden from `--help`.
 pub fn accept(command: Command) -> Command {
     command.args(names().map(|name| {
-        let is_switch = UNNEEDED_SWITCHES.contains(&name) || name == "disable-catch-all";
+        let is_switch = UNNEEDED_SWITCHES.contains(&name);
         let arg = Arg::new(name).long(name).hide(true).short((name == "v").then_some('v'));
         if is_switch {
             arg.num_args(0..=1).require_equals(true).default_missing_value("true")

@@ -41,8 +41,10 @@ pub fn read(path: &Path) -> Result<Vec<Document>> {
     // This reads UTF-8, or the encoding that a byte-order mark names.
     let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
     if is_malformed {
+        let line = text.lines().take_while(|line| !line.contains('\u{fffd}')).count() + 1;
         bail!(
-            "{name} is not text: it holds bytes that are not valid {}; {HOW_TO_SAVE}",
+            "{name}:{line}: this is not text: it holds bytes that are not valid {}, such as an accent \
+             saved as Latin-1; {HOW_TO_SAVE}",
             encoding.name()
         );
     }

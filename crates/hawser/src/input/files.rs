@@ -6,9 +6,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
 use hawser_model::{Name, QualifiedName};
-use k8s_openapi::api::core::v1::Service;
-use k8s_openapi::api::discovery::v1::EndpointSlice;
-use k8s_openapi::api::networking::v1::{Ingress, IngressClass};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -17,10 +14,11 @@ use super::snapshot::Snapshot;
 
 const MAX_FOLDER_DEPTH: usize = 32;
 /// The kinds that are read, each with its `apiVersion`.
-const KINDS: [(&str, &str); 6] = [
+const KINDS: [(&str, &str); 7] = [
     ("Ingress", "networking.k8s.io/v1"),
     ("IngressClass", "networking.k8s.io/v1"),
     ("EndpointSlice", "discovery.k8s.io/v1"),
+    ("Namespace", "v1"),
     ("Service", "v1"),
     ("Secret", "v1"),
     ("ConfigMap", "v1"),
@@ -47,17 +45,27 @@ struct Loader<'a> {
 }
 
 pub fn read(paths: &[PathBuf], namespaces: &[Name]) -> Result<Snapshot> {
-    let mut files = Vec::new();
-    paths.iter().try_for_each(|path| find_files(path, 0, &mut files))?;
     let mut loader = Loader { namespaces, clock: jiff::Timestamp::now(), ..Loader::default() };
-    for file in files {
-        for document in documents::read(&file)? {
-            loader.place.clone_from(&document.place);
-            loader.load(document.value, None).context(document.place)?;
+    for path in paths {
+        let mut files = Vec::new();
+        find_files(path, 0, &mut files)?;
+        for file in files {
+            let errors = loader.load_file(&file);
+            // A folder may hold charts and much else, while a file that was named is meant to be read.
+            if file == *path
+                && let Some(error) = errors.first()
+            {
+                bail!("{error}");
+            }
+            loader.snapshot.unreadable.extend(errors);
         }
     }
     if !loader.has_objects {
-        bail!("the input holds no Kubernetes object; give manifests, or kubectl's -o yaml");
+        let causes = loader.snapshot.unreadable.iter().map(|cause| format!("\n{cause}"));
+        bail!(
+            "the input holds no Kubernetes object; give manifests, or kubectl's -o yaml{}",
+            String::from_iter(causes)
+        );
     }
     Ok(loader.snapshot)
 }
@@ -92,6 +100,19 @@ fn find_files(path: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Result<()>
 }
 
 impl Loader<'_> {
+    /// Loads each document that can be read, and returns why the others cannot.
+    fn load_file(&mut self, file: &Path) -> Vec<String> {
+        let documents = match documents::read(file) {
+            Ok(documents) => documents,
+            Err(error) => return vec![format!("{error:#}")],
+        };
+        let errors = documents.into_iter().filter_map(|document| {
+            self.place.clone_from(&document.place);
+            self.load(document.value, None).context(document.place).err()
+        });
+        errors.map(|error| format!("{error:#}")).collect()
+    }
+
     /// Loads one object, or each item of a list. The items of a list such as `IngressList` have no
     /// kind or version of their own, and take `list_type`.
     fn load(&mut self, mut object: Value, list_type: Option<(&str, &str)>) -> Result<()> {
@@ -192,10 +213,11 @@ impl Loader<'_> {
         match kind {
             "Ingress"
                 if !self.namespaces.is_empty() && !self.namespaces.contains(&key.namespace) => {}
-            "Ingress" => snapshot.add::<Ingress>(&decode(object)?),
-            "IngressClass" => snapshot.add::<IngressClass>(&decode(object)?),
-            "Service" => snapshot.add::<Service>(&decode(object)?),
-            "EndpointSlice" => snapshot.add::<EndpointSlice>(&decode(object)?),
+            "Ingress" => snapshot.add_ingress(decode(object)?),
+            "IngressClass" => snapshot.classes.push(decode(object)?),
+            "Service" => snapshot.services.push(decode(object)?),
+            "Namespace" => snapshot.namespaces.push(decode(object)?),
+            "EndpointSlice" => snapshot.slices.push(decode(object)?),
             "ConfigMap" => drop(snapshot.config_maps.insert(key, decode(object)?)),
             // A Secret that cannot be decoded, such as one encrypted by SOPS, counts as left out. The
             // error is not shown, since it could quote the Secret.

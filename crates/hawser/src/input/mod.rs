@@ -3,9 +3,10 @@
 mod cluster;
 pub mod documents;
 mod files;
+mod list;
 mod settings;
 mod snapshot;
 mod source;
 
-pub use cluster::list;
+pub use list::list;
 pub use source::read;

@@ -9,11 +9,16 @@ use hawser_controller::watch::Resolver;
 use hawser_k8s::on_demand::{Kind, read_one};
 use hawser_model::QualifiedName;
 
-use hawser_translate::{Change, Convert, Ingress, Lookup, LookupKind, Options, Translator};
+use hawser_translate::{
+    AnnotationPrefix, Change, Convert, Ingress, Lookup, LookupKind, Options, Translator,
+};
 use http::StatusCode;
-use k8s_openapi::api::core::v1::{ConfigMap, Secret};
+use k8s_openapi::api::core::v1::{ConfigMap, Namespace, Secret, Service};
+use k8s_openapi::api::discovery::v1::EndpointSlice;
+use k8s_openapi::api::networking::v1 as networking;
 use kube::{Client, Resource};
 
+use super::list::list;
 use super::settings;
 use crate::flags::InputFlags;
 
@@ -22,8 +27,12 @@ const READS_AT_ONCE: usize = 8;
 #[derive(Default)]
 pub struct Snapshot {
     pub ingresses: BTreeMap<QualifiedName, Arc<Ingress>>,
-    /// Every Ingress, IngressClass, Service and slice, in the order of the input.
-    changes: Vec<Change>,
+    /// These are kept whole, since how they are read depends on each controller's flags.
+    ingress_objects: Vec<networking::Ingress>,
+    pub(super) classes: Vec<networking::IngressClass>,
+    pub(super) services: Vec<Service>,
+    pub(super) slices: Vec<EndpointSlice>,
+    pub(super) namespaces: Vec<Namespace>,
     pub(super) secrets: BTreeMap<QualifiedName, Secret>,
     pub(super) config_maps: BTreeMap<QualifiedName, ConfigMap>,
     /// The Services whose EndpointSlices are in the input. Files need not list any.
@@ -32,25 +41,25 @@ pub struct Snapshot {
     pub client: Option<Client>,
     /// Remarks for the user about what could not be looked at.
     pub notes: BTreeSet<String>,
+    /// Why some files of a folder were left out.
+    pub unreadable: Vec<String>,
 }
 
 impl Snapshot {
-    pub(super) fn add<K: Convert + Resource>(&mut self, object: &K) {
-        let Some(change) = K::change(object.meta(), Some(object)) else { return };
-        if let Some(ingress) = change.ingress() {
+    pub(super) fn add_ingress(&mut self, object: networking::Ingress) {
+        let change =
+            Change::of_ingress(&object.metadata, Some(&object), &AnnotationPrefix::default());
+        if let Some(ingress) = change.as_ref().and_then(Change::ingress) {
             self.ingresses.insert(ingress.key().clone(), ingress.clone());
         }
-        if let Change::Slice(_, Some(slice)) = &change {
-            self.with_slices.insert(slice.service.clone());
-        }
-        self.changes.push(change);
+        self.ingress_objects.push(object);
     }
 
     /// Files do not say how Hawser will be started. So unless flags say otherwise, every class is
     /// served, passthrough is on, and a ConfigMap that looks like ingress-nginx's holds the
     /// settings.
     pub fn options(&self, flags: &InputFlags) -> Result<Options> {
-        let mut options = flags.routing.translator_options(flags.cluster.class_rules())?;
+        let mut options = flags.routing.translator_options(&flags.cluster)?;
         if self.client.is_some() {
             return Ok(options);
         }
@@ -71,7 +80,12 @@ impl Snapshot {
         }
         let translator = self.translate(options, true).await;
         self.notes.iter().for_each(|note| eprintln!("warning: {note}"));
+        self.warn_of_unreadable_files();
         translator
+    }
+
+    pub fn warn_of_unreadable_files(&self) {
+        self.unreadable.iter().for_each(|cause| eprintln!("warning: left out: {cause}"));
     }
 
     pub fn classes(&self) -> BTreeSet<Option<String>> {
@@ -82,7 +96,17 @@ impl Snapshot {
     /// only right on a machine where the proxy would get the same.
     pub async fn translate(&mut self, options: Options, resolve: bool) -> Translator {
         let mut translator = Translator::new(options.clone());
-        self.changes.iter().cloned().for_each(|change| translator.apply(change));
+        let mut changes = self.selected_namespaces(&options).await;
+        changes.extend(convert(&self.classes, &options));
+        changes.extend(convert(&self.ingress_objects, &options));
+        changes.extend(convert(&self.services, &options));
+        changes.extend(convert(&self.slices, &options));
+        for change in changes {
+            if let Change::Slice(_, Some(slice)) = &change {
+                self.with_slices.insert(slice.service.clone());
+            }
+            translator.apply(change);
+        }
         let resolver = (resolve && self.client.is_some()).then(Resolver::default);
         loop {
             let wanted = translator.translate().wanted;
@@ -104,6 +128,29 @@ impl Snapshot {
                 translator.apply(known.unwrap_or_else(|| Change::assumed(lookup, &options)));
             }
         }
+    }
+
+    /// A namespace whose labels are not known is taken to match the selector.
+    async fn selected_namespaces(&mut self, options: &Options) -> Vec<Change> {
+        if options.namespace_selector.is_empty() {
+            return Vec::new();
+        }
+        if let Some(client) = &self.client {
+            self.namespaces = list(client, None).await.unwrap_or_default();
+        }
+        let known = BTreeSet::from_iter(
+            self.namespaces.iter().filter_map(|it| it.metadata.name.as_deref()),
+        );
+        let mut unknown = BTreeSet::from_iter(self.ingresses.keys().map(|key| &key.namespace));
+        unknown.retain(|name| !known.contains(name.as_str()));
+        if !unknown.is_empty() {
+            self.notes.insert(format!(
+                "the labels of these namespaces cannot be read, so they are taken to match --watch-namespace-selector: {}",
+                Vec::from_iter(unknown.iter().map(|name| name.as_str())).join(", ")
+            ));
+        }
+        let assumed = unknown.into_iter().map(|name| Change::Namespace(name.clone(), true));
+        assumed.chain(convert(&self.namespaces, options)).collect()
     }
 
     /// Both `Ok(None)` and an `Err` mean that the object is assumed to be in order. An `Err` is a
@@ -143,4 +190,11 @@ impl Snapshot {
             Err(failure) => Ok(Some(K::answer(key.clone(), Err(failure.to_string())))),
         }
     }
+}
+
+fn convert<K: Convert + Resource>(
+    objects: &[K],
+    options: &Options,
+) -> impl Iterator<Item = Change> {
+    objects.iter().filter_map(|object| K::change(object.meta(), Some(object), options))
 }

@@ -1,4 +1,4 @@
-//! Which Ingresses are ours.
+//! Which classes are ours.
 
 use std::collections::BTreeMap;
 
@@ -31,6 +31,10 @@ pub enum Ownership {
     Theirs,
     /// No IngressClass claims it.
     Unclaimed,
+    /// Its namespace does not match `--watch-namespace-selector`.
+    Unwatched,
+    /// It has our class, and `--disable-catch-all` keeps it out.
+    CatchAll,
 }
 
 #[derive(Clone, Debug)]

@@ -4,10 +4,12 @@ pub mod backends;
 mod class;
 pub mod hosts;
 mod object;
+mod selection;
 mod status;
 mod store;
 
 pub use class::{Classes, IngressClass, Ownership};
 pub use object::Ingress;
+pub use selection::Selection;
 pub use status::{IngressVersion, LoadBalancerEntries, StatusTracker};
 pub use store::{Ingresses, Stale, View};

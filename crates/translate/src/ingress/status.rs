@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::mem;
 use std::sync::Arc;
 
-use hawser_model::QualifiedName;
+use hawser_model::{Name, QualifiedName};
 use k8s_openapi::api::networking::v1 as api;
 
-use super::class::{Classes, Ownership};
+use super::class::Ownership;
 use super::object::Ingress;
+use super::selection::Selection;
 use crate::report::{Abandoned, ObjectState, Observed, StatusChange};
 
 /// The content of an Ingress's `status.loadBalancer.ingress`.
@@ -43,6 +44,7 @@ pub struct StatusTracker {
 
 struct Tracked {
     class: Option<Box<str>>,
+    has_default_backend: bool,
     observed: Arc<Observed<LoadBalancerEntries>>,
     ownership: Ownership,
     is_abandoned: bool,
@@ -53,14 +55,14 @@ impl StatusTracker {
         &mut self,
         key: &QualifiedName,
         version: Option<&IngressVersion>,
-        classes: &Classes,
+        selection: &Selection,
     ) {
         let Some(IngressVersion { ingress, observed }) = version else {
             self.ingresses.remove(key);
             self.changes.push(StatusChange { object: key.clone(), state: ObjectState::Gone });
             return;
         };
-        let ownership = classes.ownership(ingress.class.as_deref());
+        let ownership = selection.of(ingress);
         // Another controller behind the same load balancer publishes the same address, so only an
         // Ingress that was seen to leave our class may lose it.
         let was_ours = self.ingresses.get(key).is_some_and(|before| {
@@ -69,6 +71,7 @@ impl StatusTracker {
         });
         let tracked = Tracked {
             class: ingress.class.clone(),
+            has_default_backend: ingress.default_backend.is_some(),
             observed: observed.clone(),
             ownership,
             is_abandoned: was_ours && ownership == Ownership::Unclaimed,
@@ -77,13 +80,18 @@ impl StatusTracker {
         self.ingresses.insert(key.clone(), tracked);
     }
 
-    /// Call it after each change to the IngressClasses.
-    pub fn follow_classes(&mut self, classes: &Classes) {
-        for (key, tracked) in &mut self.ingresses {
-            let ownership = classes.ownership(tracked.class.as_deref());
+    /// Call it after each change to the IngressClasses, or to the selection of one `namespace`.
+    pub fn follow(&mut self, selection: &Selection, namespace: Option<&Name>) {
+        let is_affected = |key: &QualifiedName| namespace.is_none_or(|name| key.namespace == *name);
+        for (key, tracked) in self.ingresses.iter_mut().filter(|(key, _)| is_affected(key)) {
+            let ownership = selection.ownership(
+                &key.namespace,
+                tracked.class.as_deref(),
+                tracked.has_default_backend,
+            );
             if ownership != tracked.ownership {
-                // Only an edit abandons an Ingress. Deleting an IngressClass, which may be an accident
-                // or half of an upgrade, must never blank an address.
+                // Only an edit abandons an Ingress. Deleting an IngressClass or a label, which may be
+                // an accident or half of an upgrade, must never blank an address.
                 (tracked.ownership, tracked.is_abandoned) = (ownership, false);
                 self.changes.push(tracked.change(key));
             }
@@ -103,7 +111,7 @@ impl Tracked {
             _ if self.is_abandoned => {
                 ObjectState::NotOurs(Some(Abandoned { observed, class: self.class.clone() }))
             }
-            Ownership::Theirs | Ownership::Unclaimed => ObjectState::NotOurs(None),
+            _ => ObjectState::NotOurs(None),
         };
         StatusChange { object: key.clone(), state }
     }

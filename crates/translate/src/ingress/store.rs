@@ -3,17 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use hawser_model::{HostName, QualifiedName};
+use hawser_model::{HostName, Name, QualifiedName};
 
-use super::class::{Classes, IngressClass, Ownership};
+use super::class::{IngressClass, Ownership};
 use super::object::Ingress;
+use super::selection::Selection;
 use crate::config_map::GlobalConfig;
 use crate::engine::{Index, Waiting, store};
 use crate::policy::BasePolicy;
 
 pub struct Ingresses {
-    pub classes: Classes,
-    /// Those of other classes are here too, since an IngressClass can make them ours.
+    pub selection: Selection,
+    /// Those of other classes are here too, since an IngressClass or a label can make them ours.
     all: BTreeMap<QualifiedName, Arc<Ingress>>,
     /// Our Ingresses, by the hosts of their rules.
     members: Index<HostName, QualifiedName>,
@@ -52,9 +53,9 @@ impl Stale {
 }
 
 impl Ingresses {
-    pub fn new(classes: Classes) -> Self {
+    pub fn new(selection: Selection) -> Self {
         Self {
-            classes,
+            selection,
             all: BTreeMap::new(),
             members: Index::default(),
             extra_names: Index::default(),
@@ -72,17 +73,29 @@ impl Ingresses {
     }
 
     pub fn set_class(&mut self, name: String, class: Option<IngressClass>) -> Stale {
-        let (before, mut stale) = (self.classes.clone(), Stale::default());
-        if self.classes.set(name, class) {
-            let moved = self.all.values().filter(|ingress| {
-                let class = ingress.class.as_deref();
-                before.ownership(class) != self.classes.ownership(class)
-            });
+        let (before, mut stale) = (self.selection.clone(), Stale::default());
+        if self.selection.classes.set(name, class) {
+            let moved = self
+                .all
+                .values()
+                .filter(|ingress| before.of(ingress) != self.selection.of(ingress));
             for ingress in Vec::from_iter(moved.cloned()) {
                 self.replace(&ingress.key, Some(ingress.clone()), &mut stale);
             }
         }
         stale
+    }
+
+    /// Returns `None` if the namespace is as selected as it was.
+    pub fn set_namespace(&mut self, name: &Name, is_selected: bool) -> Option<Stale> {
+        self.selection.set_namespace(name, is_selected).then(|| {
+            let mut stale = Stale::default();
+            let moved = self.all.values().filter(|ingress| ingress.key.namespace == *name);
+            for ingress in Vec::from_iter(moved.cloned()) {
+                self.replace(&ingress.key, Some(ingress.clone()), &mut stale);
+            }
+            stale
+        })
     }
 
     pub fn set_policy(&mut self, key: &QualifiedName, policy: Option<Arc<BasePolicy>>) -> Stale {
@@ -134,12 +147,16 @@ impl Ingresses {
         self.get(key).filter(|ingress| self.is_ours(ingress))
     }
 
+    pub fn all(&self) -> impl Iterator<Item = &Arc<Ingress>> {
+        self.all.values()
+    }
+
     pub fn all_ours(&self) -> impl Iterator<Item = &Arc<Ingress>> {
         self.all.values().filter(|ingress| self.is_ours(ingress))
     }
 
     pub fn is_ours(&self, ingress: &Ingress) -> bool {
-        self.classes.ownership(ingress.class.as_deref()) == Ownership::Ours
+        self.selection.of(ingress) == Ownership::Ours
     }
 
     pub fn plain_policy(&self) -> Result<&BasePolicy, Waiting> {

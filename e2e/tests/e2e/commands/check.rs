@@ -86,7 +86,7 @@ async fn the_traps_of_retiring_ingress_nginx_are_named_until_they_are_disarmed()
 }
 
 #[tokio::test]
-async fn each_ingress_nginx_is_checked_with_its_own_classes_and_config_map() {
+async fn each_ingress_nginx_is_checked_with_its_own_classes_prefix_and_config_map() {
     let (_plane, world) = ControlPlane::new().await;
     let inner =
         ["--controller-class=old.test/inner", "--ingress-class=x", "--annotations-prefix=old.test"];
@@ -100,12 +100,18 @@ async fn each_ingress_nginx_is_checked_with_its_own_classes_and_config_map() {
         ])
         .await;
     for class in ["nginx", "private", "traefik"] {
-        world.apply(Ingress::new(class, class).prefix("a.test/", "web")).await;
+        let mut site = Ingress::new(class, class).prefix("a.test/", "web").0;
+        site["metadata"]["annotations"] = json!({"old.test/whitelist-source-range": "office"});
+        world.apply(site).await;
     }
     let kubeconfig = format!("--kubeconfig={}", world.kubeconfig.display());
-    let words = ["2 work", "--ingress-class: traefik", "--annotations-prefix is not supported"];
+    let words = [
+        "1 work, 0 differ, 1 refused",
+        "--ingress-class: traefik",
+        "old.test/whitelist-source-range",
+    ];
     hawser(&["check", &kubeconfig], "").await.says(1, &words);
-    for (class, code) in [("nginx", 0), ("private", 1)] {
-        hawser(&["check", &kubeconfig, "--ingress-class", class], "").await.says(code, &["1 work"]);
+    for (class, code, count) in [("nginx", 0, "1 work"), ("private", 1, "1 refused")] {
+        hawser(&["check", &kubeconfig, "--ingress-class", class], "").await.says(code, &[count]);
     }
 }

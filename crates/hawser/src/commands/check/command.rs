@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use hawser_translate::{ClassRules, Options};
+use hawser_translate::{ClassRules, Options, Ownership};
 
 use super::findings::{judge_ingresses, judge_settings};
 use super::report::Report;
@@ -21,7 +21,7 @@ Examples:
   hawser check -f manifests/ -o json
   hawser check --values ingress-nginx-values.yaml
 
-Exits 0 when nothing is refused, 1 when something is, and 2 when the input cannot be read.";
+Exits 0 when nothing is refused, 1 when something is, and 2 when some input cannot be read.";
 
 #[derive(Debug, Args)]
 #[group(id = "check")]
@@ -45,7 +45,8 @@ pub async fn run(flags: Flags) -> Result<Outcome> {
         check_objects(&flags.input, &mut report).await?;
     }
     report.sum_up();
-    flags.output.render(&report, !report.refuses())
+    let outcome = flags.output.render(&report, !report.refuses())?;
+    Ok(Outcome { is_partial: !report.unreadable.is_empty(), ..outcome })
 }
 
 async fn check_objects(flags: &InputFlags, report: &mut Report) -> Result<()> {
@@ -63,12 +64,26 @@ async fn check_objects(flags: &InputFlags, report: &mut Report) -> Result<()> {
         None => snapshot.classes().into_iter().map(|class| only_class(class, &options)).collect(),
     };
     let (mut ingresses, mut config_maps) = (BTreeMap::new(), BTreeMap::new());
+    let mut unwatched = BTreeSet::new();
     for options in controllers {
         let translator = snapshot.translate(options.clone(), false).await;
         ingresses.extend(judge_ingresses(&translator));
+        let others = translator.other_ingresses().filter(|(_, why)| *why == Ownership::Unwatched);
+        unwatched.extend(others.map(|(ingress, _)| ingress.key().clone()));
         config_maps.extend(judge_settings(&translator, &options));
     }
-    let skipped = snapshot.ingresses.iter().filter(|(key, _)| !ingresses.contains_key(key));
+    unwatched.retain(|key| !ingresses.contains_key(key));
+    if !unwatched.is_empty() {
+        let namespaces = BTreeSet::from_iter(unwatched.iter().map(|key| key.namespace.as_str()));
+        report.notes.push(format!(
+            "Ingresses in these namespaces are not checked, as --watch-namespace-selector leaves them out: {}",
+            Vec::from_iter(namespaces).join(", ")
+        ));
+    }
+    let skipped = snapshot
+        .ingresses
+        .iter()
+        .filter(|(key, _)| !ingresses.contains_key(key) && !unwatched.contains(key));
     let skipped =
         BTreeSet::from_iter(skipped.map(|(_, ingress)| ingress.class().unwrap_or("(none)")));
     report.notes.extend(snapshot.notes.clone());
@@ -78,6 +93,7 @@ async fn check_objects(flags: &InputFlags, report: &mut Report) -> Result<()> {
             Vec::from_iter(skipped).join(", ")
         ));
     }
+    report.unreadable = snapshot.unreadable;
     report.ingresses = ingresses.into_values().collect();
     report.config_maps = config_maps.into_values().collect();
     Ok(())

@@ -16,7 +16,9 @@ pub fn judge_ingresses(translator: &Translator) -> BTreeMap<QualifiedName, Objec
         }
     }
     for ingress in translator.ingresses() {
-        let differing = ingress.annotations.differing();
+        let prefix = &translator.options().annotation_prefix;
+        let differing =
+            ingress.annotations.differing().map(|(field, entry)| (prefix.as_written(field), entry));
         findings
             .entry(ingress.key())
             .or_default()

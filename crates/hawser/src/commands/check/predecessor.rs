@@ -1,6 +1,8 @@
 //! A running ingress-nginx, as its arguments describe it.
 
-use hawser_translate::{ClassRules, Options};
+use std::str::FromStr;
+
+use hawser_translate::{AnnotationPrefix, ClassRules, Options};
 
 use crate::flags::inherited::{self, Treatment, treatment};
 
@@ -25,6 +27,10 @@ impl Predecessor {
                 rest => rest.strip_prefix('='),
             }
         })
+    }
+
+    fn parsed<T: FromStr>(&self, name: &str) -> Option<T> {
+        self.flag(name)?.parse().ok()
     }
 
     pub fn clears_status(&self) -> bool {
@@ -52,11 +58,19 @@ impl Predecessor {
     /// Adds this ingress-nginx's settings to `options`, except where Hawser's own flags name
     /// others.
     pub fn inherit_flags(&self, mut options: Options) -> Options {
-        let named = |name| self.flag(name)?.parse().ok();
-        options.config_map = options.config_map.or_else(|| named("configmap"));
-        options.tcp_config_map = options.tcp_config_map.or_else(|| named("tcp-services-configmap"));
+        options.config_map = options.config_map.or_else(|| self.parsed("configmap"));
+        options.tcp_config_map =
+            options.tcp_config_map.or_else(|| self.parsed("tcp-services-configmap"));
         options.passthrough |= self.flag("enable-ssl-passthrough") == Some("true");
         options.classes.take_classless |= self.classes().take_classless;
+        options.disable_catch_all |= self.flag("disable-catch-all") == Some("true");
+        if options.annotation_prefix == AnnotationPrefix::default() {
+            options.annotation_prefix = self.parsed("annotations-prefix").unwrap_or_default();
+        }
+        if options.namespace_selector.is_empty() {
+            options.namespace_selector =
+                self.parsed("watch-namespace-selector").unwrap_or_default();
+        }
         options
     }
 }

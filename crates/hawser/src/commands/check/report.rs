@@ -14,6 +14,8 @@ pub struct Report {
     /// What could go wrong as ingress-nginx is retired.
     pub traps: Vec<Trap>,
     pub notes: Vec<String>,
+    /// Why some files of a folder were left out.
+    pub unreadable: Vec<String>,
     summary: Summary,
 }
 
@@ -83,6 +85,11 @@ impl Serialize for Place {
 impl Finding {
     pub fn new(verdict: Verdict, field: Place, reason: &str, message: &str) -> Self {
         Self { verdict, field, reason: reason.to_owned(), message: message.to_owned() }
+    }
+
+    pub fn of_value(verdict: Verdict, path: &str, message: &str) -> Self {
+        let reason = if verdict == Verdict::Works { "NoEffect" } else { "DoesNotCarryOver" };
+        Self::new(verdict, Place::ChartValue(path.to_owned()), reason, message)
     }
 
     pub fn difference(field: Field, message: &str) -> Self {
@@ -166,14 +173,18 @@ impl fmt::Display for Report {
             }
         }
         for Finding { verdict, field, message, .. } in self.values.iter().flatten() {
-            writeln!(f, "{verdict:<8} {field}: {message}")?;
+            let label =
+                if *verdict == Verdict::Works { "note".to_owned() } else { verdict.to_string() };
+            writeln!(f, "{label:<8} {field}: {message}")?;
         }
         self.traps.iter().try_for_each(|trap| {
             writeln!(f, "{:<8} {} {}: {}", "trap", trap.kind, trap.object, trap.message)
         })?;
         self.notes.iter().try_for_each(|note| writeln!(f, "{:<8} {note}", "note"))?;
+        self.unreadable.iter().try_for_each(|cause| writeln!(f, "{:<8} {cause}", "unread"))?;
         if let Some(values) = &self.values {
-            writeln!(f, "\nValues that do not carry over as they are: {}", values.len())?;
+            let count = values.iter().filter(|it| it.verdict != Verdict::Works).count();
+            writeln!(f, "\nValues that do not carry over as they are: {count}")?;
         }
         let Summary { works, differs, refused } = self.summary;
         match self.values.is_some() && self.ingresses.is_empty() {

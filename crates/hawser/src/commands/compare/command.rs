@@ -75,6 +75,7 @@ struct Difference {
 
 pub async fn run(flags: Flags) -> Result<Outcome> {
     let mut snapshot = input::read(&flags.input).await?;
+    snapshot.warn_of_unreadable_files();
     let translator = snapshot.translate(snapshot.options(&flags.input)?, false).await;
     let (targets, mut not_compared) = targets::of(translator.model());
     if targets.is_empty() && not_compared.is_empty() {

@@ -120,3 +120,14 @@ udp: {53: a/b:53}
     .await
     .says(0, &["as they are: 0"]);
 }
+
+#[tokio::test]
+async fn a_dead_value_is_a_note_and_a_wrong_type_says_what_to_write() {
+    let check = async |values| hawser(&["check", "--values", "-"], values).await;
+    check("controller: {replicas: 3, metrics: {enabled: 'true'}}")
+        .await
+        .says(0, &["note     controller.replicas: ", "as they are: 0"]);
+    check("controller: {metrics: {enabled: maybe}}")
+        .await
+        .says(1, &["refused  controller.metrics.enabled: ", "write true or false"]);
+}

@@ -38,3 +38,42 @@ async fn it_heeds_the_config_map_among_the_files_and_a_balancer_that_ends_tls() 
         hawser(&arguments, format!("{settings}\n{site}")).await.says(0, &[outcome]);
     }
 }
+
+#[tokio::test]
+async fn it_says_so_when_the_ingress_for_a_host_has_another_class() {
+    let ours = Ingress::new("ours", "nginx").prefix("a.test/a", "web").0;
+    let theirs =
+        Ingress::new("theirs", "traefik").prefix("*.b.test/", "web").prefix("a.test/", "web").0;
+    let explain = async |url| {
+        hawser(&["explain", url, "-f", "-", "--ingress-class=nginx"], format!("{ours}\n{theirs}"))
+            .await
+    };
+    for url in ["a.test/b", "www.b.test"] {
+        explain(url).await.says(0, &["404", "default/theirs names this host", "class \"traefik\""]);
+    }
+    for url in ["a.test/a", "c.test"] {
+        assert!(!explain(url).await.out.contains("theirs"), "{url}");
+    }
+}
+
+#[tokio::test]
+async fn it_names_the_loser_of_a_conflict_on_a_host_with_patterns() {
+    for (path, url) in
+        [("/api/v[0-9]+", "/api/v1"), ("/app/", "/app/x"), ("/", "/x"), ("/api(/|$)(.*)", "/API/x")]
+    {
+        let site = |name| {
+            Ingress::new(name, "nginx")
+                .specific(&format!("a.test{path}"), name)
+                .annotated("use-regex", "true")
+                .0
+        };
+        let arguments = ["explain", &format!("a.test{url}"), "-f", "-", "-o", "json"];
+        let report =
+            hawser(&arguments, format!("{}\n{}", site("first"), site("second"))).await.json();
+        assert_eq!(
+            [&report["ingress"], &report["lost"][0]["ingress"]],
+            ["default/first", "default/second"],
+            "{path}"
+        );
+    }
+}

@@ -120,3 +120,24 @@ async fn an_ingress_that_a_later_one_replaces_is_named() {
     let note = "default/shop at standard input:17 replaces the one at standard input:1";
     hawser(&["check", "-f", "-"], twice).await.says(0, &[note]);
 }
+
+#[tokio::test]
+async fn files_of_a_folder_that_cannot_be_read_are_named_and_the_others_are_checked() {
+    let folder = tempfile::tempdir().unwrap();
+    let template = CLEAN.replace("spec:", "{{- if .Values.on }}\nspec:");
+    let latin1 = Vec::from_iter(CLEAN.replace("shop", "cafe").chars().map(|it| it as u8));
+    for (name, bytes) in
+        [("a.yaml", template.as_bytes()), ("b.yaml", &latin1), ("c.yaml", CLEAN.as_bytes())]
+    {
+        std::fs::write(folder.path().join(name), bytes).unwrap();
+    }
+    let path = folder.path().to_str().unwrap();
+    let causes = ["a.yaml:9", "helm template", "b.yaml:14", "Latin-1"];
+    let checked = hawser(&["check", "-f", path], "").await;
+    checked.says(2, &causes);
+    checked.says(2, &["Ingress default/shop"]);
+    assert!(!checked.out.contains("default/cafe"));
+    let explained = hawser(&["explain", "https://a.test/b", "-f", path], "").await;
+    explained.says(0, &causes);
+    explained.says(0, &["default/shop"]);
+}

@@ -5,3 +5,4 @@ mod explain;
 mod help;
 mod input;
 mod render;
+mod selection;

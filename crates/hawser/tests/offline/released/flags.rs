@@ -134,7 +134,10 @@ async fn the_cluster_is_taken_from_the_usual_variables() {
 
 #[tokio::test]
 async fn ingress_nginxs_arguments_are_accepted_unless_ignoring_them_is_unsafe() {
-    let Arguments { accepted, refused } = frozen::data("ingress-nginx-arguments.yaml");
+    let Arguments { mut accepted, mut refused } = frozen::data("ingress-nginx-arguments.yaml");
+    // Hawser has these flags now, so it does not ignore them.
+    let honoured = ["--annotations-prefix", "--disable-catch-all", "--watch-namespace-selector"];
+    accepted.extend(refused.extract_if(.., |it| honoured.iter().any(|name| it.starts_with(name))));
     for (arguments, code) in [(accepted, NO_CLUSTER), (refused, BAD_USAGE)] {
         for argument in arguments {
             let ran = isolated(&[&argument], &[]).await;

@@ -1,0 +1,23 @@
+{{- include "hawser.readValues" . }}
+{{- $c := .Values.controller }}
+{{- if $c.networkPolicy.enabled }}
+{{- $flags := include "hawser.flags" . | fromJson }}
+{{- $ports := list (get $flags "http-port") (get $flags "https-port") (include "hawser.webhookPort" $flags) }}
+{{- if $c.metrics.enabled }}{{ $ports = append $ports (get $flags "healthz-port") }}{{ end }}
+{{- range $port, $_ := .Values.tcp }}{{ $ports = append $ports $port }}{{ end -}}
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+{{ include "hawser.metadata" (dict "root" .) }}
+spec:
+  podSelector:
+    matchLabels: {{- include "hawser.selector" . | nindent 6 }}
+  policyTypes: [Ingress, Egress]
+  ingress:
+    - ports:
+        {{- range compact $ports }}
+        - {protocol: TCP, port: {{ . }}}
+        {{- end }}
+  # An Ingress may name any pod, and any auth service.
+  egress:
+    - {}
+{{- end }}

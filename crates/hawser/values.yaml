@@ -1,0 +1,1 @@
+../../charts/hawser/values.yaml
