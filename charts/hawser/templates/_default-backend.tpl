@@ -1,6 +1,6 @@
 {{/* A Service's name has at most 63 characters. A hash keeps long names apart. */}}
 {{- define "hawser.defaultBackend.name" -}}
-{{- $name := printf "%s-%s" (include "hawser.fullname" .) .Values.defaultBackend.name }}
+{{- $name := printf "%s-%s" (include "hawser.fullname" .) (.Values.defaultBackend.name | default "defaultbackend") }}
 {{- if gt (len $name) 63 }}{{ printf "%s-%s" (trunc 54 $name) (sha256sum $name | trunc 8) }}{{ else }}{{ $name }}{{ end }}
 {{- end }}
 
@@ -34,7 +34,7 @@ metadata:
 {{- define "hawser.defaultBackend.image" -}}
 {{- $image := .Values.defaultBackend.image }}
 {{- $registry := $image.registry | default (dig "image" "registry" "" (.Values.global | default dict)) | default "registry.k8s.io" }}
-{{- $image.repository | default (printf "%s/%s" $registry $image.image) }}
+{{- $image.repository | default (printf "%s/%s" $registry ($image.image | default "defaultbackend-amd64")) }}
 {{- with include "hawser.text" $image.tag }}:{{ . }}{{ end }}{{ with $image.digest }}@{{ . }}{{ end }}
 {{- end }}
 

@@ -28,7 +28,8 @@ Helm hides values.schema.json from templates. files/schema.json is the copy that
     {{- else if not $.schema.additionalProperties }}
       {{- $_ := set $.notes $path "There is no such value. Check its spelling and its place." }}
     {{- end }}
-  {{- else if or (kindIs "invalid" $value) (and (has $kind (list "map" "list" "switch" "count")) (has (toJson $value) (list "[]" "{}" "\"\""))) }}
+  {{- else if or (kindIs "invalid" $value) (and (has $kind (list "map" "list" "text" "switch" "count")) (has (toJson $value) (list "[]" "{}" "\"\""))) }}
+    {{- /* People write any of these for "nothing", whichever type the value has. */}}
     {{- $_ := unset $.values $name }}
   {{- else if and (eq $kind "switch") (kindIs "string" $value) }}
     {{- $_ := set $.values $name (has (lower $value) (list "true" "yes" "y" "on")) }}

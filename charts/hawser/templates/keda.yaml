@@ -1,13 +1,14 @@
 {{- include "hawser.readValues" . }}
 {{- $keda := .Values.controller.keda }}
+{{- $version := $keda.apiVersion | default "keda.sh/v1alpha1" }}
 {{- if $keda.enabled -}}
-apiVersion: {{ $keda.apiVersion }}
+apiVersion: {{ $version }}
 kind: ScaledObject
 {{ include "hawser.metadata" (dict "root" . "annotations" ($keda.scaledObject | default dict).annotations) }}
 spec:
   scaleTargetRef:
     {{- /* KEDA 1 has a group of its own, and another name for this field. */}}
-    {{ hasPrefix "keda.k8s.io/" $keda.apiVersion | ternary "deploymentName" "name" }}: {{ include "hawser.fullname" . | quote }}
+    {{ hasPrefix "keda.k8s.io/" $version | ternary "deploymentName" "name" }}: {{ include "hawser.fullname" . | quote }}
   {{- range $field, $name := dict "minReplicaCount" "minReplicas" "maxReplicaCount" "maxReplicas" "pollingInterval" "pollingInterval" "cooldownPeriod" "cooldownPeriod" }}
   {{- if hasKey $keda $name }}
   {{ $field }}: {{ get $keda $name }}

@@ -27,7 +27,9 @@ spec:
   {{- end }}
   endpoints:
     - port: metrics
-      interval: {{ $monitor.scrapeInterval }}
+      {{- with $monitor.scrapeInterval }}
+      interval: {{ . }}
+      {{- end }}
       {{- with include "hawser.fields" (list $monitor "scrapeTimeout" "honorLabels" "relabelings" "metricRelabelings") }}
       {{- . | nindent 6 }}
       {{- end }}

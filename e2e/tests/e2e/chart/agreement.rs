@@ -34,6 +34,7 @@ async fn both_accept_what_only_looks_wrong() {
     for values in [
         "{udp: {}, tcp: [], controller: {hostNetwork: null, ingressClass: null, replicaCount: 2.0}}",
         "{rbac: {scope: true}, controller: {scope: {enabled: 'true', namespaceSelector: a=b}}}",
+        "controller: {scope: {namespaceSelector: {}}, priorityClassName: []}",
         "{tcp: {8443: a/b:1}, controller: {admissionWebhooks: {enabled: off}}}",
         "{tcp: {80: a/b:1}, controller: {extraArgs: {http-port: 8080}}}",
         "{controller: {kind: DaemonSet, keda: {enabled: true}}}",
