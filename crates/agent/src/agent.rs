@@ -55,7 +55,11 @@ impl Agent {
             Question::Route => self.route(message).await?,
             Question::Script | Question::Reroute => {
                 let Routed { run, may_be_slow, .. } = routed().await?;
-                let table = self.policies.get(message.policy()?)?.reroute.clone();
+                let table = self
+                    .policies
+                    .get(message.policy()?)?
+                    .reroute
+                    .and_then(|it| self.policies.routes(it));
                 let finish = move || match &table {
                     Some(table) => Some(reroute_answer(table, run.route()?, &run.effects())),
                     None => Some(answer(&run.effects(), "rule")),
@@ -88,8 +92,12 @@ impl Agent {
         let entry = self.policies.get(entry)?;
         let may_be_slow =
             entry.reroute.is_some() || entry.script.as_ref().is_some_and(|it| it.may_be_slow());
+        let table = match entry.reroute {
+            Some(digest) => Some(self.policies.routes(digest)?),
+            None => None,
+        };
         let run = move || {
-            let run = match (&entry.reroute, &entry.script) {
+            let run = match (&table, &entry.script) {
                 (Some(table), _) => Run::of_table(table, request),
                 (None, script) => {
                     Run::of_script(script.as_deref().unwrap_or(&Script::default()), request)

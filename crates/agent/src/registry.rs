@@ -1,10 +1,10 @@
-//! The policies and tables of patterns that HAProxy may ask about, by digest.
+//! The policies, and the tables of patterns and of routes, that HAProxy may ask about, by digest.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
-use hawser_model::{Digest, HostId, Model, PatternTable, Policy, Shared, Touched};
+use hawser_model::{Digest, HostId, Model, PatternTable, Policy, RouteTable, Shared, Touched};
 
 /// A request that read its route just before a change may still ask about the old policy: after its
 /// script, say, which can wait for a thread, it asks about auth.
@@ -29,6 +29,7 @@ struct Registry {
 enum Asked {
     Policy(Shared<Policy>),
     Patterns(Shared<PatternTable>),
+    Routes(Shared<RouteTable>),
 }
 
 impl Asked {
@@ -36,6 +37,7 @@ impl Asked {
         match self {
             Self::Policy(policy) => policy.digest(),
             Self::Patterns(table) => table.digest(),
+            Self::Routes(table) => table.digest(),
         }
     }
 }
@@ -53,8 +55,12 @@ impl PolicyRegistry {
                 .filter(|policy| needs_agent(policy));
             let costly =
                 host.and_then(|host| host.patterns.clone()).filter(|table| table.guard().is_some());
-            let policies =
-                BTreeSet::from_iter(policies.map(Asked::Policy).chain(costly.map(Asked::Patterns)));
+            let policies = BTreeSet::from_iter(
+                policies
+                    .map(Asked::Policy)
+                    .chain(costly.map(Asked::Patterns))
+                    .chain(host.and_then(|host| host.route_table.clone()).map(Asked::Routes)),
+            );
             let digests = Vec::from_iter(policies.iter().map(Asked::digest));
             if registry.of_hosts.get(name).map_or(&[][..], Vec::as_slice) == digests {
                 continue;
@@ -92,6 +98,11 @@ impl PolicyRegistry {
 
     pub(crate) fn patterns(&self, digest: Digest) -> Option<Shared<PatternTable>> {
         let Asked::Patterns(table) = self.find(digest)? else { return None };
+        Some(table)
+    }
+
+    pub(crate) fn routes(&self, digest: Digest) -> Option<Shared<RouteTable>> {
+        let Asked::Routes(table) = self.find(digest)? else { return None };
         Some(table)
     }
 

@@ -1,14 +1,12 @@
-//! A host's routes, and how a path chooses among them.
-
-use std::cmp::Reverse;
-use std::fmt;
+//! A host's routes and TLS settings.
 
 use crate::backend::BackendId;
+use crate::candidate::{Candidate, candidates};
 use crate::certificate::{CaBundle, CertificateId};
 use crate::ciphers::{Ciphers, TlsVersion};
 use crate::host_name::HostName;
 use crate::path::PathMatch;
-use crate::pattern::{Pattern, TooComplex};
+use crate::pattern::TooComplex;
 use crate::pattern_table::PatternTable;
 use crate::route::Route;
 use crate::route_table::RouteTable;
@@ -48,6 +46,8 @@ pub struct Host {
     /// never falls through to another host.
     pub routes: Vec<(PathMatch, Route)>,
     pub patterns: Option<Shared<PatternTable>>,
+    /// The real routes, if some of those above are stand-ins.
+    pub route_table: Option<Shared<RouteTable>>,
     /// Without a certificate, a handshake gets the covering wildcard's, or else the default.
     pub certificate: Option<CertificateId>,
     /// Handshakes ask for a client certificate from these authorities. The routes' policies decide
@@ -62,39 +62,15 @@ pub struct Host {
     pub passthrough: Option<Box<BackendId>>,
 }
 
-/// A route whose rule matches some path.
-#[derive(Clone, Debug)]
-pub struct Candidate<'a> {
-    pub rule: Rule<'a>,
-    pub route: &'a Route,
-    /// The path that the rule rewrites the request to, percent-encoded and without the query.
-    pub rewritten: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Rule<'a> {
-    Path(&'a PathMatch),
-    Pattern(&'a Pattern),
-}
-
 impl Host {
-    /// Every route that may serve a request.
+    /// Every route that may serve a request, and each stand-in.
     pub fn all_routes(&self) -> impl Iterator<Item = &Route> {
-        let rerouted = self.route_table();
-        // The table has each route, and the host has some only as stand-ins that lead to it.
-        let listed = self.listed_routes().filter(|route| route.route_table().is_some());
-        let own = rerouted.is_none().then(|| self.listed_routes());
-        let of_table = rerouted.map(|table| table.all_routes().chain(listed));
-        own.into_iter().flatten().chain(of_table.into_iter().flatten())
-    }
-
-    fn listed_routes(&self) -> impl Iterator<Item = &Route> {
         let of_patterns = self.patterns.iter().flat_map(|table| table.routes());
-        self.routes.iter().map(|(_, route)| route).chain(of_patterns.map(|entry| &entry.route))
-    }
-
-    fn route_table(&self) -> Option<&RouteTable> {
-        self.listed_routes().find_map(Route::route_table)
+        let listed =
+            self.routes.iter().map(|(_, route)| route).chain(of_patterns.map(|entry| &entry.route));
+        // A table has all the real routes, so only the stand-ins are missing from it.
+        let listed = listed.filter(|route| self.route_table.is_none() || route.is_stand_in());
+        self.route_table.iter().flat_map(|table| table.all_routes()).chain(listed)
     }
 
     pub fn backends(&self) -> impl Iterator<Item = &BackendId> {
@@ -104,46 +80,5 @@ impl Host {
     /// Every route that matches a normalised path, with the winner first.
     pub fn candidates(&self, path: &[u8]) -> Result<Vec<Candidate<'_>>, TooComplex> {
         candidates(&self.routes, self.patterns.as_deref(), path)
-    }
-}
-
-pub(crate) fn candidates<'a>(
-    routes: &'a [(PathMatch, Route)],
-    patterns: Option<&'a PatternTable>,
-    path: &[u8],
-) -> Result<Vec<Candidate<'a>>, TooComplex> {
-    let mut matching: Vec<_> = routes.iter().filter(|(rule, _)| rule.matches(path)).collect();
-    matching.sort_by_key(|(rule, _)| Reverse(rule.path().len()));
-    let (exact, prefixes): (Vec<_>, Vec<_>) =
-        matching.into_iter().partition(|(rule, _)| matches!(rule, PathMatch::Exact(_)));
-    let mut found: Vec<_> = exact.into_iter().map(Candidate::by_path).collect();
-    for entry in patterns.iter().flat_map(|table| table.routes()) {
-        match entry.pattern.captures(path) {
-            Ok(Some(groups)) => found.push(Candidate {
-                rule: Rule::Pattern(&entry.pattern),
-                route: &entry.route,
-                rewritten: entry.rewrite.as_ref().map(|rewrite| rewrite.apply(&groups)),
-            }),
-            // This pattern might have won, so no later route may take the request.
-            Err(error) if found.is_empty() => return Err(error),
-            Ok(None) | Err(_) => {}
-        }
-    }
-    found.extend(prefixes.into_iter().map(Candidate::by_path));
-    Ok(found)
-}
-
-impl<'a> Candidate<'a> {
-    fn by_path((path, route): &'a (PathMatch, Route)) -> Self {
-        Self { rule: Rule::Path(path), route, rewritten: None }
-    }
-}
-
-impl fmt::Display for Rule<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Path(path) => path.fmt(f),
-            Self::Pattern(pattern) => write!(f, "pattern {:?}", pattern.source()),
-        }
     }
 }

@@ -6,6 +6,7 @@
 
 mod address;
 mod backend;
+mod candidate;
 mod certificate;
 mod ciphers;
 pub mod evaluation;
@@ -30,11 +31,12 @@ mod shared;
 
 pub use address::may_reach;
 pub use backend::{Backend, BackendId, BackendMode, BackendTls, Balance, Protocol, Retry, RetryOn};
+pub use candidate::{Candidate, Rule};
 pub use certificate::{CaBundle, Certificate, CertificateId, InvalidCaBundle, InvalidCertificate};
 pub use ciphers::{Ciphers, TlsVersion};
 pub use evaluation::evaluate;
 pub use header::{HeaderName, HeaderValue, InvalidHeader};
-pub use host::{Candidate, Host, HostId, HostTable, Rule};
+pub use host::{Host, HostId, HostTable};
 pub use host_name::{HostName, InvalidHostName};
 pub use ipnet::IpNet;
 pub use listener::{HttpListener, Listeners, TcpService};

@@ -1,4 +1,4 @@
-use crate::{BackendId, Origin, Policy, RouteTable, Shared, UrlPath};
+use crate::{BackendId, Origin, Policy, Shared, UrlPath};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Route {
@@ -23,9 +23,9 @@ pub enum Target {
 }
 
 impl Route {
-    /// `Some` if this route only stands in for one that a script is to choose.
-    pub fn route_table(&self) -> Option<&RouteTable> {
-        self.policy.as_ref()?.reroute.as_deref()
+    /// Whether it only stands in for a route that a script is to choose.
+    pub fn is_stand_in(&self) -> bool {
+        self.policy.as_ref().is_some_and(|policy| policy.reroute.is_some())
     }
 
     pub fn backend(&self) -> Option<&BackendId> {

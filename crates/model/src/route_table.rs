@@ -1,6 +1,6 @@
 //! The routes among which a script chooses again after a rewrite.
 
-use crate::host::candidates;
+use crate::candidate::candidates;
 use crate::{Candidate, HostName, Name, PathMatch, PatternTable, Route, Rule, Shared, TooComplex};
 
 /// A host's routes as their objects wrote them. The proxy's own routes lead here if their script can

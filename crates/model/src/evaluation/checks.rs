@@ -4,7 +4,7 @@ use super::forwarded::with_forwarded_headers;
 use super::result::{Answered, Cause, Evaluation, Outcome, Step};
 use crate::policy::{Access, AccessRule, Auth, Canary, Cors, ErrorPages};
 use crate::script::{self, Edits, Effects, Run, Status, Variable};
-use crate::{BackendId, Candidate, Fact, HostId, Model, Pattern, Policy, Request, Target};
+use crate::{BackendId, Candidate, Fact, Host, HostId, Model, Pattern, Policy, Request, Target};
 
 /// `templates/parts/patterns.tera` tries no pattern on a longer path.
 const MAX_PATTERN_PATH_BYTES: usize = 8192;
@@ -75,7 +75,7 @@ impl<'a> Walk<'a, '_> {
         answer_if(is_too_long, Status::URI_TOO_LONG, Cause::UriTooLong)?;
         self.candidates = (host.candidates(&path))
             .map_err(|_| answer(Status::BAD_REQUEST, Cause::PatternTooComplex))?;
-        let rerouted = self.reroute();
+        let rerouted = self.reroute(host);
         let winner =
             self.candidates.first().cloned().ok_or(answer(Status::NOT_FOUND, Cause::NoBackend))?;
 
@@ -87,9 +87,11 @@ impl<'a> Walk<'a, '_> {
     }
 
     /// Where the winner stands in for a route that a script chooses, puts that route in its place.
-    fn reroute(&mut self) -> Option<Run> {
-        let stand_in = self.candidates.first()?.route;
-        let table = stand_in.policy.as_ref()?.reroute.as_ref()?;
+    fn reroute(&mut self, host: &'a Host) -> Option<Run> {
+        let table = host
+            .route_table
+            .as_ref()
+            .filter(|_| self.candidates.first().is_some_and(|it| it.route.is_stand_in()))?;
         let run = Run::of_table(table, self.request.clone());
         let route = table.all_routes().find(|route| Some(*route) == run.route())?;
         let rule = table.rule_of(route)?;

@@ -102,7 +102,7 @@ fn each_part_of_a_policy_acts_in_the_order_of_the_proxys_rules() {
     let pages = |backend| {
         Some(Box::new(ErrorPages { backend, statuses: vec![Status::FORBIDDEN], intercept: true }))
     };
-    let forwarded_for = Variable::Header("x-original-forwarded-for".into());
+    let forwarded_for = Variable::Header("x-forwarded-for".into());
     let refusal = Flow::Answer(Status::FORBIDDEN, None);
     let script = Step::when(forwarded_for, Test::Equals(Text::literal("10.9.9.9")), refusal);
     let (allow, deny) = (ranges(AccessRule::Allow), ranges(AccessRule::Deny));

@@ -4,7 +4,7 @@ use super::access::Access;
 use super::auth::Auth;
 use super::cors::Cors;
 use crate::script::{Script, Status, Text, Variable};
-use crate::{BackendId, Digest, HeaderValue, RouteTable, Shared};
+use crate::{BackendId, Digest, HeaderValue, Shared};
 
 /// The fields are in the order in which the proxy applies them. A field that is unset follows the
 /// global settings.
@@ -14,8 +14,9 @@ use crate::{BackendId, Digest, HeaderValue, RouteTable, Shared};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Policy {
     pub client_check: Option<ClientCheck>,
-    /// The scripts of these routes choose one of them, whose policy then replaces this one.
-    pub reroute: Option<Shared<RouteTable>>,
+    /// Names a [`crate::RouteTable`], whose scripts choose one of its routes. That one's policy
+    /// then replaces this one.
+    pub reroute: Option<Digest>,
     /// The longest request line or header, in bytes.
     pub header_limit: Option<u32>,
     /// The bytes that all the headers of one message may need together.

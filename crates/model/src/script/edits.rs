@@ -4,10 +4,48 @@ use super::effects::{Answer, Effects, Status};
 use super::media_types;
 use super::run::Run;
 use super::scope::Scope;
-use super::step::Edit;
+use super::step::{Action, Edit, Flow};
+use super::steps::Script;
 use super::text::{Text, Variable};
 use crate::policy::AccessRule;
 use crate::{HeaderName, Request, Response};
+
+impl Script {
+    /// The effects, if they are the same for every request.
+    pub fn constant(&self) -> Option<Effects> {
+        let is_constant = |action: &Action| match action {
+            // A body's type follows the path, and a path to redirect to gets the request's host.
+            Action::Flow(Flow::Answer(status, text)) => match text {
+                Some(text) => {
+                    status.is_redirect()
+                        && text.is_constant()
+                        && !text.with_placeholders("").starts_with('/')
+                }
+                None => *status >= Status::MOVED,
+            },
+            Action::Edit(edit) if edit.needs_response() => true,
+            Action::Edit(
+                Edit::SetRequestHeader(_, value)
+                | Edit::SetClientHeader(_, value)
+                | Edit::SetResponseHeader(_, value)
+                | Edit::AddResponseHeader { value, .. },
+            ) => value.is_constant(),
+            Action::Edit(
+                Edit::RemoveResponseHeadersStarting(_)
+                | Edit::DefaultType(_)
+                | Edit::RelativeRedirects,
+            ) => true,
+            _ => false,
+        };
+        let all =
+            self.steps().all(|step| step.when.is_none() && step.actions.iter().all(is_constant));
+        all.then(|| self.run(&Request::get([0; 4].into(), b"/")))
+    }
+
+    pub fn run(&self, request: &Request) -> Effects {
+        Run::of_script(self, request.clone()).effects()
+    }
+}
 
 impl Run {
     /// What is to be done to the request, and to whatever response it gets.
@@ -182,6 +220,7 @@ impl Edit {
             Self::DefaultType(_)
             | Self::RelativeRedirects
             | Self::FromAuth(..)
+            | Self::OnlyFor { .. }
             | Self::Response(_) => {}
         }
     }

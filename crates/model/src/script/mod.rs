@@ -6,8 +6,10 @@
 mod definition;
 mod edits;
 mod effects;
+mod expansion;
 mod media_types;
 mod response_edits;
+mod responses;
 mod run;
 mod scope;
 mod step;

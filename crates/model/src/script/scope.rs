@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use percent_encoding::percent_encode;
 
-use super::definition::Definition;
+use super::definition::{Definition, Key};
 use super::text::Variable;
 use crate::request::{RESERVED, find_pair};
 use crate::{Fact, HeaderName, Pattern, Request, Response, Shared, TooComplex};
@@ -203,6 +203,30 @@ impl Scope {
         });
         self.looked_up.borrow_mut().insert(name.into(), value.clone());
         value
+    }
+}
+
+impl Definition {
+    fn look_up(&self, scope: &Scope) -> Result<Vec<u8>, TooComplex> {
+        let subject = self.subject.expand(scope);
+        let address =
+            str::from_utf8(&subject).ok().and_then(|it| it.parse::<std::net::IpAddr>().ok());
+        for (key, value) in &self.rows {
+            let matches = match key {
+                Key::Equal(text) => text.as_bytes().eq_ignore_ascii_case(&subject),
+                Key::Network(network) => address.is_some_and(|it| network.contains(&it)),
+                // As in nginx, an empty subject matches no pattern.
+                Key::Pattern(_) if subject.is_empty() => false,
+                Key::Pattern(pattern) => match scope.after_matching(pattern, &subject)? {
+                    Some(inner) => return inner.checked(value.expand(&inner)),
+                    None => false,
+                },
+            };
+            if matches {
+                return Ok(value.expand(scope));
+            }
+        }
+        Ok(self.default.expand(scope))
     }
 }
 

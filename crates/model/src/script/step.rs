@@ -94,6 +94,12 @@ pub enum Edit {
     },
     /// Sets a variable once the auth service has answered, whose response the text may read.
     FromAuth(Box<str>, Text),
+    /// An edit for responses of these statuses and types. An empty list stands for any.
+    OnlyFor {
+        statuses: Vec<u16>,
+        media_types: Vec<Box<str>>,
+        edit: Box<Edit>,
+    },
     Response(ResponseEdit),
 }
 
@@ -106,6 +112,7 @@ impl Edit {
             | Self::AddResponseHeader { value: text, .. }
             | Self::HashBy(text)
             | Self::FromAuth(_, text) => vec![text],
+            Self::OnlyFor { edit, .. } => edit.texts(),
             Self::Response(edit) => edit.texts(),
             Self::RemoveClientHeadersStarting(_)
             | Self::RemoveResponseHeadersStarting(_)
@@ -121,7 +128,7 @@ impl Edit {
     pub(super) fn response_header(&self) -> Option<&HeaderName> {
         match self {
             Self::SetResponseHeader(name, _) | Self::AddResponseHeader { name, .. } => Some(name),
-            Self::Response(ResponseEdit::OnlyFor { edit, .. }) => edit.response_header(),
+            Self::OnlyFor { edit, .. } => edit.response_header(),
             _ => None,
         }
     }
@@ -131,7 +138,7 @@ impl Edit {
             Self::SetResponseHeader(_, value) | Self::AddResponseHeader { value, .. } => {
                 value.variables().any(Variable::is_of_response)
             }
-            other => matches!(other, Self::Response(_)),
+            other => matches!(other, Self::OnlyFor { .. } | Self::Response(_)),
         }
     }
 }

@@ -1,12 +1,10 @@
 //! A whole script, and what can be told about it without a request.
 
 use super::definition::Definition;
-use super::effects::{Effects, Status};
 use super::response_edits::{ErrorPage, ResponseEdit};
-use super::run::Run;
 use super::step::{Action, AfterRewrite, Edit, Flow, Step};
 use super::text::Text;
-use crate::{Request, Shared};
+use crate::Shared;
 
 pub type StepGroup = Shared<Vec<Step>>;
 
@@ -77,40 +75,5 @@ impl Script {
             Edit::Response(ResponseEdit::ErrorPage(page)) => Some(page),
             _ => None,
         })
-    }
-
-    /// The effects, if they are the same for every request.
-    pub fn constant(&self) -> Option<Effects> {
-        let is_constant = |action: &Action| match action {
-            // A body's type follows the path, and a path to redirect to gets the request's host.
-            Action::Flow(Flow::Answer(status, text)) => match text {
-                Some(text) => {
-                    status.is_redirect()
-                        && text.is_constant()
-                        && !text.with_placeholders("").starts_with('/')
-                }
-                None => *status >= Status::MOVED,
-            },
-            Action::Edit(edit) if edit.needs_response() => true,
-            Action::Edit(
-                Edit::SetRequestHeader(_, value)
-                | Edit::SetClientHeader(_, value)
-                | Edit::SetResponseHeader(_, value)
-                | Edit::AddResponseHeader { value, .. },
-            ) => value.is_constant(),
-            Action::Edit(
-                Edit::RemoveResponseHeadersStarting(_)
-                | Edit::DefaultType(_)
-                | Edit::RelativeRedirects,
-            ) => true,
-            _ => false,
-        };
-        let all =
-            self.steps().all(|step| step.when.is_none() && step.actions.iter().all(is_constant));
-        all.then(|| self.run(&Request::get([0; 4].into(), b"/")))
-    }
-
-    pub fn run(&self, request: &Request) -> Effects {
-        Run::of_script(self, request.clone()).effects()
     }
 }

@@ -1,10 +1,6 @@
 use std::fmt;
 
-use super::scope::Scope;
-use crate::{Fact, encode_path};
-
-/// Each expansion stops growing here, so that variables made of variables cannot explode.
-const MAX_EXPANSION: usize = 32 << 10;
+use crate::Fact;
 
 /// Text with variables. Nothing in it is ever read as syntax.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -110,50 +106,6 @@ impl Text {
         });
         parts.collect()
     }
-
-    pub fn expand(&self, scope: &Scope) -> Vec<u8> {
-        self.expand_with(scope, |_, value, _| value)
-    }
-
-    /// Expands the text so that it is safe as a header's value, whatever the client sent.
-    pub fn header(&self, scope: &Scope) -> Vec<u8> {
-        escape(self.expand(scope).trim_ascii(), |byte| byte.is_ascii_control())
-    }
-
-    /// Expands the text so that it is safe in a request line. What was decoded for matching is
-    /// encoded again.
-    pub fn url(&self, scope: &Scope) -> String {
-        let expanded = self.expand_with(scope, |variable, value, before| {
-            match (scope.is_decoded(variable), before.contains(&b'?')) {
-                (false, _) => value,
-                (true, false) => encode_path(&value).into(),
-                (true, true) => {
-                    escape(encode_path(&value).as_bytes(), |byte| b"&+;".contains(&byte))
-                }
-            }
-        });
-        String::from_utf8_lossy(&escape(&expanded, |byte| !byte.is_ascii_graphic())).into_owned()
-    }
-
-    fn expand_with(
-        &self,
-        scope: &Scope,
-        treat: impl Fn(&Variable, Vec<u8>, &[u8]) -> Vec<u8>,
-    ) -> Vec<u8> {
-        let mut out = Vec::new();
-        for piece in &self.0 {
-            match piece {
-                Piece::Literal(text) => out.extend(text.as_bytes()),
-                Piece::Variable(variable) => {
-                    out.extend(treat(variable, scope.read(variable), &out))
-                }
-            }
-            if out.len() > MAX_EXPANSION {
-                break;
-            }
-        }
-        out
-    }
 }
 
 impl From<Variable> for Text {
@@ -169,16 +121,4 @@ impl fmt::Display for Text {
             Piece::Variable(variable) => write!(f, "<{variable:?}>"),
         })
     }
-}
-
-fn escape(text: &[u8], is_unsafe: impl Fn(u8) -> bool) -> Vec<u8> {
-    let mut out = Vec::with_capacity(text.len());
-    for &byte in text {
-        if is_unsafe(byte) {
-            out.extend(percent_encoding::percent_encode_byte(byte).as_bytes());
-        } else {
-            out.push(byte);
-        }
-    }
-    out
 }

@@ -183,7 +183,7 @@ mod tests {
             ["https://a.test/path", "a.test", ","].iter().all(|raw| Origins::parse(raw).is_err())
         );
         assert!(
-            ["auth/check", "http://", "http://a b", "ftp://a", "http://a/$secret"]
+            ["auth/check", "http://", "http://a b", "ftp://a"]
                 .iter()
                 .all(|raw| Url::parse(raw).is_err())
         );

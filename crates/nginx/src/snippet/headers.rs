@@ -1,7 +1,7 @@
 //! The directives that edit headers.
 
 use hawser_model::HeaderName;
-use hawser_model::script::{Edit, ResponseEdit, Text};
+use hawser_model::script::{Edit, Text};
 
 use super::compiler::Compiler;
 use super::translated::{Context, Snippet};
@@ -112,11 +112,11 @@ impl Compiler {
             if statuses.is_empty() && media_types.is_empty() {
                 return edit;
             }
-            Edit::Response(ResponseEdit::OnlyFor {
+            Edit::OnlyFor {
                 statuses: statuses.clone(),
                 media_types: media_types.clone(),
                 edit: Box::new(edit),
-            })
+            }
         };
         Ok(edits.into_iter().map(finish).collect())
     }

@@ -102,6 +102,7 @@ pub fn build(
         ciphers: shared.ciphers.cloned(),
         tls_versions: shared.tls_versions(),
         covers_any_depth: false,
+        route_table: None,
         passthrough: passthrough(shared).filter(|_| served_as == shared.name),
     };
     reroute::add_stand_ins(&mut host, shared, served_as);

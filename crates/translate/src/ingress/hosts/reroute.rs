@@ -12,22 +12,23 @@ pub fn add_stand_ins(host: &mut Host, shared: &SharedHost, served_as: &HostName)
         return;
     }
     let owner = shared.members.first().filter(|_| !shared.view.config.cross_namespace_hosts);
-    let table = RouteTable {
+    let table = Shared::new(RouteTable {
         host: served_as.clone(),
         routes: host.routes.clone(),
         patterns: host.patterns.clone(),
         owner: owner.map(|member| member.ingress.key.namespace.clone()),
-    };
+    });
     let policy = Policy {
         // Scripts may read the client's certificate, so it is checked first.
         client_check: shared.client_auth.map(|client_auth| client_auth.check.clone()),
-        reroute: Some(Shared::new(table)),
+        reroute: Some(table.digest()),
         ..Policy::default()
     }
     .share();
     let stand_in = |route: &Route| {
         may_reroute(route).then(|| Route { policy: policy.clone(), ..route.clone() })
     };
+    host.route_table = Some(table);
     for (_, route) in &mut host.routes {
         *route = stand_in(route).unwrap_or(route.clone());
     }
