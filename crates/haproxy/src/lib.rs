@@ -20,7 +20,7 @@ mod tests;
 pub use capacity::Capacity;
 pub use encoding::File;
 pub use encoding::routes::RouteValue;
-pub use options::Options;
+pub use options::{GatewayOptions, Options};
 pub use process::StartupError;
 pub use proxy::{Applied, ApplyError, LoadReason, Proxy, WorkerStats};
 pub use request_log::{ProxyError, Record, is_failed_handshake};

@@ -12,10 +12,21 @@ pub struct Options {
 
     pub ipv6: bool,
     pub passthrough: bool,
+    /// `None` leaves out all that only Gateway API needs.
+    pub gateway: Option<GatewayOptions>,
     pub capacity: Capacity,
     /// How long a worker that was replaced or told to stop may finish its requests.
     pub drain_timeout: Duration,
     pub dynamic_updates: bool,
     /// Whether HAProxy sends a [`crate::Record`] of each request.
     pub records: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct GatewayOptions {
+    pub pools: hawser_model::SocketPools,
+    /// The Gateways' load balancers send the PROXY header.
+    pub proxy_protocol: bool,
+    /// Routes of Gateway API are served on Ingress's ports too.
+    pub shares_ports: bool,
 }

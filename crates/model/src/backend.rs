@@ -30,6 +30,8 @@ pub enum Protocol {
     Http1,
     Http2,
     Tcp { send_proxy_header: bool },
+    /// Hawser itself relays the datagrams.
+    Udp,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -44,8 +46,18 @@ pub struct BackendTls {
     pub send_name: bool,
     /// The request's host is sent as the SNI, and takes the place of `name`.
     pub send_host: bool,
+    /// If there are any, the certificate must hold one of these, and `name` is only the SNI.
+    pub alternative_names: Vec<AlternativeName>,
     pub versions: Option<(TlsVersion, TlsVersion)>,
     pub ciphers: Option<Ciphers>,
+}
+
+/// A subject alternative name of a pod's certificate.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum AlternativeName {
+    Dns(HostName),
+    /// Such as a SPIFFE ID. It is only ever compared.
+    Uri(Box<str>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -68,15 +80,19 @@ pub struct Retry {
     tries: u8,
 }
 
-/// What counts as a failure. Each variant includes the ones before it.
+/// What counts as a failure. Up to `ServerError`, each variant includes the ones before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum RetryOn {
+    /// The connection fails, or it ends before the response's headers.
+    NoConnection,
     /// The connection fails, or it ends or times out before the response's headers.
     NoResponse,
     /// The response is not valid HTTP.
     BadResponse,
     GatewayError,
     ServerError,
+    /// No response, or one of [`Retry::STATUSES`] whose bit is set here.
+    Statuses(u8),
 }
 
 impl BackendId {
@@ -141,6 +157,28 @@ impl Retry {
         use RetryOn::*;
         let causes = [NoResponse, BadResponse, GatewayError, ServerError].into_iter();
         causes.flat_map(|on| Self::TRIES.map(|tries| Self { on, tries })).chain([Self::NEVER])
+    }
+
+    /// The statuses that a route of Gateway API may list.
+    pub const STATUSES: [u16; 4] = [500, 502, 503, 504];
+    /// For a route of Gateway API that says nothing, whose timeouts must not be multiplied.
+    pub const RECONNECT: Self = Self { on: RetryOn::NoConnection, tries: 3 };
+    const ATTEMPTS: [u8; 6] = [1, 2, 3, 5, 10, 25];
+
+    /// Rounds `attempts`, which leaves out the first try, down to a number that has a profile. The
+    /// error is a status that is not among [`Self::STATUSES`].
+    pub fn on_statuses(statuses: &[u16], attempts: u32) -> Result<Self, u16> {
+        let bit = |status: &u16| Self::STATUSES.iter().position(|it| it == status).ok_or(*status);
+        let bits = statuses.iter().try_fold(0, |bits, it| Ok::<_, u16>(bits | 1 << bit(it)?))?;
+        let fitting = Self::ATTEMPTS.into_iter().rfind(|it| u32::from(*it) <= attempts);
+        Ok(fitting.map_or(Self::NEVER, |it| Self { on: RetryOn::Statuses(bits), tries: it + 1 }))
+    }
+
+    /// The combinations that Gateway API needs beside [`Self::all`].
+    pub fn all_for_gateways() -> impl Iterator<Item = Self> {
+        let causes = (0..1 << Self::STATUSES.len()).map(RetryOn::Statuses);
+        let listed = causes.flat_map(|on| Self::ATTEMPTS.map(|it| Self { on, tries: it + 1 }));
+        listed.chain([Self::RECONNECT])
     }
 
     pub fn on(self) -> RetryOn {

@@ -5,6 +5,7 @@ use crate::candidate::{Candidate, candidates};
 use crate::certificate::{CaBundle, CertificateId};
 use crate::ciphers::{Ciphers, TlsVersion};
 use crate::host_name::HostName;
+use crate::shared::Digest;
 use crate::path::PathMatch;
 use crate::pattern::TooComplex;
 use crate::pattern_table::PatternTable;
@@ -18,6 +19,9 @@ use crate::shared::Shared;
 pub enum HostTable {
     /// The hosts of all Ingresses.
     Ingress,
+    /// The hosts of one port of one Gateway. Wildcards here cover any number of labels, and TCP and
+    /// UDP follow the catch-all's route for `/`.
+    Gateway(Digest),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -60,17 +64,39 @@ pub struct Host {
     pub covers_any_depth: bool,
     /// TLS connections that name this host go to this backend without being decrypted.
     pub passthrough: Option<Box<BackendId>>,
+    /// In a Gateway's table, the listener that the host belongs to.
+    pub listener: Option<Box<HostListener>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct HostListener {
+    /// A request whose SNI belongs to another listener is misdirected.
+    pub host_name: HostName,
+    pub mode: ListenerMode,
+    /// The authorities that the connection's handshake must have checked its client against.
+    pub required_ca: Option<Digest>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ListenerMode {
+    /// Requests are routed one by one, over TLS or not.
+    Requests,
+    /// The connection or flow follows the route for `/` as it is.
+    Connections,
+    /// The same, once TLS has been taken off.
+    Decrypted,
 }
 
 impl Host {
-    /// Every route that may serve a request, and each stand-in.
+    /// Every route that may serve a request, and each that only leads to others.
     pub fn all_routes(&self) -> impl Iterator<Item = &Route> {
         let of_patterns = self.patterns.iter().flat_map(|table| table.routes());
         let listed =
             self.routes.iter().map(|(_, route)| route).chain(of_patterns.map(|entry| &entry.route));
         // A table has all the real routes, so only the stand-ins are missing from it.
         let listed = listed.filter(|route| self.route_table.is_none() || route.is_stand_in());
-        self.route_table.iter().flat_map(|table| table.all_routes()).chain(listed)
+        let all = self.route_table.iter().flat_map(|table| table.all_routes()).chain(listed);
+        all.flat_map(Route::with_alternatives)
     }
 
     pub fn backends(&self) -> impl Iterator<Item = &BackendId> {

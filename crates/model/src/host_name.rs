@@ -38,6 +38,19 @@ impl HostName {
         self == other || (self.is_wildcard() && self.sort_key().0 == other.sort_key().0)
     }
 
+    /// The wildcards that match this name over any number of labels, the longest first, and then
+    /// the catch-all.
+    pub fn wider_names(&self) -> impl Iterator<Item = Self> {
+        let parents = self.0.match_indices('.').filter_map(|(at, _)| self.0.get(at..));
+        let wildcards = parents.map(|parent| Self(format!("*{parent}").into()));
+        wildcards.chain([Self::catch_all()]).filter(move |wider| wider != self)
+    }
+
+    /// Whether this is `other`, or one of its [`Self::wider_names`].
+    pub fn includes(&self, other: &Self) -> bool {
+        self == other || self.0.strip_prefix('*').is_some_and(|parent| other.0.ends_with(parent))
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -1,9 +1,14 @@
 //! The ports that the proxy listens on, and what each leads to.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use crate::backend::BackendId;
+use crate::certificate::{CaBundle, Certificate};
 use crate::host::HostTable;
+use crate::host_name::HostName;
+use crate::shared::Shared;
+use crate::socket::Socket;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Listeners {
@@ -11,6 +16,32 @@ pub struct Listeners {
     pub https: HttpListener,
     /// By the port that each listens on.
     pub tcp: BTreeMap<u16, TcpService>,
+    /// The sockets that a Gateway has. A connection to any other socket of a pool is refused.
+    pub gateways: BTreeMap<Socket, Arc<GatewayPort>>,
+}
+
+/// One port of one Gateway, with all the listeners that share it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct GatewayPort {
+    /// The port that clients connect to, which is not the socket's.
+    pub number: u16,
+    pub hosts: HostTable,
+    /// The listeners that end TLS, by their host names.
+    pub certificates: BTreeMap<HostName, ListenerTls>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ListenerTls {
+    pub certificates: Vec<Shared<Certificate>>,
+    pub clients: Option<ClientAuthorities>,
+}
+
+/// Handshakes ask for a client certificate from these authorities.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ClientAuthorities {
+    pub ca: Shared<CaBundle>,
+    /// A client without a valid one is refused.
+    pub is_required: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,18 +59,32 @@ pub struct TcpService {
 
 impl Listeners {
     pub fn ports(&self) -> Vec<u16> {
-        [self.http.port, self.https.port].into_iter().chain(self.tcp.keys().copied()).collect()
+        let others = self.tcp.keys().copied().chain(self.gateways.keys().map(|socket| socket.port));
+        [self.http.port, self.https.port].into_iter().chain(others).collect()
     }
 
     /// The two ports that all Ingresses share.
     pub fn for_ingress(http_port: u16, https_port: u16) -> Self {
         let on = |port| HttpListener { port, hosts: HostTable::Ingress };
-        Self { http: on(http_port), https: on(https_port), tcp: BTreeMap::new() }
+        Self { http: on(http_port), https: on(https_port), tcp: BTreeMap::new(), gateways: BTreeMap::new() }
     }
 }
 
 impl Default for Listeners {
     fn default() -> Self {
         Self::for_ingress(80, 443)
+    }
+}
+
+impl GatewayPort {
+    /// The authorities that the port's HTTPS clients must have a certificate from.
+    pub fn required_ca(&self) -> Option<&Shared<CaBundle>> {
+        self.certificates.values().find_map(|tls| tls.clients.as_ref()?.required_ca())
+    }
+}
+
+impl ClientAuthorities {
+    pub fn required_ca(&self) -> Option<&Shared<CaBundle>> {
+        self.is_required.then_some(&self.ca)
     }
 }

@@ -7,6 +7,7 @@ use crate::backend::{Backend, BackendId};
 use crate::certificate::{CaBundle, Certificate, CertificateId};
 use crate::host::{Host, HostId, HostTable};
 use crate::host_name::HostName;
+use crate::socket::Socket;
 use crate::listener::Listeners;
 use crate::settings::Settings;
 use crate::shared::Shared;
@@ -29,6 +30,12 @@ impl Model {
     /// The host of a table that serves requests for `name`: the host of that name, else the wildcard
     /// above it, else the catch-all.
     pub fn host_for(&self, table: HostTable, name: &str) -> Option<(&HostId, &Arc<Host>)> {
+        if table != HostTable::Ingress {
+            let parents = name.match_indices('.').filter_map(|(at, _)| name.get(at..));
+            let names = [name.to_owned()].into_iter().chain(parents.map(|it| format!("*{it}")));
+            let mut names = names.filter_map(|it| it.parse().ok()).chain([HostName::catch_all()]);
+            return names.find_map(|name| self.hosts.get_key_value(&table.host(name)));
+        }
         let wildcard = name
             .split_once('.')
             .filter(|(label, _)| !label.is_empty())
@@ -61,6 +68,7 @@ pub enum Rejected {
     Certificate(Arc<Certificate>),
     CaBundle(Shared<CaBundle>),
     Port(u16),
+    Socket(Socket),
 }
 
 /// The parts of a model that were added, changed or removed. The work of applying a change grows
@@ -68,7 +76,9 @@ pub enum Rejected {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Touched {
     pub settings: bool,
+    /// The TCP services.
     pub listeners: bool,
+    pub sockets: BTreeSet<Socket>,
     pub hosts: BTreeSet<HostId>,
     pub backends: BTreeSet<BackendId>,
     pub certificates: BTreeSet<CertificateId>,
@@ -80,12 +90,13 @@ impl Touched {
     }
 
     pub fn merge(&mut self, other: Self) {
-        let Self { settings, listeners, hosts, backends, certificates } = other;
+        let Self { settings, listeners, sockets, hosts, backends, certificates } = other;
         self.settings |= settings;
         self.listeners |= listeners;
         // This uses `extend`, because `BTreeSet::append` would rebuild the whole set for each
         // Secret that arrives at start.
         self.hosts.extend(hosts);
+self.sockets.extend(sockets);
         self.backends.extend(backends);
         self.certificates.extend(certificates);
     }

@@ -1,4 +1,5 @@
 use std::fmt;
+use std::sync::Arc;
 
 use crate::name::QualifiedName;
 
@@ -9,21 +10,42 @@ use crate::name::QualifiedName;
 pub struct Origin {
     pub kind: OriginKind,
     pub name: QualifiedName,
+    /// The Gateway that a route of Gateway API is served through.
+    pub gateway: Option<Arc<QualifiedName>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum OriginKind {
     Ingress,
+    HttpRoute,
+    GrpcRoute,
+    TlsRoute,
+    TcpRoute,
+    UdpRoute,
+}
+
+impl OriginKind {
+    /// The kind as Kubernetes spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ingress => "Ingress",
+            Self::HttpRoute => "HTTPRoute",
+            Self::GrpcRoute => "GRPCRoute",
+            Self::TlsRoute => "TLSRoute",
+            Self::TcpRoute => "TCPRoute",
+            Self::UdpRoute => "UDPRoute",
+        }
+    }
 }
 
 impl Origin {
     pub fn ingress(name: QualifiedName) -> Self {
-        Self { kind: OriginKind::Ingress, name }
+        Self { kind: OriginKind::Ingress, name, gateway: None }
     }
 }
 
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?} {}", self.kind, self.name)
+        write!(f, "{} {}", self.kind.name(), self.name)
     }
 }

@@ -14,6 +14,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
 use crate::annotation_prefix::AnnotationPrefix;
 use crate::engine::Lookup;
+use crate::gateway::GatewayChange;
 use crate::ingress::{Ingress, IngressClass, IngressVersion};
 use crate::options::Options;
 use crate::resources::{ConfigMap, Resolution, Secret, Service, Slice};
@@ -33,6 +34,7 @@ pub enum Change {
     ConfigMap(QualifiedName, Result<ConfigMap, String>),
     /// Answers [`Lookup::Address`].
     Address(Arc<str>, Resolution),
+    Gateway(GatewayChange),
     /// The proxy would not load this part of the model, for this cause.
     Rejected(Rejected, String),
 }

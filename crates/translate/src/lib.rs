@@ -8,6 +8,7 @@
 //! - `config_map`: the operator's settings.
 //! - `policy`: what annotations ask for, with a file for each feature.
 //! - `ingress`: the front end for Ingresses.
+//! - `gateway`: the front end for Gateway API.
 //! - `translator`: joins them.
 
 mod annotation_prefix;
@@ -15,6 +16,7 @@ mod change;
 mod config_map;
 mod dry_run;
 mod engine;
+pub mod gateway;
 mod ingress;
 mod label_selector;
 mod options;
@@ -31,7 +33,7 @@ pub use dry_run::{DryRun, Review};
 pub use engine::Lookup;
 pub use ingress::{Classes, Ingress, IngressClass, IngressVersion, LoadBalancerEntries, Ownership};
 pub use label_selector::LabelSelector;
-pub use options::{ClassRules, Options};
+pub use options::{GatewayOptions, ClassRules, Options};
 pub use policy::Annotations;
 pub use report::{
     Abandoned, Effect, Field, Flag, Kind, ObjectRef, ObjectState, Observed, Problem, Reason,

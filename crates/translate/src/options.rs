@@ -1,6 +1,8 @@
+use std::collections::BTreeMap;
+use std::net::IpAddr;
 use std::sync::Arc;
 
-use hawser_model::{BackendId, Certificate, QualifiedName};
+use hawser_model::{Name, BackendId, Certificate, QualifiedName};
 
 use crate::annotation_prefix::AnnotationPrefix;
 use crate::label_selector::LabelSelector;
@@ -24,6 +26,8 @@ pub struct Options {
     pub config_map: Option<QualifiedName>,
     pub tcp_config_map: Option<QualifiedName>,
     pub passthrough: bool,
+    /// `None` turns Gateway API off.
+    pub gateway: Option<GatewayOptions>,
     /// The ports that Hawser itself listens on, which no TCP service can have.
     pub own_ports: Vec<u16>,
     /// Someone takes [`crate::Translator::take_status`]. Otherwise no status is kept.
@@ -32,6 +36,17 @@ pub struct Options {
     pub assume_references: bool,
     /// Problems name no Ingress of another namespace, since their reader may not be allowed to see it.
     pub hide_other_namespaces: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct GatewayOptions {
+    /// A GatewayClass is ours if it names this controller.
+    pub controller: String,
+    /// These Gateways are served on an address of this machine, at their listeners' own ports, and
+    /// get no Service.
+    pub local_addresses: BTreeMap<QualifiedName, IpAddr>,
+    /// The Gateways of this class share Ingress's ports and address, and get no Service.
+    pub shared_class: Option<Name>,
 }
 
 /// Which Ingresses are ours.
@@ -60,7 +75,7 @@ impl Options {
             allow_external_names: false,
             config_map: None,
             tcp_config_map: None,
-            passthrough: false,
+            passthrough: false, gateway: None,
             own_ports: Vec::new(),
             track_status: false,
             assume_references: false,

@@ -174,7 +174,8 @@ impl Translator {
                 .answer(Lookup::Address(name.clone()), |resources| {
                     store(&mut resources.addresses, &name, Some(found))
                 }),
-            Change::Rejected(rejected, cause) => {
+            Change::Gateway(_) => {}
+Change::Rejected(rejected, cause) => {
                 for secret in self.resources.set_aside(&rejected, &cause) {
                     self.scheduler.invalidate(&Input::Lookup(Lookup::Secret(secret)));
                 }
@@ -196,6 +197,13 @@ impl Translator {
     /// a first list or for the settings.
     pub fn take_status(&mut self) -> Vec<StatusChange<LoadBalancerEntries>> {
         self.status.take_changes()
+    }
+
+    /// The verdicts on objects of Gateway API that have changed since the last call. `None` means
+    /// that the object is gone or not ours. They say that listeners are programmed, so take them only
+    /// once the proxy runs the model.
+    pub fn take_verdicts(&mut self) -> Vec<(crate::gateway::ObjectId, Option<Arc<crate::gateway::Verdict>>)> {
+        Vec::new()
     }
 
     pub fn translate(&mut self) -> Translation {

@@ -44,6 +44,11 @@ impl CaBundle {
         })
     }
 
+    /// The authorities of all these bundles, without their revocations.
+    pub fn join<'a>(bundles: impl Iterator<Item = &'a Self>) -> Result<Self, InvalidCaBundle> {
+        Self::from_pem(String::from_iter(bundles.map(Self::authorities_pem)).as_bytes(), None)
+    }
+
     /// The text ends in a newline and has no blank line, which would end a runtime command's
     /// payload.
     pub fn authorities_pem(&self) -> &str {

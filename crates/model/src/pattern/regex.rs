@@ -58,6 +58,12 @@ impl Pattern {
         Self::unchecked(source, case, true).compiles()
     }
 
+    /// Matches only the whole text.
+    pub fn whole(source: &str) -> Result<Self, InvalidPattern> {
+        let end = if Self::check(source)? { format!("(?:{source})") } else { source.to_owned() };
+        Self::at_start(&(end + r"\z"), Case::Sensitive)
+    }
+
     /// Matches whatever starts with this text.
     pub fn starting_with(text: &str, case: Case) -> Self {
         Self::unchecked(&syntax::escape(text), case, true)

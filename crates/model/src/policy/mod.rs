@@ -3,12 +3,14 @@
 mod access;
 mod auth;
 mod cors;
+mod filters;
 mod route_policy;
 
 pub use access::{Access, AccessRule};
 pub use auth::{Auth, AuthCache, BasicAuth, Credentials, ExternalAuth, InvalidHash, PasswordHash};
 pub use cors::{Cors, CorsOrigin};
-pub use route_policy::{
+pub use filters::{CorsFilter, OriginRule, PathEdit, Redirect};
+pub use route_policy::{Filters, BackendMirror, 
     Affinity, Canary, ClientCheck, ClientVerification, ErrorPages, HashKey, Hashing, Limits,
     Mirror, Policy, Rate, Replacements, Throttle,
 };

@@ -3,6 +3,7 @@ use std::time::Duration;
 use super::access::Access;
 use super::auth::Auth;
 use super::cors::Cors;
+use super::filters::{CorsFilter, PathEdit, Redirect};
 use crate::script::{Script, Status, Text, Variable};
 use crate::{BackendId, Digest, HeaderValue, Shared};
 
@@ -27,6 +28,7 @@ pub struct Policy {
     pub stream_body: bool,
     pub cors: Option<Shared<Cors>>,
     pub script: Option<Shared<Script>>,
+    pub filters: Option<Box<Filters>>,
     /// The redirect to HTTPS names the listening port.
     pub redirect_with_port: bool,
     /// Replaces the route's backend for requests that arrive over TLS.
@@ -51,6 +53,30 @@ pub struct Policy {
     pub throttle: Option<Throttle>,
     /// The route's requests are left out of the access log.
     pub unlogged: bool,
+}
+
+/// What only a route of Gateway API asks for.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Filters {
+    pub cors: Option<Shared<CorsFilter>>,
+    pub path: Option<PathEdit>,
+    pub redirect: Option<Redirect>,
+    pub mirrors: Vec<BackendMirror>,
+    /// How long all tries together may wait for a response.
+    pub deadline: Option<Duration>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct BackendMirror {
+    pub backend: BackendId,
+    pub per_million: u32,
+}
+
+impl Filters {
+    /// The share of the requests that at least one mirror gets.
+    pub fn mirrored_per_million(&self) -> Option<u32> {
+        self.mirrors.iter().map(|mirror| mirror.per_million).max()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -184,11 +210,7 @@ impl Policy {
     /// The backends that a request may reach in place of the route's own.
     pub fn backends(&self) -> impl Iterator<Item = &BackendId> {
         let Self {
-            tls_backend,
-            canary,
-            fallback,
-            error_pages,
-            client_check: _,
+            tls_backend, canary, fallback, error_pages, filters, client_check: _,
             reroute: _,
             header_limit: _,
             header_room: _,
@@ -214,9 +236,8 @@ impl Policy {
         let tls_canary = canary.as_ref().and_then(|canary| canary.tls_backend.as_ref());
         let canary = canary.as_ref().map(|canary| &canary.backend);
         let pages = error_pages.as_ref().and_then(|pages| pages.backend.as_ref());
-        [tls_backend.as_deref(), canary, tls_canary, fallback.as_deref(), pages]
-            .into_iter()
-            .flatten()
+        let mirrors = filters.iter().flat_map(|it| &it.mirrors).map(|mirror| &mirror.backend);
+[tls_backend.as_deref(), canary, tls_canary, fallback.as_deref(), pages] .into_iter() .flatten().chain(mirrors)
     }
 
     /// Whether the policy may keep a client from the backend on purpose. A request for such a route
@@ -233,9 +254,7 @@ impl Policy {
             header_room: _,
             body_limit: _,
             stream_body: _,
-            cors: _,
-            redirect_with_port: _,
-            tls_backend: _,
+            cors: _, filters: _, redirect_with_port: _, tls_backend: _,
             canary: _,
             fallback: _,
             limits: _,

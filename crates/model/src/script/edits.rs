@@ -26,7 +26,7 @@ impl Script {
             Action::Edit(edit) if edit.needs_response() => true,
             Action::Edit(
                 Edit::SetRequestHeader(_, value)
-                | Edit::SetClientHeader(_, value)
+                | Edit::AddRequestHeader(_, value) | Edit::SetClientHeader(_, value)
                 | Edit::SetResponseHeader(_, value)
                 | Edit::AddResponseHeader { value, .. },
             ) => value.is_constant(),
@@ -174,7 +174,10 @@ impl Edit {
         let response = &mut effects.response;
         match self {
             Self::SetRequestHeader(name, value) => effects.request.put(name, value.header(scope)),
-            Self::SetClientHeader(name, _) | Self::RemoveClientHeadersStarting(name) => {
+            Self::AddRequestHeader(name, value) => {
+                effects.request.add.push((name.clone(), value.header(scope)));
+            }
+Self::SetClientHeader(name, _) | Self::RemoveClientHeadersStarting(name) => {
                 let concerned = scope
                     .client_edits
                     .iter()

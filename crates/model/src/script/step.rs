@@ -66,6 +66,8 @@ pub enum AfterRewrite {
 pub enum Edit {
     /// An empty value removes the header.
     SetRequestHeader(HeaderName, Text),
+    /// Adds a line after those that the header has.
+    AddRequestHeader(HeaderName, Text),
     /// As if the client had sent it, so that the auth service and other edits see it too.
     SetClientHeader(HeaderName, Text),
     RemoveClientHeadersStarting(HeaderName),
@@ -107,7 +109,7 @@ impl Edit {
     pub fn texts(&self) -> Vec<&Text> {
         match self {
             Self::SetRequestHeader(_, text)
-            | Self::SetClientHeader(_, text)
+            | Self::AddRequestHeader(_, text) | Self::SetClientHeader(_, text)
             | Self::SetResponseHeader(_, text)
             | Self::AddResponseHeader { value: text, .. }
             | Self::HashBy(text)

@@ -34,6 +34,16 @@ pub struct ObjectRef {
 pub enum Kind {
     Ingress,
     ConfigMap,
+    GatewayClass,
+    Gateway,
+    ListenerSet,
+    HttpRoute,
+    GrpcRoute,
+    TlsRoute,
+    TcpRoute,
+    UdpRoute,
+    ReferenceGrant,
+    BackendTlsPolicy,
 }
 
 /// What happens to traffic until a problem is mended.
@@ -137,17 +147,50 @@ impl Subject {
 }
 
 impl Kind {
+    pub const GATEWAY_GROUP: &str = "gateway.networking.k8s.io";
+    pub const OF_GATEWAY_API: [Self; 10] = [
+        Self::GatewayClass,
+        Self::Gateway,
+        Self::ListenerSet,
+        Self::HttpRoute,
+        Self::GrpcRoute,
+        Self::TlsRoute,
+        Self::TcpRoute,
+        Self::UdpRoute,
+        Self::ReferenceGrant,
+        Self::BackendTlsPolicy,
+    ];
+
     pub fn api_version(self) -> &'static str {
         match self {
             Self::Ingress => "networking.k8s.io/v1",
             Self::ConfigMap => "v1",
+            // Every release of the CRDs serves this version, and only the newer ones `v1`.
+            Self::ReferenceGrant => "gateway.networking.k8s.io/v1beta1",
+            _ => "gateway.networking.k8s.io/v1",
+        }
+    }
+
+    /// The kind as Kubernetes spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ingress => "Ingress",
+            Self::ConfigMap => "ConfigMap",
+            Self::GatewayClass => "GatewayClass",
+            Self::Gateway => "Gateway",
+            Self::ListenerSet => "ListenerSet",
+            Self::HttpRoute => "HTTPRoute",
+            Self::GrpcRoute => "GRPCRoute",
+            Self::TlsRoute => "TLSRoute",
+            Self::TcpRoute => "TCPRoute",
+            Self::UdpRoute => "UDPRoute",
+            Self::ReferenceGrant => "ReferenceGrant",
+            Self::BackendTlsPolicy => "BackendTLSPolicy",
         }
     }
 }
 
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(self, f)
+impl fmt::Display for Kind { fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result { f.write_str(self.name())
     }
 }
 

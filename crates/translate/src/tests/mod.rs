@@ -49,7 +49,7 @@ impl Harness {
             allow_external_names: true,
             config_map: Some(key("ops/settings")),
             tcp_config_map: None,
-            passthrough: true,
+            passthrough: true, gateway: None,
             own_ports: Vec::new(),
             track_status: false,
             assume_references: false,
