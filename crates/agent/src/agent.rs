@@ -3,7 +3,7 @@
 use std::io;
 
 use hawser_haproxy::RouteValue;
-use hawser_haproxy::spoe::{Argument, Message, Question, Variables, answer, reroute_answer};
+use hawser_haproxy::spoe::{Argument, Message, Question, Variables, answer, route_answer};
 use hawser_model::policy::Auth;
 use hawser_model::script::{Effects, Run, Script, Status};
 use hawser_model::{Digest, Policy, Request, Shared};
@@ -53,6 +53,14 @@ impl Agent {
         let routed = async || self.run(message.policy()?, message.request()?, tenant).await;
         Some(match message.question {
             Question::Route => self.route(message).await?,
+            Question::Choose => {
+                let (choice, request) =
+                    (self.policies.choice(message.policy()?)?, message.request()?);
+                self.compute(true, tenant, move || {
+                    patterns::choose_by_conditions(&choice, &request)
+                })
+                .await??
+            }
             Question::Script | Question::Reroute => {
                 let Routed { run, may_be_slow, .. } = routed().await?;
                 let table = self
@@ -61,7 +69,7 @@ impl Agent {
                     .reroute
                     .and_then(|it| self.policies.routes(it));
                 let finish = move || match &table {
-                    Some(table) => Some(reroute_answer(table, run.route()?, &run.effects())),
+                    Some(table) => Some(route_answer(&table.host, run.route()?, &run.effects())),
                     None => Some(answer(&run.effects(), "rule")),
                 };
                 self.compute(may_be_slow, tenant, finish).await??

@@ -1,10 +1,10 @@
-//! Chooses among a host's patterns where HAProxy could not do so cheaply.
+//! Chooses a route by patterns where HAProxy could not do so cheaply.
 
 use std::time::{Duration, Instant};
 
-use hawser_haproxy::spoe::{Variables, answer, pattern_answer};
+use hawser_haproxy::spoe::{Variables, answer, pattern_answer, route_answer};
 use hawser_model::script::{Effects, Status};
-use hawser_model::{PatternTable, TooComplex};
+use hawser_model::{Choice, Condition, PatternTable, Request, TooComplex};
 
 /// Each pattern is limited alone, and a host may have hundreds.
 const DEADLINE: Duration = Duration::from_secs(2);
@@ -23,12 +23,27 @@ pub fn choose(table: &PatternTable, path: &[u8]) -> Option<Variables> {
         match entry.pattern.captures(path) {
             Ok(Some(groups)) => return Some(pattern_answer(table, entry, &groups)),
             // This pattern might have won, so no later route may take the request.
-            Err(TooComplex) => {
-                return Some(answer(&Effects::answering(Status::BAD_REQUEST), "bad_request"));
-            }
+            Err(TooComplex) => return Some(too_complex()),
             Ok(None) if started.elapsed() > DEADLINE => return None,
             Ok(None) => {}
         }
     }
     Some(answer(&Effects::default(), ""))
+}
+
+/// Returns `None` if time runs out.
+pub fn choose_by_conditions(choice: &Choice, request: &Request) -> Option<Variables> {
+    let started = Instant::now();
+    for (conditions, route) in choice.options.iter().take_while(|_| started.elapsed() < DEADLINE) {
+        match Condition::all_hold(conditions, request) {
+            Ok(true) => return Some(route_answer(&choice.host, route, &Effects::default())),
+            Ok(false) => {}
+            Err(TooComplex) => return Some(too_complex()),
+        }
+    }
+    None
+}
+
+fn too_complex() -> Variables {
+    answer(&Effects::answering(Status::BAD_REQUEST), "bad_request")
 }

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
-use hawser_model::{Digest, HostId, Model, PatternTable, Policy, RouteTable, Shared, Touched};
+use hawser_model::{
+    Choice, Digest, HostId, Model, PatternTable, Policy, RouteTable, Shared, Target, Touched,
+};
 
 /// A request that read its route just before a change may still ask about the old policy: after its
 /// script, say, which can wait for a thread, it asks about auth.
@@ -30,6 +32,7 @@ enum Asked {
     Policy(Shared<Policy>),
     Patterns(Shared<PatternTable>),
     Routes(Shared<RouteTable>),
+    Choice(Shared<Choice>),
 }
 
 impl Asked {
@@ -38,6 +41,7 @@ impl Asked {
             Self::Policy(policy) => policy.digest(),
             Self::Patterns(table) => table.digest(),
             Self::Routes(table) => table.digest(),
+            Self::Choice(choice) => choice.digest(),
         }
     }
 }
@@ -55,9 +59,16 @@ impl PolicyRegistry {
                 .filter(|policy| needs_agent(policy));
             let costly =
                 host.and_then(|host| host.patterns.clone()).filter(|table| table.guard().is_some());
+            let choices = host.iter().flat_map(|host| &host.routes).filter_map(|(_, route)| {
+                match &route.target {
+                    Target::Choice(choice) if choice.has_patterns() => Some(choice.clone()),
+                    _ => None,
+                }
+            });
             let policies = BTreeSet::from_iter(
                 policies
                     .map(Asked::Policy)
+                    .chain(choices.map(Asked::Choice))
                     .chain(costly.map(Asked::Patterns))
                     .chain(host.and_then(|host| host.route_table.clone()).map(Asked::Routes)),
             );
@@ -106,6 +117,11 @@ impl PolicyRegistry {
         Some(table)
     }
 
+    pub(crate) fn choice(&self, digest: Digest) -> Option<Shared<Choice>> {
+        let Asked::Choice(choice) = self.find(digest)? else { return None };
+        Some(choice)
+    }
+
     fn find(&self, digest: Digest) -> Option<Asked> {
         let registry = self.0.read().unwrap_or_else(PoisonError::into_inner);
         registry.all.get(&digest).map(|(asked, _)| asked.clone())
@@ -137,6 +153,7 @@ fn needs_agent(policy: &Policy) -> bool {
         mirror,
         error_pages,
         reroute,
+        filters,
         client_check: _,
         header_limit: _,
         header_room: _,
@@ -164,4 +181,5 @@ fn needs_agent(policy: &Policy) -> bool {
         || auth.is_some()
         || mirror.is_some()
         || error_pages.is_some()
+        || filters.as_ref().is_some_and(|it| !it.mirrors.is_empty())
 }

@@ -142,6 +142,7 @@ proxy_errors! {
     NoRoute = "no_route",
     RouteClosed = "route_closed",
     NoEndpoints = "no_endpoints",
+    InvalidBackend = "invalid_backend",
     ConnectionRefused = "connection_refused",
     ConnectTimeout = "connect_timeout",
     BackendTlsHandshake = "backend_tls_handshake",

@@ -56,6 +56,7 @@ fn haproxy(
     ControllerFlags { proxy, routing, log, .. }: &ControllerFlags,
 ) -> hawser_haproxy::Options {
     hawser_haproxy::Options {
+        gateway: None,
         binary: proxy.haproxy.clone(),
         state_dir: proxy.state_dir.clone(),
 

@@ -29,7 +29,9 @@ pub struct BackendMode {
 pub enum Protocol {
     Http1,
     Http2,
-    Tcp { send_proxy_header: bool },
+    Tcp {
+        send_proxy_header: bool,
+    },
     /// Hawser itself relays the datagrams.
     Udp,
 }

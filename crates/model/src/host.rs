@@ -5,12 +5,12 @@ use crate::candidate::{Candidate, candidates};
 use crate::certificate::{CaBundle, CertificateId};
 use crate::ciphers::{Ciphers, TlsVersion};
 use crate::host_name::HostName;
-use crate::shared::Digest;
 use crate::path::PathMatch;
 use crate::pattern::TooComplex;
 use crate::pattern_table::PatternTable;
 use crate::route::Route;
 use crate::route_table::RouteTable;
+use crate::shared::Digest;
 use crate::shared::Shared;
 
 /// Names a set of hosts that listeners serve. The same host name may be in several tables, with

@@ -32,17 +32,21 @@ mod shared;
 mod socket;
 
 pub use address::may_reach;
-pub use backend::{AlternativeName, Backend, BackendId, BackendMode, BackendTls, Balance, Protocol, Retry, RetryOn};
+pub use backend::{
+    AlternativeName, Backend, BackendId, BackendMode, BackendTls, Balance, Protocol, Retry, RetryOn,
+};
 pub use candidate::{Candidate, Rule};
 pub use certificate::{CaBundle, Certificate, CertificateId, InvalidCaBundle, InvalidCertificate};
 pub use ciphers::{Ciphers, TlsVersion};
 pub use condition::{Condition, Expected};
 pub use evaluation::evaluate;
 pub use header::{HeaderName, HeaderValue, InvalidHeader};
-pub use host::{HostListener, ListenerMode, Host, HostId, HostTable};
+pub use host::{Host, HostId, HostListener, HostTable, ListenerMode};
 pub use host_name::{HostName, InvalidHostName};
 pub use ipnet::IpNet;
-pub use listener::{ClientAuthorities, GatewayPort, ListenerTls, HttpListener, Listeners, TcpService};
+pub use listener::{
+    ClientAuthorities, GatewayPort, HttpListener, ListenerTls, Listeners, TcpService,
+};
 pub use model::{Model, Rejected, Touched};
 pub use name::{InvalidName, Name, QualifiedName};
 pub use origin::{Origin, OriginKind};
@@ -52,7 +56,7 @@ pub use pattern_table::{PatternRoute, PatternTable, Rewrite};
 pub use policy::Policy;
 pub use request::{Fact, Request, encode_path};
 pub use response::Response;
-pub use route::{Choice, Split, Route, Target};
+pub use route::{Choice, Route, Split, Target};
 pub use route_table::RouteTable;
 pub use settings::Settings;
 pub use shared::{Digest, Shared};

@@ -66,7 +66,12 @@ impl Listeners {
     /// The two ports that all Ingresses share.
     pub fn for_ingress(http_port: u16, https_port: u16) -> Self {
         let on = |port| HttpListener { port, hosts: HostTable::Ingress };
-        Self { http: on(http_port), https: on(https_port), tcp: BTreeMap::new(), gateways: BTreeMap::new() }
+        Self {
+            http: on(http_port),
+            https: on(https_port),
+            tcp: BTreeMap::new(),
+            gateways: BTreeMap::new(),
+        }
     }
 }
 

@@ -7,10 +7,10 @@ use crate::backend::{Backend, BackendId};
 use crate::certificate::{CaBundle, Certificate, CertificateId};
 use crate::host::{Host, HostId, HostTable};
 use crate::host_name::HostName;
-use crate::socket::Socket;
 use crate::listener::Listeners;
 use crate::settings::Settings;
 use crate::shared::Shared;
+use crate::socket::Socket;
 
 /// Parts are shared, so a second model that differs in a few of them costs little.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -96,7 +96,7 @@ impl Touched {
         // This uses `extend`, because `BTreeSet::append` would rebuild the whole set for each
         // Secret that arrives at start.
         self.hosts.extend(hosts);
-self.sockets.extend(sockets);
+        self.sockets.extend(sockets);
         self.backends.extend(backends);
         self.certificates.extend(certificates);
     }

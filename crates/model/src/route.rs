@@ -1,6 +1,6 @@
 use std::iter;
 
-use crate::{Condition, HostName, Request, TooComplex, BackendId, Origin, Policy, Shared, UrlPath};
+use crate::{BackendId, Condition, HostName, Origin, Policy, Request, Shared, TooComplex, UrlPath};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Route {

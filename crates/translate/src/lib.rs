@@ -33,7 +33,7 @@ pub use dry_run::{DryRun, Review};
 pub use engine::Lookup;
 pub use ingress::{Classes, Ingress, IngressClass, IngressVersion, LoadBalancerEntries, Ownership};
 pub use label_selector::LabelSelector;
-pub use options::{GatewayOptions, ClassRules, Options};
+pub use options::{ClassRules, GatewayOptions, Options};
 pub use policy::Annotations;
 pub use report::{
     Abandoned, Effect, Field, Flag, Kind, ObjectRef, ObjectState, Observed, Problem, Reason,

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use hawser_model::{Name, BackendId, Certificate, QualifiedName};
+use hawser_model::{BackendId, Certificate, Name, QualifiedName};
 
 use crate::annotation_prefix::AnnotationPrefix;
 use crate::label_selector::LabelSelector;
@@ -75,7 +75,8 @@ impl Options {
             allow_external_names: false,
             config_map: None,
             tcp_config_map: None,
-            passthrough: false, gateway: None,
+            passthrough: false,
+            gateway: None,
             own_ports: Vec::new(),
             track_status: false,
             assume_references: false,

@@ -175,7 +175,7 @@ impl Translator {
                     store(&mut resources.addresses, &name, Some(found))
                 }),
             Change::Gateway(_) => {}
-Change::Rejected(rejected, cause) => {
+            Change::Rejected(rejected, cause) => {
                 for secret in self.resources.set_aside(&rejected, &cause) {
                     self.scheduler.invalidate(&Input::Lookup(Lookup::Secret(secret)));
                 }
@@ -202,7 +202,9 @@ Change::Rejected(rejected, cause) => {
     /// The verdicts on objects of Gateway API that have changed since the last call. `None` means
     /// that the object is gone or not ours. They say that listeners are programmed, so take them only
     /// once the proxy runs the model.
-    pub fn take_verdicts(&mut self) -> Vec<(crate::gateway::ObjectId, Option<Arc<crate::gateway::Verdict>>)> {
+    pub fn take_verdicts(
+        &mut self,
+    ) -> Vec<(crate::gateway::ObjectId, Option<Arc<crate::gateway::Verdict>>)> {
         Vec::new()
     }
 

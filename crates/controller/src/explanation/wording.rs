@@ -39,6 +39,8 @@ pub fn outcome(evaluation: &Evaluation) -> String {
             "the route is closed, as it cannot be served the way that it is written"
         }
         Cause::CorsPreflight => "the proxy answers the CORS preflight",
+        Cause::InvalidBackend => "the rule has no backend that it may use",
+        Cause::RedirectFilter => "a filter redirects it",
         Cause::Script => "an annotation or a snippet answers",
         Cause::HttpsRedirect => "plain HTTP is redirected to HTTPS",
         Cause::NoEndpoints => &format!("Service {backend} has no endpoints"),
@@ -104,6 +106,16 @@ pub fn step(step: &Step) -> AppliedPolicy {
             ("external auth", format!("{method} {url} must answer 2xx"))
         }
         Step::Mirror { url } => ("mirror", url.clone()),
+        Step::BackendMirror(mirror) => {
+            ("mirror", format!("{}% go to Service {}", percent(mirror.per_million), mirror.backend))
+        }
+        Step::Split(split) => {
+            let shares = split.shares.iter().map(|(share, route)| match route.backend() {
+                Some(backend) => format!("{}% go to Service {backend}", percent(*share)),
+                None => format!("{}% are answered by the proxy", percent(*share)),
+            });
+            ("split", Vec::from_iter(shares).join(", "))
+        }
         Step::Affinity(affinity) => ("affinity", format!("by the cookie {}", affinity.cookie)),
         Step::Hashing => ("hashing", "the same key goes to the same pod".to_owned()),
         Step::Timeouts { connect, idle } => {
@@ -151,4 +163,8 @@ fn ranges(access: &Access) -> String {
         Vec::from_iter(shown.map(|(network, rule)| format!("{rule:?} {network}").to_lowercase()));
     let more = if access.rules().nth(MAX_RANGES_SHOWN).is_some() { ", ..." } else { "" };
     format!("{}{more}; the smallest that holds the client decides", shown.join(", "))
+}
+
+fn percent(per_million: u32) -> f64 {
+    f64::from(per_million) / 10_000.0
 }

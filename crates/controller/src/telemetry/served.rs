@@ -132,7 +132,8 @@ fn count<K: PartialEq>(counts: &mut Vec<(K, u64)>, key: K, more: u64) {
 impl Table {
     fn apply(&mut self, pending: Pending) {
         self.settings = pending.settings.unwrap_or(self.settings.clone());
-        for (HostId { table: HostTable::Ingress, name }, host) in pending.hosts {
+        for (id, host) in pending.hosts {
+            let HostId { table: HostTable::Ingress, name } = id else { continue };
             let mut routes =
                 self.hosts.remove(name.as_str()).map(|before| before.routes).unwrap_or_default();
             if !routes.is_empty() {

@@ -2,6 +2,7 @@ use hawser_model::{BackendId, Balance, Model, Protocol, QualifiedName, Retry, Re
 
 pub const NOT_FOUND: &str = "hawser-not-found";
 pub const CLOSED: &str = "hawser-closed";
+pub const INVALID: &str = "hawser-invalid";
 pub const HEALTH: &str = "hawser-health";
 
 /// `NAMESPACE_SERVICE_PORT`, and then the digest of the mode unless that is plain. No name holds a
@@ -12,7 +13,7 @@ pub fn name(id: &BackendId) -> String {
     let http2 = match id.mode().protocol {
         Protocol::Http2 if id.mode().tls.is_some() => "_H2",
         Protocol::Http2 => "_H2C",
-        Protocol::Http1 | Protocol::Tcp { .. } => "",
+        Protocol::Http1 | Protocol::Tcp { .. } | Protocol::Udp => "",
     };
     // The rules give the affinity cookie only to a backend that will take it out again.
     let sticky = match id.mode().balance {
@@ -26,7 +27,7 @@ pub fn name(id: &BackendId) -> String {
 /// The `defaults` section that the backend takes its behaviour from.
 pub fn profile(id: &BackendId) -> String {
     match id.mode().protocol {
-        Protocol::Tcp { .. } => "tcp".to_owned(),
+        Protocol::Tcp { .. } | Protocol::Udp => "tcp".to_owned(),
         Protocol::Http1 | Protocol::Http2 => http_profile(id.mode().balance, id.mode().retry),
     }
 }
@@ -35,20 +36,23 @@ pub fn http_profile(balance: Balance, retry: Retry) -> String {
     if (balance, retry) == (Balance::RoundRobin, Retry::DEFAULT) {
         return "http".to_owned();
     }
-    format!("http-{balance:?}-{:?}-{}", retry.on(), retry.tries())
+    format!("http-{balance:?}-{:?}-{}", retry.on(), retry.tries()).replace(['(', ')'], "")
 }
 
-pub fn retry_on(on: RetryOn) -> &'static str {
-    match on {
-        RetryOn::NoResponse => "conn-failure empty-response response-timeout",
-        RetryOn::BadResponse => "conn-failure empty-response junk-response response-timeout",
-        RetryOn::GatewayError => {
-            "conn-failure empty-response junk-response response-timeout 502 503 504"
+pub fn retry_on(on: RetryOn) -> String {
+    let more = match on {
+        RetryOn::NoConnection => String::new(),
+        RetryOn::NoResponse => " response-timeout".to_owned(),
+        RetryOn::BadResponse => " junk-response response-timeout".to_owned(),
+        RetryOn::GatewayError => " junk-response response-timeout 502 503 504".to_owned(),
+        RetryOn::ServerError => " junk-response response-timeout 500 502 503 504".to_owned(),
+        RetryOn::Statuses(bits) => {
+            let listed = Retry::STATUSES.iter().enumerate().filter(|(at, _)| bits >> at & 1 == 1);
+            let statuses = String::from_iter(listed.map(|(_, status)| format!(" {status}")));
+            format!(" response-timeout{statuses}")
         }
-        RetryOn::ServerError => {
-            "conn-failure empty-response junk-response response-timeout 500 502 503 504"
-        }
-    }
+    };
+    format!("conn-failure empty-response{more}")
 }
 
 /// The Service and port in a [`name`].

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use hawser_model::{CaBundle, Certificate, CertificateId, Digest, Host, HostId, Model, Shared};
+use hawser_model::{
+    CaBundle, Certificate, CertificateId, Digest, Host, HostId, HostTable, Model, Shared,
+};
 
 pub const FOLDER: &str = "certs";
 pub const LIST: &str = "certs.list";
@@ -13,7 +15,7 @@ pub const MAX_PAYLOAD_BYTES: usize = 1 << 20;
 
 /// Keeps a line within HAProxy's limits. A host past it may get the wildcard's certificate, which
 /// is valid for it.
-const MAX_EXCLUSION_BYTES: usize = 8 << 10;
+pub const MAX_FILTER_BYTES: usize = 8 << 10;
 
 pub fn file(id: &CertificateId) -> String {
     let CertificateId::Named(key) = id else {
@@ -64,8 +66,9 @@ impl StoredPem {
         }
     }
 
-    pub fn client_certificate_file(client_certificate: &Shared<Certificate>) -> String {
-        format!("{FOLDER}/{}.pem", client_certificate.digest())
+    /// The file of a certificate that is an asset, and so is named by its content.
+    pub fn digest_file(certificate: &Shared<Certificate>) -> String {
+        format!("{FOLDER}/{}.pem", certificate.digest())
     }
 
     pub fn ca(ca: &Shared<CaBundle>) -> Vec<Self> {
@@ -87,7 +90,15 @@ impl StoredPem {
     }
 }
 
-/// A line of the certificate list.
+/// A line of any certificate list, as HAProxy has it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ListedLine {
+    pub file: String,
+    pub options: String,
+    pub filters: String,
+}
+
+/// A line of the certificate list that Ingresses share.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CrtListLine {
     pub certificate: CertificateId,
@@ -114,7 +125,10 @@ impl CrtListLine {
 
     /// Returns `None` for a host that the default line or its wildcard's line serves well.
     pub fn of(model: &Model, host_id: &HostId) -> Option<Self> {
-        let host = model.hosts.get(host_id).filter(|_| !host_id.name.is_catch_all())?;
+        let host = model
+            .hosts
+            .get(host_id)
+            .filter(|_| host_id.table == HostTable::Ingress && !host_id.name.is_catch_all())?;
         let (own, options) = (named(host), options(host));
         if own.is_none() && options.is_empty() && !model.settings.tls.reject_unknown_names {
             return None;
@@ -133,7 +147,7 @@ impl CrtListLine {
         excluded.sort_by_key(|(_, other)| other.client_ca.is_none());
         let mut filters = host_id.name.to_string();
         for (covered, other) in excluded {
-            if filters.len() > MAX_EXCLUSION_BYTES {
+            if filters.len() > MAX_FILTER_BYTES {
                 // Then no client passes this host's check, which is safer than the wrong ones.
                 if other.client_ca.is_some() {
                     return Some(Self {
@@ -159,9 +173,9 @@ impl CrtListLine {
         Some(Self { certificate: id.clone(), copy, options, filters })
     }
 
-    /// The name of the certificate that the line serves.
-    pub fn file(&self) -> String {
-        self.copy.as_ref().map_or_else(|| file(&self.certificate), |copy| copy.file.clone())
+    pub fn listed(&self) -> ListedLine {
+        let file = self.copy.as_ref().map_or_else(|| file(&self.certificate), |it| it.file.clone());
+        ListedLine { file, options: self.options.clone(), filters: self.filters.clone() }
     }
 }
 
@@ -178,11 +192,11 @@ fn options(host: &Host) -> String {
     Vec::from_iter(ca.into_iter().chain(ciphers).chain(versions)).join(" ")
 }
 
-impl fmt::Display for CrtListLine {
+impl fmt::Display for ListedLine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.options.as_str() {
-            "" => write!(f, "{} {}", self.file(), self.filters),
-            options => write!(f, "{} [{options}] {}", self.file(), self.filters),
+            "" => write!(f, "{} {}", self.file, self.filters),
+            options => write!(f, "{} [{options}] {}", self.file, self.filters),
         }
     }
 }

@@ -2,6 +2,8 @@
 //! does not find for one that is unset, so a typo on either side would fail open. `tests/contract.rs`
 //! shows that both sides use the same sets.
 
+use std::collections::BTreeMap;
+
 /// Declares an enum whose variants each have a name in the templates.
 macro_rules! named {
     ($(#[$doc:meta])* $type:ident { $($(#[$variant_doc:meta])* $variant:ident = $name:literal,)* }) => {
@@ -125,6 +127,24 @@ named! {
         Throttle = "throttle",
         /// In bytes.
         ThrottleAbove = "throttle_above",
+        /// The digest of the CORS filter's entries.
+        CorsFilter = "cors_filter",
+        AnyMethod = "any_method",
+        AnyHeader = "any_header",
+        /// What the new path starts with.
+        Path = "path",
+        /// The prefix that this replaces, and its length as a key of the routes map.
+        Prefix = "prefix",
+        Cut = "cut",
+        /// The status of a redirect, and the parts of its URL. The port has its `:`.
+        Redirect = "redirect",
+        ToScheme = "to_scheme",
+        ToHost = "to_host",
+        ToPort = "to_port",
+        /// The share of the requests that are mirrored, per million.
+        MirrorShare = "mirror_share",
+        /// How long all tries together may take.
+        Deadline = "deadline",
     }
 }
 
@@ -144,6 +164,8 @@ named! {
         Headers = "headers",
         Always = "always",
         IfFree = "if_free",
+        Requests = "requests",
+        Decrypted = "decrypted",
     }
 }
 
@@ -164,6 +186,7 @@ named! {
         Host = "host",
         RequestRemove = "request_remove",
         RequestSet = "request_set",
+        RequestAdd = "request_add",
         ResponseRemove = "response_remove",
         ResponseRemoveStarting = "response_remove_starting",
         ResponseSet = "response_set",
@@ -249,4 +272,34 @@ impl HandshakeField {
             Self::Fingerprint => "%[ssl_c_sha1,hex,lower]",
         }
     }
+}
+
+named! {
+    /// The fields of a Gateway's socket, in order, with `|` between them. Templates read one with
+    /// `{{ gateway.socket.NAME }}`.
+    SocketField {
+        /// The digest of its table of hosts.
+        Table = "table",
+        /// The listener's port.
+        Port = "port",
+        /// The digest of the authorities that clients must have a certificate from, or `-`.
+        Ca = "ca",
+    }
+}
+
+named! {
+    /// The fields of a name in a Gateway's table. Templates read one with `{{ gateway.name.NAME }}`.
+    NameField {
+        Host = "host",
+        /// The host name of its listener.
+        Listener = "listener",
+        /// `requests`, `decrypted`, or `-` for connections that are forwarded as they are.
+        Mode = "mode",
+        Ca = "ca",
+    }
+}
+
+/// For each of these fields, which follow each other with `|` between them, the converter that picks it.
+pub fn converters(names: impl Iterator<Item = &'static str>) -> BTreeMap<&'static str, String> {
+    names.zip(1..).map(|(name, position)| (name, format!("field({position},|)"))).collect()
 }

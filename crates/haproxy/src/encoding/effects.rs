@@ -8,13 +8,14 @@ use super::binary::put_bytes;
 use super::contract::EffectVariable::{self, *};
 
 /// The variables that a script without conditions or variables can give.
-pub const CONSTANT_EFFECTS: [EffectVariable; 11] = [
+pub const CONSTANT_EFFECTS: [EffectVariable; 12] = [
     Answer,
     Location,
     Body,
     Host,
     RequestRemove,
     RequestSet,
+    RequestAdd,
     ResponseRemove,
     ResponseRemoveStarting,
     ResponseSet,
@@ -43,6 +44,7 @@ pub fn variables(effects: &Effects, reason: &str) -> Variables {
     all.extend(host.into_iter().map(|(_, value)| (Host, value)));
     for (variable, headers) in [
         (RequestSet, &request_set),
+        (RequestAdd, &request.add),
         (ResponseSet, &response.set),
         (SuccessSet, &response.set_unless_failed),
         (ResponseAdd, &response.add),

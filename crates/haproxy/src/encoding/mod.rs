@@ -9,6 +9,7 @@ pub mod contract;
 pub mod effects;
 mod entry;
 mod files;
+pub mod gateway;
 pub mod policies;
 pub mod ranges;
 pub mod routes;

@@ -7,11 +7,11 @@ use std::time::Duration;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use hawser_model::policy::{
-    Affinity, ClientCheck, ClientVerification, Cors, ErrorPages, HashKey, Hashing, Limits,
-    Replacements,
+    Affinity, ClientCheck, ClientVerification, Cors, ErrorPages, Filters, HashKey, Hashing, Limits,
+    PathEdit, Replacements,
 };
 use hawser_model::script::{Script, Variable};
-use hawser_model::{HeaderValue, Policy, Shared};
+use hawser_model::{Digest, HeaderName, HeaderValue, Policy, Shared};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::backends;
@@ -45,6 +45,7 @@ pub fn is_simple(policy: &Policy) -> bool {
         header_limit: None,
         cors: None,
         script: None,
+        filters: None,
         redirect_with_port: false,
         tls_backend: None,
         canary: None,
@@ -107,13 +108,22 @@ pub fn entries(policy: &Shared<Policy>) -> Vec<Entry> {
 }
 
 pub fn cors_entries(cors: &Shared<Cors>) -> Vec<Entry> {
-    let headers = cors.headers.iter().map(|(name, value)| (name, value.as_str().as_bytes()));
-    let headers = Entry::new(MAP, cors.digest(), STANDARD.encode(effects::header_block(headers)));
+    let headers = headers_entry(cors.digest(), &cors.headers);
     let origins = cors.origins.iter().flatten();
     origins
         .map(|origin| Entry::new(MAP, format!("{}:{}", cors.digest(), origin.as_str()), 1))
         .chain([headers])
         .collect()
+}
+
+pub fn headers_entry(digest: Digest, headers: &[(HeaderName, HeaderValue)]) -> Entry {
+    let headers = headers.iter().map(|(name, value)| (name, value.as_str().as_bytes()));
+    Entry::new(MAP, digest, STANDARD.encode(effects::header_block(headers)))
+}
+
+/// The same three characters are encoded in a request's path by `normalising.tera`.
+pub fn path_as_key(path: &str) -> String {
+    path.replace('%', "%25").replace(' ', "%20").replace('?', "%3F")
 }
 
 /// Returns `None` if the agent must run the script.
@@ -134,6 +144,7 @@ impl Params {
             stream_body,
             cors,
             script,
+            filters,
             redirect_with_port,
             tls_backend,
             canary,
@@ -204,6 +215,7 @@ impl Params {
 
         params.put(Param::Cors, cors.as_ref().map(Shared::digest));
         params.flag(Param::AnyOrigin, cors.as_ref().is_some_and(|cors| cors.origins.is_none()));
+        filters.iter().for_each(|filters| params.filters(filters));
         error_pages.iter().for_each(|pages| params.error_pages(pages));
         replacements.iter().for_each(|replacements| params.replacements(replacements));
         params.put(Param::Throttle, throttle.map(|throttle| throttle.bytes_per_second));
@@ -236,6 +248,32 @@ impl Params {
         self.put(Param::ClientCa, Some(check.ca));
         self.flag(Param::PassCertificate, check.pass_certificate);
         self.text(Param::ClientError, check.error_page.as_ref());
+    }
+
+    fn filters(&mut self, filters: &Filters) {
+        let Filters { cors, path, redirect, mirrors: _, deadline } = filters;
+        if let Some(cors) = cors {
+            self.put(Param::CorsFilter, Some(cors.digest()));
+            self.flag(Param::AnyOrigin, cors.origins.is_none());
+            self.flag(Param::AnyMethod, cors.any_method);
+            self.flag(Param::AnyHeader, cors.any_header);
+        }
+        if let Some(PathEdit { start, replaced_prefix }) = path {
+            self.text(Param::Path, Some(start));
+            let prefix = replaced_prefix.as_deref();
+            self.put(Param::Prefix, prefix.map(|it| utf8_percent_encode(it, NON_ALPHANUMERIC)));
+            self.put(Param::Cut, prefix.map(|it| path_as_key(it).len()));
+        }
+        if let Some(redirect) = redirect {
+            self.put(Param::Redirect, Some(redirect.status));
+            self.put(Param::ToScheme, Some(redirect.scheme()));
+            self.put(Param::ToHost, redirect.host.as_ref());
+            self.put(Param::ToPort, redirect.port.map(|port| format!(":{port}")));
+        }
+        let share = filters.mirrored_per_million();
+        self.put(Param::Mirror, share.map(|_| ParamValue::Body));
+        self.put(Param::MirrorShare, share);
+        self.put(Param::Deadline, deadline.map(milliseconds));
     }
 
     fn limits(&mut self, limits: &Limits) {

@@ -4,14 +4,14 @@
 use std::collections::BTreeMap;
 
 use hawser_model::{
-    Digest, Host, HostId, HostName, HostTable, Model, Origin, OriginKind, PathMatch, PatternRoute,
+    Digest, Host, HostId, HostName, HostTable, Model, Origin, PathMatch, PatternRoute,
     PatternTable, Rewrite, Route, Shared, Target,
 };
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use super::contract::RouteField;
 use super::entry::Entry;
-use super::{backends, policies};
+use super::{backends, gateway, policies};
 
 pub const MAP: &str = "maps/routes.map";
 pub const PASSTHROUGH_MAP: &str = "maps/passthrough.map";
@@ -33,7 +33,15 @@ pub fn pattern_map(shard: u8) -> String {
     format!("maps/patterns-{shard}.map")
 }
 
-/// The host's keys and values in [`MAP`].
+/// Gateways' routes have a map of their own, so that no `Host` on Ingress's ports can name one.
+pub fn map_of(table: HostTable) -> &'static str {
+    match table {
+        HostTable::Ingress => MAP,
+        HostTable::Gateway(_) => gateway::ROUTES_MAP,
+    }
+}
+
+/// The host's keys and values in its table's map.
 pub fn entries(id: &HostId, host: &Host) -> BTreeMap<String, String> {
     let table = host.patterns.as_ref().map(|table| {
         // A key that starts with `g` must pass the table's guard, which turns it into the `m` key
@@ -87,13 +95,13 @@ pub fn table_of(value: &str) -> Option<Digest> {
 }
 
 pub fn passthrough_entry(id: &HostId, host: &Host) -> Option<Entry> {
-    Some(Entry::new(PASSTHROUGH_MAP, host_key(id), backends::name(host.passthrough.as_ref()?)))
+    Some(Entry::new(PASSTHROUGH_MAP, &id.name, backends::name(host.passthrough.as_ref()?)))
 }
 
 /// Leads from a parent domain to its wildcard, if that covers names at any depth.
 pub fn wildcard_entry(id: &HostId, host: &Host) -> Option<Entry> {
-    let parent = host_key(id).strip_prefix("*.").filter(|_| host.covers_any_depth)?;
-    Some(Entry::new(WILDCARDS_MAP, parent, host_key(id)))
+    let parent = id.name.as_str().strip_prefix("*.").filter(|_| host.covers_any_depth)?;
+    Some(Entry::new(WILDCARDS_MAP, parent, &id.name))
 }
 
 pub fn tcp_entries(model: &Model) -> impl Iterator<Item = Entry> {
@@ -104,18 +112,19 @@ pub fn tcp_entries(model: &Model) -> impl Iterator<Item = Entry> {
         .map(|(port, service)| Entry::new(TCP_MAP, port, backends::name(&service.backend)))
 }
 
-/// A host's name as the rules look it up. A table other than Ingress's needs a prefix that no `Host`
-/// header can hold.
-fn host_key(id: &HostId) -> &str {
+/// A host's name as the rules look it up.
+fn host_key(id: &HostId) -> String {
     match id.table {
-        HostTable::Ingress => id.name.as_str(),
+        HostTable::Ingress => id.name.to_string(),
+        HostTable::Gateway(table) => format!("{table}{}", id.name),
     }
 }
 
 /// An origin as the rules see it. It keys the rate limits, so no two kinds may share a form.
 fn origin_field(origin: &Origin) -> String {
-    match origin.kind {
-        OriginKind::Ingress => origin.name.to_string(),
+    match &origin.gateway {
+        Some(gateway) => format!("{}/{}/{gateway}", origin.name, origin.kind.name()),
+        None => origin.name.to_string(),
     }
 }
 
@@ -125,10 +134,9 @@ fn origin_parts(route: &Route) -> (&str, &str) {
     name.map(|name| (name.namespace.as_str(), name.name.as_str())).unwrap_or_default()
 }
 
-/// `normalising.tera` encodes the same three characters in a request's path.
 fn key(id: &HostId, path: &PathMatch) -> String {
     let host = host_key(id);
-    let encoded = path.path().replace('%', "%25").replace(' ', "%20").replace('?', "%3F");
+    let encoded = policies::path_as_key(path.path());
     match path {
         PathMatch::Exact(_) => format!("{host}{encoded}/?"),
         PathMatch::Prefix { .. } => format!("{host}{}/", encoded.trim_end_matches('/')),
@@ -145,19 +153,24 @@ pub fn value(
     let backend = match &route.target {
         Target::Backend(id) => backends::name(id),
         Target::NotFound => backends::NOT_FOUND.to_owned(),
-        Target::Closed => backends::CLOSED.to_owned(),
+        Target::Invalid => backends::INVALID.to_owned(),
+        // The rules replace a choice or a split, and refuse the request if they cannot.
+        Target::Closed | Target::Choice(_) | Target::Split(_) => backends::CLOSED.to_owned(),
     };
     // The kind says where the request leaves the rules: 0 has no policy, 1 has a simple one, and 2
-    // meets them all.
-    let kind = match &route.policy {
-        None if table.is_none() => 0,
-        Some(policy) if table.is_none() && policies::is_simple(policy) => 1,
-        _ => 2,
+    // meets them all. A letter says who chooses another route, by the digest in the policy's place.
+    let digest = route.policy.as_ref().map(Shared::digest);
+    let (kind, digest) = match (&route.target, &route.policy) {
+        (Target::Choice(choice), _) if choice.has_patterns() => ('a', Some(choice.digest())),
+        (Target::Choice(choice), _) => ('c', Some(choice.digest())),
+        (Target::Split(split), _) => ('w', Some(split.digest())),
+        (_, None) if table.is_none() => ('0', digest),
+        (_, Some(policy)) if table.is_none() && policies::is_simple(policy) => ('1', digest),
+        _ => ('2', digest),
     };
     let https = if route.https_only { "s" } else { "" };
     let quiet = if route.policy.as_ref().is_some_and(|policy| policy.unlogged) { "q" } else { "" };
-    let policy =
-        route.policy.as_ref().map_or(policies::NONE.to_owned(), |it| it.digest().to_string());
+    let policy = digest.map_or(policies::NONE.to_owned(), |digest| digest.to_string());
     let field = |field: &RouteField| match field {
         RouteField::Kind => Some(format!("{kind}{https}{quiet}")),
         RouteField::Backend => Some(backend.clone()),
@@ -183,6 +196,9 @@ pub struct RouteValue<'a> {
     pub port: &'a str,
     pub namespace: &'a str,
     pub name: &'a str,
+    /// The kind and the Gateway of a route of Gateway API. Both are empty for an Ingress.
+    pub kind: &'a str,
+    pub gateway: &'a str,
     /// The host and path of the rule, and not of the request.
     pub host: &'a str,
     pub path: &'a str,
@@ -192,7 +208,7 @@ impl<'a> RouteValue<'a> {
     pub fn parse(value: &'a str) -> Self {
         let mut fields = [""; RouteField::ALL.len()];
         fields.iter_mut().zip(value.split('|')).for_each(|(slot, text)| *slot = text);
-        let [kind, backend, origin, host, path] = [
+        let [flags, backend, origin, host, path] = [
             RouteField::Kind,
             RouteField::Backend,
             RouteField::Origin,
@@ -200,9 +216,21 @@ impl<'a> RouteValue<'a> {
             RouteField::Path,
         ]
         .map(|field| fields.get(field as usize).copied().unwrap_or_default());
-        let (namespace, name) = origin.split_once('/').unwrap_or_default();
+        let mut origin = origin.splitn(4, '/');
+        let [namespace, name, kind, gateway] = [(); 4].map(|()| origin.next().unwrap_or_default());
         let (service, port) = backends::service_and_port(backend).unwrap_or_default();
-        Self { unlogged: kind.ends_with('q'), backend, service, port, namespace, name, host, path }
+        Self {
+            unlogged: flags.ends_with('q'),
+            backend,
+            service,
+            port,
+            namespace,
+            name,
+            kind,
+            gateway,
+            host,
+            path,
+        }
     }
 
     /// Whether this value is that route of its host, whatever the policy.

@@ -54,7 +54,9 @@ impl Server {
         settings: &Settings,
     ) -> impl Iterator<Item = Self> + use<'a> {
         let role = Role::of(id, backend, settings);
-        backend.servers().iter().map(move |address| Self { address: *address, role })
+        // Hawser relays UDP itself, so HAProxy gets none of those pods.
+        let addresses = if id.mode().protocol == Protocol::Udp { &[] } else { backend.servers() };
+        addresses.iter().map(move |address| Self { address: *address, role })
     }
 
     /// The servers of `backend` that `other` does not have.
@@ -105,7 +107,7 @@ impl Server {
             Protocol::Http2 if mode.tls.is_some() => " proto h2 alpn h2",
             Protocol::Http2 => " proto h2",
             Protocol::Tcp { send_proxy_header: true } => " send-proxy",
-            Protocol::Http1 | Protocol::Tcp { .. } => "",
+            Protocol::Http1 | Protocol::Tcp { .. } | Protocol::Udp => "",
         };
         // HAProxy closes half of a server's idle connections at each purge, so twelve leave none of a
         // few thousand. For our default that is HAProxy's own, of 5 s.
@@ -143,7 +145,7 @@ fn tls_options(tls: &BackendTls) -> String {
         None => " no-sni-auto".to_owned(),
     };
     if let Some(client_certificate) = &tls.client_certificate {
-        line += &format!(" crt {}", StoredPem::client_certificate_file(client_certificate));
+        line += &format!(" crt {}", StoredPem::digest_file(client_certificate));
     }
     if let Some((oldest, newest)) = tls.versions {
         line += &format!(" ssl-min-ver {oldest} ssl-max-ver {newest}");

@@ -8,4 +8,4 @@ mod tests;
 
 pub use running::{Leftover, PartialAsset, Running};
 pub use slice::Slice;
-pub use steps::plan;
+pub use steps::{ListChange, plan};

@@ -79,6 +79,8 @@ impl Running {
         let backends = touched.backends.iter().filter(|id| desired.backends.contains_key(id));
         let needed =
             hosts.flat_map(|host| Asset::of_host(host)).chain(backends.flat_map(Asset::of_backend));
+        let ports = touched.sockets.iter().filter_map(|it| desired.listeners.gateways.get(it));
+        let needed = needed.chain(ports.flat_map(|port| Asset::of_port(port)));
         needed.filter(|asset| !self.has(asset)).collect()
     }
 
@@ -117,6 +119,18 @@ impl Running {
     ) {
         if touched.listeners {
             self.model.listeners.tcp = desired.listeners.tcp.clone();
+        }
+        for socket in &touched.sockets {
+            let before = match desired.listeners.gateways.get(socket) {
+                Some(port) => {
+                    Asset::of_port(port).into_iter().for_each(|asset| self.add_user(asset));
+                    self.model.listeners.gateways.insert(*socket, port.clone())
+                }
+                None => self.model.listeners.gateways.remove(socket),
+            };
+            for asset in before.iter().flat_map(|port| Asset::of_port(port)) {
+                self.remove_user(asset, now);
+            }
         }
         for name in &touched.hosts {
             let before = match desired.hosts.get(name) {

@@ -70,9 +70,10 @@ impl Slice {
 
     /// Takes what this slice has finished out of `pending`.
     pub fn remove_from(&self, pending: &mut Touched) {
-        let Touched { settings, listeners, hosts, backends, certificates } = &self.touched;
+        let Touched { settings, listeners, sockets, hosts, backends, certificates } = &self.touched;
         pending.settings &= !settings;
         pending.listeners &= !listeners;
+        pending.sockets.retain(|socket| !sockets.contains(socket));
         pending.hosts.retain(|id| !hosts.contains(id));
         pending.backends.retain(|id| !backends.contains(id));
         pending.certificates.retain(|id| !certificates.contains(id));
@@ -190,7 +191,7 @@ impl<'a> Cutter<'a> {
                 && !self.running.model.hosts.contains_key(other)
         };
         let covers_new_host = if id.name.is_catch_all() {
-            deferred.iter().any(is_new)
+            deferred.iter().filter(|other| other.table == id.table).any(is_new)
         } else {
             let beneath = deferred.range(id..).take_while(|other| id.name.covers(&other.name));
             id.name.is_wildcard() && { beneath }.any(is_new)
@@ -201,7 +202,7 @@ impl<'a> Cutter<'a> {
             || (is_deleted && wider.any(|other| other != *id && deferred.contains(&other)))
     }
 
-    /// TCP services need their backends, and nothing is removed while a host may still use it.
+    /// TCP services need their backends and sockets their hosts, and nothing is removed while a host may still use it.
     fn take_the_rest(&mut self) {
         let (desired, pending) = (self.desired, self.pending);
         if !self.slice.deferred.is_empty() || !self.slice.growing.is_empty() {
@@ -209,6 +210,7 @@ impl<'a> Cutter<'a> {
         }
         let touched = &mut self.slice.touched;
         (touched.settings, touched.listeners) = (pending.settings, pending.listeners);
+        touched.sockets.clone_from(&pending.sockets);
         touched.backends.extend(pending.backends.iter().cloned());
         let removed =
             pending.certificates.iter().filter(|id| !desired.certificates.contains_key(id));

@@ -1,13 +1,16 @@
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-use hawser_model::{Backend, BackendId, Certificate, CertificateId, HostId, Model, Touched};
+use hawser_model::{
+    Backend, BackendId, Certificate, CertificateId, GatewayPort, HostId, Model, Socket, Touched,
+};
 
 use super::running::Running;
 use super::slice::Slice;
 use crate::encoding::assets::Asset;
-use crate::encoding::certificates::CrtListLine;
+use crate::encoding::certificates::{CrtListLine, ListedLine};
+use crate::encoding::gateway::{names, sockets};
 use crate::encoding::servers::Server;
 use crate::encoding::{Entry, routes};
 use crate::runtime::Command;
@@ -18,10 +21,19 @@ pub struct Plan {
     pub assets: BTreeSet<Asset>,
     pub certificates: Vec<(CertificateId, Arc<Certificate>)>,
     pub crt_list: Vec<(HostId, Option<CrtListLine>)>,
+    pub socket_lists: Vec<ListChange>,
     pub additions: Vec<Command>,
     pub routes: Vec<Command>,
     /// Unused backends are not among these: they are leftovers until their requests end.
     pub removals: Vec<Command>,
+}
+
+/// A change to the certificate list of a Gateway's socket.
+#[derive(Debug)]
+pub struct ListChange {
+    pub list: String,
+    pub added: Vec<ListedLine>,
+    pub removed: Vec<ListedLine>,
 }
 
 pub fn plan(running: &Running, desired: &Model, slice: &Slice) -> Plan {
@@ -69,6 +81,9 @@ pub fn plan(running: &Running, desired: &Model, slice: &Slice) -> Plan {
             plan.routes.extend(entry_change(entry(&running.model), entry(desired)));
         }
     }
+    for socket in &touched.sockets {
+        plan.socket(socket, [&running.model, desired].map(|it| it.listeners.gateways.get(socket)));
+    }
     if touched.listeners {
         // The ports are the same, or this would be a load.
         let pairs = routes::tcp_entries(&running.model).zip(routes::tcp_entries(desired));
@@ -79,6 +94,23 @@ pub fn plan(running: &Running, desired: &Model, slice: &Slice) -> Plan {
 }
 
 impl Plan {
+    fn socket(&mut self, socket: &Socket, ports: [Option<&Arc<GatewayPort>>; 2]) {
+        let [before, after] = ports.map(|port| sockets::entry(socket, port?));
+        self.routes.extend(entry_change(before, after));
+
+        let [before, after] =
+            ports.map(|port| port.map(|it| sockets::lines(it)).unwrap_or_default());
+        let only_in = |lines: &[ListedLine], others: &[ListedLine]| {
+            let others = HashSet::<_>::from_iter(others);
+            Vec::from_iter(lines.iter().filter(|line| !others.contains(line)).cloned())
+        };
+        self.socket_lists.push(ListChange {
+            list: sockets::certificate_list(socket),
+            added: only_in(&after, &before),
+            removed: only_in(&before, &after),
+        });
+    }
+
     fn backend(&mut self, running: &Running, id: &BackendId, after: &Backend) {
         let before = running.model.backends.get(id);
         if before.is_none() {
@@ -118,26 +150,33 @@ fn entry_change(before: Option<Entry>, after: Option<Entry>) -> Option<Command> 
 /// one, and `/` never briefly answers for `/admin`. For the same reason, hosts are written before
 /// the wildcards and the catch-all that would stand in for them, and deleted after.
 fn route_changes(before: &Model, after: &Model, touched: &Touched) -> Vec<Command> {
-    let (mut writes, mut deletions) = (Vec::new(), Vec::new());
+    let (mut writes, mut renamings, mut deletions) = (Vec::new(), Vec::new(), Vec::new());
     for id in &touched.hosts {
         let entries = |model: &Model| {
             model.hosts.get(id).map(|host| routes::entries(id, host)).unwrap_or_default()
         };
         let rank = |key: &str| (!id.name.is_catch_all(), !id.name.is_wildcard(), key.len());
+        let map = routes::map_of(id.table);
+        let name = |model: &Model| names::entry(id, model.hosts.get(id)?);
+        let order = (!after.hosts.contains_key(id), Reverse(rank(id.name.as_str())));
+        renamings.extend(entry_change(name(before), name(after)).map(|command| (order, command)));
         let mut old = entries(before);
         for (key, value) in entries(after) {
             match old.remove(&key) {
-                None => writes.push((rank(&key), Command::add_entry(routes::MAP, &key, &value))),
+                None => writes.push((rank(&key), Command::add_entry(map, &key, &value))),
                 Some(was) if was != value => {
-                    writes.push((rank(&key), Command::set_entry(routes::MAP, &key, &value)))
+                    writes.push((rank(&key), Command::set_entry(map, &key, &value)))
                 }
                 Some(_) => {}
             }
         }
-        deletions
-            .extend(old.keys().map(|key| (rank(key), Command::delete_entry(routes::MAP, key))));
+        deletions.extend(old.keys().map(|key| (rank(key), Command::delete_entry(map, key))));
     }
     writes.sort_by_key(|(rank, _)| Reverse(*rank));
     deletions.sort_by_key(|(rank, _)| *rank);
-    writes.into_iter().chain(deletions).map(|(_, command)| command).collect()
+    // A name in a Gateway's table must never lead to a host without routes.
+    renamings.sort_by_key(|(order, _)| *order);
+    let renamings = renamings.into_iter().map(|(_, command)| command);
+    let [writes, deletions] = [writes, deletions].map(|all| all.into_iter().map(|(_, it)| it));
+    writes.chain(renamings).chain(deletions).collect()
 }

@@ -17,7 +17,7 @@ const RECOMMENDED: Version = (3, 4, 7);
 
 /// Checks the version, and returns an absolute path: HAProxy runs, and executes itself again at
 /// each reload, in another folder.
-pub async fn locate(binary: &Path) -> Result<PathBuf, StartupError> {
+pub async fn locate(binary: &Path, needs_lua: bool) -> Result<PathBuf, StartupError> {
     let unusable = |error| StartupError::NoBinary(binary.to_owned(), error);
     let on_path = || {
         env::split_paths(&env::var_os("PATH")?)
@@ -29,16 +29,22 @@ pub async fn locate(binary: &Path) -> Result<PathBuf, StartupError> {
         .ok_or_else(|| io::Error::other("not found on PATH"))
         .and_then(path::absolute)
         .map_err(unusable)?;
-    let output =
-        timeout(Duration::from_secs(10), Command::new(&path).arg("-v").kill_on_drop(true).output());
+    let output = timeout(
+        Duration::from_secs(10),
+        Command::new(&path).arg(if needs_lua { "-vv" } else { "-v" }).kill_on_drop(true).output(),
+    );
     let output =
         output.await.map_err(|_| StartupError::NotHaproxy(path.clone()))?.map_err(unusable)?;
-    let Some(version) = version(&String::from_utf8_lossy(&output.stdout)) else {
+    let banner = String::from_utf8_lossy(&output.stdout);
+    let Some(version) = version(&banner) else {
         return Err(StartupError::NotHaproxy(path));
     };
     let text = format!("{}.{}.{}", version.0, version.1, version.2);
     if version < OLDEST {
         return Err(StartupError::TooOld(path, text));
+    }
+    if needs_lua && !banner.contains("+LUA") {
+        return Err(StartupError::NoLua(path));
     }
     if version < RECOMMENDED {
         warn!("{path:?} is HAProxy {text}, which has known bugs; install 3.4.7 or newer");

@@ -5,6 +5,10 @@ use std::path::PathBuf;
 #[derive(Debug, thiserror::Error)]
 pub enum StartupError {
     #[error(
+        "{0:?} was built without Lua, which --enable-gateway-api needs; use one built with USE_LUA=1"
+    )]
+    NoLua(PathBuf),
+    #[error(
         "cannot run HAProxy at {0:?}: {1}; install HAProxy 3.4.7 or newer, or name it with --haproxy"
     )]
     NoBinary(PathBuf, io::Error),

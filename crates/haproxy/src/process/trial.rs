@@ -12,7 +12,7 @@ use hawser_model::{Certificate, CertificateId, Rejected};
 use super::health_reports::HealthReports;
 use super::{Folder, Master};
 use crate::encoding::File;
-use crate::encoding::certificates::{self, CrtListLine, LIST, StoredPem};
+use crate::encoding::certificates::{self, LIST, ListedLine, StoredPem};
 use crate::encoding::{CONFIG, MAX_PAYLOAD_BYTES, RUNTIME_SOCKET};
 use crate::runtime::{Client, Command, RuntimeError};
 
@@ -55,13 +55,12 @@ async fn try_each(
             Rejected::CaBundle(ca) => {
                 (known_good, StoredPem::ca(ca), StoredPem::ca_options(ca) + " verify optional")
             }
-            Rejected::Port(_) => continue,
+            Rejected::Port(_) | Rejected::Socket(_) => continue,
         };
         stored
             .push(StoredPem::certificate(certificates::file(&CertificateId::Default), certificate));
-        let line = CrtListLine {
-            certificate: CertificateId::Default,
-            copy: None,
+        let line = ListedLine {
+            file: certificates::file(&CertificateId::Default),
             options,
             filters: "trial.invalid".to_owned(),
         };
@@ -70,8 +69,8 @@ async fn try_each(
             for stored in &stored {
                 client.store(stored, true).await?;
             }
-            client.run(&[Command::add_crt_list_line(&line)]).await?;
-            client.delete_crt_list_lines(&[line]).await
+            client.run(&[Command::add_crt_list_line(LIST, &line)]).await?;
+            client.delete_crt_list_lines(LIST, &[line]).await
         };
         match trial.await {
             Ok(()) => {}

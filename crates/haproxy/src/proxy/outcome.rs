@@ -40,6 +40,8 @@ pub enum LoadReason {
     Start,
     Settings,
     TcpPorts,
+    /// A Gateway has a socket that HAProxy has not bound.
+    GatewaySockets,
     HeaderRoom,
     DynamicUpdatesOff,
     CommandFailed,
@@ -57,6 +59,7 @@ impl LoadReason {
         Self::Start,
         Self::Settings,
         Self::TcpPorts,
+        Self::GatewaySockets,
         Self::HeaderRoom,
         Self::DynamicUpdatesOff,
         Self::CommandFailed,
@@ -70,7 +73,12 @@ impl LoadReason {
     pub(super) fn leaves_worker_usable(self) -> bool {
         matches!(
             self,
-            Self::Settings | Self::TcpPorts | Self::HeaderRoom | Self::Crowding | Self::FilesLost
+            Self::Settings
+                | Self::GatewaySockets
+                | Self::TcpPorts
+                | Self::HeaderRoom
+                | Self::Crowding
+                | Self::FilesLost
         )
     }
 
@@ -80,6 +88,7 @@ impl LoadReason {
             Self::Start => "start",
             Self::Settings => "settings",
             Self::TcpPorts => "tcp_ports",
+            Self::GatewaySockets => "gateway_sockets",
             Self::HeaderRoom => "header_room",
             Self::DynamicUpdatesOff => "dynamic_updates_off",
             Self::CommandFailed => "command_failed",

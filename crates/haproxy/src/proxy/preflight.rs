@@ -5,7 +5,7 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::path::Path;
 use std::sync::Arc;
 
-use hawser_model::{Certificate, CertificateId, Model, Rejected, Touched};
+use hawser_model::{Certificate, CertificateId, Model, Rejected, Socket, Touched};
 use tracing::warn;
 
 use crate::encoding::assets::Asset;
@@ -35,7 +35,17 @@ impl Preflight<'_> {
         self.model.listeners.tcp.keys().filter(is_new).filter_map(failure).collect()
     }
 
-    /// Tries new authorities and client certificates before they are applied. They are rare, and a
+    /// Those of these sockets that cannot be listened on.
+    pub fn busy_sockets(sockets: &[Socket]) -> Rejections {
+        let failure = |socket: &Socket| {
+            let address = socket.address.unwrap_or(Ipv4Addr::UNSPECIFIED.into());
+            let error = TcpListener::bind((address, socket.port)).err()?;
+            Some((Rejected::Socket(*socket), error.to_string()))
+        };
+        sockets.iter().filter_map(failure).collect()
+    }
+
+    /// Tries new authorities, and the certificates that are assets, before they are applied. They are rare, and a
     /// failure among them would be hard to pin on one tenant afterwards.
     pub async fn bad_assets(&self, touched: &Touched) -> Rejections {
         let new = match self.running {
@@ -44,7 +54,7 @@ impl Preflight<'_> {
         };
         let suspects = new.into_iter().filter_map(|asset| match asset {
             Asset::CaBundle(ca) => Some(Rejected::CaBundle(ca)),
-            Asset::ClientCertificate(certificate) => {
+            Asset::Certificate(certificate) => {
                 Some(Rejected::Certificate(Arc::new(Certificate::clone(&certificate))))
             }
             _ => None,

@@ -1,9 +1,10 @@
 //! Owns HAProxy, and carries out updates and loads.
 
+use std::collections::BTreeSet;
 use std::io::PipeWriter;
 use std::time::Duration;
 
-use hawser_model::{Model, Rejected, Touched};
+use hawser_model::{Model, Rejected, Socket, SocketProtocol, Touched};
 use tokio::time::{Instant, sleep_until};
 use tracing::{info, warn};
 
@@ -13,6 +14,7 @@ use super::health::Health;
 use super::outcome::{Applied, ApplyError, LoadReason, WorkerStats};
 use super::preflight::Preflight;
 use super::worker::{UpdateError, Worker};
+use crate::encoding::gateway::sockets;
 use crate::encoding::{self, certificates};
 use crate::options::Options;
 use crate::plan::{Running, Slice};
@@ -40,6 +42,8 @@ pub struct Proxy {
     health: Health,
     reports: HealthReports,
     context: LoadContext,
+    /// The Gateways' sockets that the last load bound.
+    bound: BTreeSet<Socket>,
 }
 
 impl Proxy {
@@ -49,7 +53,7 @@ impl Proxy {
         template: Template,
         records: PipeWriter,
     ) -> Result<Self, StartupError> {
-        options.binary = process::locate(&options.binary).await?;
+        options.binary = process::locate(&options.binary, options.gateway.is_some()).await?;
         Ok(Self {
             folder: Folder::open(options.state_dir.as_deref())?,
             options,
@@ -63,6 +67,7 @@ impl Proxy {
             health: Health::new(),
             reports: HealthReports::default(),
             context: LoadContext::default(),
+            bound: BTreeSet::new(),
         })
     }
 
@@ -96,6 +101,16 @@ impl Proxy {
         if self.state(has_changes).decide() == Decision::Wait {
             return Ok(Applied::Postponed);
         }
+        let unbound = self.unbound_sockets(model, pending);
+        let busy = Preflight::busy_sockets(&unbound);
+        if !busy.is_empty() {
+            return Ok(Applied::Rejected(busy));
+        }
+        if !unbound.is_empty() {
+            self.load_needed.get_or_insert(LoadReason::GatewaySockets);
+        }
+        // No command can be about the others. Hawser itself has those for UDP.
+        pending.sockets.retain(|socket| self.bound.contains(socket));
         self.note_reason_to_load(model, pending);
         if pending.listeners || self.load_needed.is_some() {
             let busy = self.preflight(model).busy_ports();
@@ -113,6 +128,13 @@ impl Proxy {
             Decision::Wait => Ok(Applied::Postponed),
             Decision::Nothing | Decision::Update => Ok(outcome),
         }
+    }
+
+    fn unbound_sockets(&self, model: &Model, touched: &Touched) -> Vec<Socket> {
+        let is_needed = |socket: &&Socket| {
+            socket.protocol != SocketProtocol::Udp && model.listeners.gateways.contains_key(socket)
+        };
+        touched.sockets.difference(&self.bound).filter(is_needed).copied().collect()
     }
 
     fn state(&self, has_changes: bool) -> State {
@@ -159,6 +181,7 @@ impl Proxy {
             .bad_assets(&Touched {
                 backends,
                 hosts: slice.touched.hosts.clone(),
+                sockets: slice.touched.sockets.clone(),
                 ..Touched::default()
             })
             .await;
@@ -347,6 +370,8 @@ impl Proxy {
             ejections: Default::default(),
         });
         self.load_needed = None;
+        let pools = self.options.gateway.map(|gateway| gateway.pools);
+        self.bound = pools.map(|pools| sockets::bound(pools, model)).unwrap_or_default();
         self.health.note_new_worker();
         self.folder.note_needed_files();
         Ok(())

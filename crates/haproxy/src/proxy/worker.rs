@@ -10,7 +10,7 @@ use crate::encoding::assets::Asset;
 use crate::encoding::backends;
 use crate::encoding::certificates::{self, CrtListLine, StoredPem};
 use crate::encoding::servers::Server;
-use crate::plan::{Leftover, PartialAsset, Running, Slice, plan};
+use crate::plan::{Leftover, ListChange, PartialAsset, Running, Slice, plan};
 use crate::runtime::{Client, Command, RuntimeError};
 
 /// Cleaning up may delay a waiting change by about this much.
@@ -71,8 +71,8 @@ impl Worker {
         // The new lines come first, so that no handshake falls between the two.
         let mut replaced = Vec::new();
         for (name, line) in plan.crt_list {
-            let is_renewal = line.as_ref().map(ToString::to_string)
-                == running.crt_list.get(&name).map(ToString::to_string);
+            let is_renewal = line.as_ref().map(CrtListLine::listed)
+                == running.crt_list.get(&name).map(CrtListLine::listed);
             let outcome = match line.as_ref().and_then(|line| line.copy.as_ref()) {
                 Some(copy) if is_renewal => client.store(copy, false).await,
                 _ => add_line(client, line.as_ref()).await,
@@ -87,7 +87,8 @@ impl Worker {
                 (Err(error), _) => return Err(error.into()),
             });
         }
-        client.delete_crt_list_lines(&replaced).await?;
+        let listed = Vec::from_iter(replaced.iter().map(CrtListLine::listed));
+        client.delete_crt_list_lines(certificates::LIST, &listed).await?;
         let copies = replaced.iter().filter_map(|line| line.copy.as_ref());
         client
             .run(&Vec::from_iter(copies.map(|copy| Command::delete_stored(copy.kind, &copy.file))))
@@ -97,6 +98,11 @@ impl Worker {
         suspects.dedup();
         if let Some((_, cause)) = failures.pop() {
             return Err(UpdateError::Certificates { suspects, cause });
+        }
+        for ListChange { list, added, removed } in &plan.socket_lists {
+            let additions = added.iter().map(|line| Command::add_crt_list_line(list, line));
+            client.run(&Vec::from_iter(additions)).await?;
+            client.delete_crt_list_lines(list, removed).await?;
         }
         for commands in [plan.additions, plan.routes, plan.removals] {
             client.run(&commands).await?;
@@ -236,7 +242,8 @@ async fn add_line(client: &mut Client, line: Option<&CrtListLine>) -> Result<(),
     if let Some(copy) = &line.copy {
         client.store(copy, true).await?;
     }
-    let outcome = client.run(&[Command::add_crt_list_line(line)]).await;
+    let outcome =
+        client.run(&[Command::add_crt_list_line(certificates::LIST, &line.listed())]).await;
     if let (Err(RuntimeError::Refused { .. }), Some(copy)) = (&outcome, &line.copy) {
         client.attempt(&[Command::delete_stored(copy.kind, &copy.file)]).await?;
     }

@@ -3,17 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use hawser_model::{IpNet, Model, Pattern};
+use hawser_model::{IpNet, Model, Pattern, SocketProtocol};
 
 use super::variables::LISTS;
 use crate::encoding::assets::Asset;
 use crate::encoding::certificates::{self, CrtListLine, StoredPem};
-use crate::encoding::{Entry, File, policies, ranges, routes};
+use crate::encoding::{Entry, File, gateway, policies, ranges, routes};
 
-pub fn files(model: &Model) -> Vec<File> {
+pub fn files(model: &Model, has_gateways: bool) -> Vec<File> {
     let mut files = vec![File::new(certificates::LIST, certificate_list(model))];
     let assets = BTreeSet::from_iter(Asset::uses(model));
-    files.extend(maps(model, &assets).chain(lists(model)));
+    files.extend(maps(model, &assets, has_gateways).chain(lists(model)));
     let of_hosts = (model.certificates.iter())
         .map(|(id, certificate)| StoredPem::certificate(certificates::file(id), certificate));
     let copies = model.hosts.iter().filter(|(_, host)| host.client_ca.is_some());
@@ -23,7 +23,7 @@ pub fn files(model: &Model) -> Vec<File> {
     files
 }
 
-fn maps(model: &Model, assets: &BTreeSet<Asset>) -> impl Iterator<Item = File> {
+fn maps(model: &Model, assets: &BTreeSet<Asset>, has_gateways: bool) -> impl Iterator<Item = File> {
     let fixed = [
         routes::MAP,
         routes::PASSTHROUGH_MAP,
@@ -32,19 +32,26 @@ fn maps(model: &Model, assets: &BTreeSet<Asset>) -> impl Iterator<Item = File> {
         policies::MAP,
         ranges::MAP,
     ];
-    let names =
-        fixed.map(str::to_owned).into_iter().chain((0..routes::SHARDS).map(routes::pattern_map));
+    let names = fixed
+        .into_iter()
+        .chain(gateway::MAPS.into_iter().filter(|_| has_gateways))
+        .map(str::to_owned)
+        .chain((0..routes::SHARDS).map(routes::pattern_map));
     let mut maps: BTreeMap<_, _> = names.map(|name| (name, String::new())).collect();
     let of_hosts = model.hosts.iter().flat_map(|(name, host)| {
         let entries = routes::entries(name, host).into_iter();
         entries
-            .map(|(key, value)| Entry::new(routes::MAP, key, value))
+            .map(|(key, value)| Entry::new(routes::map_of(name.table), key, value))
+            .chain(gateway::names::entry(name, host))
             .chain(routes::passthrough_entry(name, host))
             .chain(routes::wildcard_entry(name, host))
     });
+    let ports =
+        model.listeners.gateways.iter().filter(|(it, _)| it.protocol != SocketProtocol::Udp);
     let none = Entry::new(policies::MAP, policies::NONE, policies::NONE);
     for entry in of_hosts
         .chain(routes::tcp_entries(model))
+        .chain(ports.filter_map(|(socket, port)| gateway::sockets::entry(socket, port)))
         .chain([none])
         .chain(assets.iter().flat_map(Asset::entries))
     {
@@ -71,6 +78,6 @@ fn certificate_list(model: &Model) -> String {
     [CrtListLine::default_certificate(model)]
         .into_iter()
         .chain(of_hosts)
-        .map(|line| format!("{line}\n"))
+        .map(|line| format!("{}\n", line.listed()))
         .collect()
 }

@@ -2,6 +2,7 @@
 
 mod context;
 mod data;
+mod gateway;
 mod header_case;
 mod log_details;
 mod sizing;

@@ -39,7 +39,19 @@ impl Template {
         "parts/dispatch.tera",
         "parts/exit-requests.tera",
         "parts/forwarding.tera",
+        "parts/frontend-options.tera",
+        "parts/gateway/alternatives.tera",
+        "parts/gateway/backends.tera",
+        "parts/gateway/connections.tera",
+        "parts/gateway/filters.tera",
+        "parts/gateway/forward.tera",
+        "parts/gateway/frontend.tera",
+        "parts/gateway/routing.tera",
+        "parts/gateway/server-name.tera",
+        "parts/gateway/socket.tera",
+        "parts/gateway/split.tera",
         "parts/global.tera",
+        "parts/handover.tera",
         "parts/hops.tera",
         "parts/irregular-requests.tera",
         "parts/join-header.tera",
@@ -92,7 +104,13 @@ impl Template {
             File::new(encoding::CONFIG, config),
             File::new(encoding::AGENT_CONFIG, include_str!("../../templates/agent.cfg").to_owned()),
         ];
-        files.extend(data::files(model));
+        files.extend(data::files(model, options.gateway.is_some()));
+        if let Some(options) = options.gateway {
+            files.extend(
+                super::gateway::files(options, model)
+                    .map_err(|it| TemplateError(it.to_string()))?,
+            );
+        }
         if model.settings.tls.session_tickets {
             files.push(File::new(encoding::TICKET_KEYS, context.ticket_keys.file()));
         }

@@ -9,10 +9,11 @@ use hawser_model::{Balance, CertificateId, Model, Request, Retry, TlsVersion};
 use serde::Serialize;
 
 use super::context::{LoadContext, header_room};
+use super::gateway::{Forwarding, Gateway};
 use super::sizing::{RESERVED_BYTES, Sizing};
 use super::{header_case, log_details};
 use crate::capacity::Capacity;
-use crate::encoding::contract::{HandshakeField, HopField, ParamValue, RouteField};
+use crate::encoding::contract::{HandshakeField, HopField, ParamValue, RouteField, converters};
 use crate::encoding::policies::{self, milliseconds};
 use crate::encoding::servers::{Role, Server, probe_spread_ms};
 use crate::encoding::{self, backends, certificates, effects, ranges, routes};
@@ -70,6 +71,10 @@ pub struct Variables {
     https_port: u16,
     passthrough: bool,
     tcp_listeners: Vec<TcpListener>,
+    gateway: Option<Gateway>,
+    on_gateway: bool,
+    serves_gateway_routes: bool,
+    listener_port: String,
     stopping: bool,
     records: bool,
     record_format: String,
@@ -153,13 +158,6 @@ struct Timeouts {
 }
 
 #[derive(Serialize)]
-struct Forwarding {
-    client_header: Option<String>,
-    believe_origin: bool,
-    append: bool,
-}
-
-#[derive(Serialize)]
 struct Tls {
     oldest: String,
     newest: String,
@@ -202,7 +200,7 @@ struct Profile {
     hashed: bool,
     sticky: bool,
     retries: u8,
-    retry_on: &'static str,
+    retry_on: String,
     resends: bool,
 }
 
@@ -236,7 +234,10 @@ impl Variables {
         let sizing = Sizing::new(&options.capacity, model, room);
         let addresses: &[Address] = if options.ipv6 { &[IPV4, IPV6] } else { &[IPV4] };
         let threads = model.settings.threads.map_or(options.capacity.threads, usize::from);
-        let tcp_sockets = addresses.len() * model.listeners.tcp.len();
+        let gateway = options.gateway.map(|it| Gateway::new(it, options.ipv6, model));
+        let ports = model.listeners.tcp.len() + gateway.as_ref().map_or(0, Gateway::socket_count);
+        let tcp_sockets = addresses.len() * ports;
+        let of_gateways = || Retry::all_for_gateways().filter(|_| options.gateway.is_some());
         let max_connections = options.capacity.connections_beside(threads, tcp_sockets);
         let max_client_connections = Sizing::client_connections(max_connections);
         let servers =
@@ -289,6 +290,11 @@ impl Variables {
             https_port: model.listeners.https.port,
             passthrough: options.passthrough,
             tcp_listeners: listeners.collect(),
+            gateway,
+            on_gateway: false,
+            serves_gateway_routes: options.gateway.is_some_and(|it| it.shares_ports),
+            // Like ingress-nginx, the proxy names 443 for TLS whichever port it listens on.
+            listener_port: format!("ssl_fc,iif(443,{})", model.listeners.http.port),
             stopping: context.stopping,
             records: options.records,
             record_format: request_log::format(model.settings.access_log.details.len()),
@@ -301,7 +307,9 @@ impl Variables {
             statuses: statuses.collect(),
             profiles: Balance::ALL
                 .into_iter()
-                .flat_map(|balance| Retry::all().map(move |retry| Profile::new(balance, retry)))
+                .flat_map(|balance| {
+                    Retry::all().chain(of_gateways()).map(move |retry| Profile::new(balance, retry))
+                })
                 .collect(),
             backends: backends.collect(),
         }
@@ -347,11 +355,7 @@ impl Settings {
                 client: milliseconds(timeouts.client),
                 keep_alive: milliseconds(timeouts.keep_alive),
             },
-            forwarding: Forwarding {
-                client_header: forwarding.client_header.as_ref().map(ToString::to_string),
-                believe_origin: forwarding.trust_forwarded_headers,
-                append: forwarding.append,
-            },
+            forwarding: Forwarding::new(forwarding),
             proxy_protocol: settings.proxy_protocol.is_some(),
             tls: Tls::new(&settings.tls),
             hsts: settings.hsts.map(|Hsts { max_age, subdomains, preload }| {
@@ -435,9 +439,4 @@ fn route_fields() -> BTreeMap<&'static str, String> {
     let before_rewrite = format!("field(1,|,{})", RouteField::Rewrite.position() - 1);
     let fields = RouteField::ALL.iter().map(|field| (field.name(), converter(*field)));
     fields.chain([("without_rewrite", before_rewrite)]).collect()
-}
-
-/// For each of these fields, which follow each other with `|` between them, the converter that picks it.
-fn converters(names: impl Iterator<Item = &'static str>) -> BTreeMap<&'static str, String> {
-    names.zip(1..).map(|(name, position)| (name, format!("field({position},|)"))).collect()
 }

@@ -11,7 +11,7 @@ use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::time::timeout;
 
 use super::Command;
-use crate::encoding::certificates::{CrtListLine, StoredPem};
+use crate::encoding::certificates::{ListedLine, StoredPem};
 
 /// A worker that says nothing for this long, and does no work either, counts as frozen.
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -148,33 +148,33 @@ impl Client {
         outcome.map(drop)
     }
 
-    /// Deletes lines of the certificate list. Of two lines with the same filters, the older goes.
+    /// Deletes lines of a certificate list. Of two lines with the same filters, the older goes.
     pub async fn delete_crt_list_lines(
         &mut self,
-        crt_list: &[CrtListLine],
+        list: &str,
+        crt_list: &[ListedLine],
     ) -> Result<(), RuntimeError> {
         // HAProxy deletes a certificate's only line by the file's name, and needs the line's number
         // otherwise.
         let mut shared = Vec::new();
         for line in crt_list {
             let is_alone =
-                self.attempt(&[Command::delete_crt_list_line(&line.file(), None)]).await?;
+                self.attempt(&[Command::delete_crt_list_line(list, &line.file, None)]).await?;
             shared.extend((!is_alone).then_some(line));
         }
         if shared.is_empty() {
             return Ok(());
         }
-        let lines = self.run(&[Command::show_crt_list()]).await?;
+        let lines = self.run(&[Command::show_crt_list(list)]).await?;
         // Each is `FILE:NUMBER [OPTIONS] FILTERS`. In reverse, the oldest of equal lines is kept.
         let numbers = HashMap::<_, u32>::from_iter(lines.lines().rev().filter_map(|line| {
             let (place, filters) = line.split_once(' ')?;
             let (file, number) = place.split_once(':')?;
             Some(((file, filters.rsplit("] ").next()?.trim()), number.parse().ok()?))
         }));
-        let deletion = |line: &CrtListLine| {
-            let file = line.file();
-            let number = numbers.get(&(file.as_str(), line.filters.as_str())).copied();
-            Command::delete_crt_list_line(&file, number)
+        let deletion = |line: &ListedLine| {
+            let number = numbers.get(&(line.file.as_str(), line.filters.as_str())).copied();
+            Command::delete_crt_list_line(list, &line.file, number)
         };
         self.run(&Vec::from_iter(shared.into_iter().map(deletion))).await.map(drop)
     }

@@ -2,7 +2,7 @@ use std::fmt;
 
 use hawser_model::{BackendId, CertificateId, Settings};
 
-use crate::encoding::certificates::{self, CrtListLine, LIST, StoredPem};
+use crate::encoding::certificates::{self, ListedLine, StoredPem};
 use crate::encoding::servers::{Role, Server};
 use crate::encoding::{TICKET_KEYS, backends};
 
@@ -157,19 +157,19 @@ impl Command {
         Self::delete_stored("cert", &certificates::file(id))
     }
 
-    pub fn add_crt_list_line(line: &CrtListLine) -> Self {
-        let command = Self::says("Success!", format!("add ssl crt-list {LIST}"));
+    pub fn add_crt_list_line(list: &str, line: &ListedLine) -> Self {
+        let command = Self::says("Success!", format!("add ssl crt-list {list}"));
         Self { payload: Some(format!("{line}\n")), ..command }
     }
 
     /// The line's number is needed when the certificate has several.
-    pub(super) fn delete_crt_list_line(file: &str, number: Option<u32>) -> Self {
+    pub(super) fn delete_crt_list_line(list: &str, file: &str, number: Option<u32>) -> Self {
         let number = number.map(|number| format!(":{number}")).unwrap_or_default();
-        Self::says("deleted in crtlist", format!("del ssl crt-list {LIST} {file}{number}"))
+        Self::says("deleted in crtlist", format!("del ssl crt-list {list} {file}{number}"))
     }
 
-    pub(super) fn show_crt_list() -> Self {
-        Self::says("# ", format!("show ssl crt-list -n {LIST}"))
+    pub(super) fn show_crt_list(list: &str) -> Self {
+        Self::says("# ", format!("show ssl crt-list -n {list}"))
     }
 
     pub(super) fn write_to(&self, wire: &mut String) {

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use hawser_model::script::Effects;
-use hawser_model::{Digest, PatternRoute, PatternTable, Request, Route, RouteTable};
+use hawser_model::{Digest, HostName, PatternRoute, PatternTable, Request, Route};
 
 use super::request::complete;
 use crate::encoding::binary::Reader;
@@ -22,6 +22,7 @@ named! {
     /// The messages of `templates/agent.cfg`.
     Question {
         Route = "route",
+        Choose = "choose",
         Script = "script",
         Auth = "auth",
         Mirror = "mirror",
@@ -67,10 +68,11 @@ pub fn pattern_answer(table: &PatternTable, entry: &PatternRoute, groups: &[Vec<
     variables
 }
 
-/// The agent's answer to [`Question::Reroute`], where the scripts have chosen this route.
-pub fn reroute_answer(table: &RouteTable, route: &Route, effects: &Effects) -> Variables {
+/// The agent's answer to [`Question::Choose`] or [`Question::Reroute`], where it has chosen this
+/// route of this host.
+pub fn route_answer(host: &HostName, route: &Route, effects: &Effects) -> Variables {
     let mut variables = answer(effects, "rule");
-    variables.push((EffectVariable::Route, routes::value(&table.host, route, None, None).into()));
+    variables.push((EffectVariable::Route, routes::value(host, route, None, None).into()));
     variables
 }
 

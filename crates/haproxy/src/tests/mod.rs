@@ -14,7 +14,7 @@ use hawser_model::{
 };
 
 use crate::render::{LoadContext, Template};
-use crate::{Capacity, Options};
+use crate::{Capacity, GatewayOptions, Options};
 
 pub fn backend(service: &str) -> BackendId {
     BackendId::new(format!("shop/{service}").parse().unwrap(), 80.into())
@@ -48,6 +48,7 @@ pub fn everything(model: &Model) -> Touched {
     Touched {
         settings: true,
         listeners: true,
+        sockets: model.listeners.gateways.keys().copied().collect(),
         hosts: model.hosts.keys().cloned().collect(),
         backends: model.backends.keys().cloned().collect(),
         certificates: model.certificates.keys().cloned().collect(),
@@ -60,6 +61,11 @@ fn options() -> Options {
         state_dir: None,
         ipv6: false,
         passthrough: false,
+        gateway: Some(GatewayOptions {
+            pools: "20000-20009".parse().unwrap(),
+            proxy_protocol: false,
+            shares_ports: false,
+        }),
         capacity: Capacity {
             threads: 2,
             connections: 1000,

@@ -53,6 +53,7 @@ pub async fn run(flags: Flags) -> Result<Outcome> {
     let translator = snapshot.translate_as_one(&flags.input, options).await;
     translator.problems().iter().for_each(|problem| eprintln!("warning: {problem}"));
     let options = Options {
+        gateway: None,
         binary: PathBuf::new(),
         state_dir: None,
 

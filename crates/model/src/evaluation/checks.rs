@@ -2,9 +2,12 @@
 
 use super::forwarded::with_forwarded_headers;
 use super::result::{Answered, Cause, Evaluation, Outcome, Step};
-use crate::policy::{Access, AccessRule, Auth, Canary, Cors, ErrorPages};
+use crate::policy::{Access, AccessRule, Auth, Canary, Cors, ErrorPages, Filters};
 use crate::script::{self, Edits, Effects, Run, Status, Variable};
-use crate::{BackendId, Candidate, Fact, Host, HostId, Model, Pattern, Policy, Request, Target};
+use crate::{
+    BackendId, Candidate, Fact, Host, HostId, HostTable, ListenerMode, Model, Pattern, Policy,
+    Request, Route, Target,
+};
 
 /// `templates/parts/patterns.tera` tries no pattern on a longer path.
 const MAX_PATTERN_PATH_BYTES: usize = 8192;
@@ -20,8 +23,20 @@ pub struct Known<'a> {
 
 /// What the proxy does with `request`, which is as the client sent it.
 pub fn evaluate<'a>(model: &'a Model, request: &Request, known: &Known) -> Evaluation<'a> {
+    let listener = if request.tls { model.listeners.https } else { model.listeners.http };
+    evaluate_in(model, listener.hosts, request, known)
+}
+
+/// The same for a request to a port with this table of hosts. Its SNI is taken to be its host.
+pub fn evaluate_in<'a>(
+    model: &'a Model,
+    table: HostTable,
+    request: &Request,
+    known: &Known,
+) -> Evaluation<'a> {
     let mut walk = Walk {
         model,
+        table,
         request: with_forwarded_headers(model, request),
         known,
         host: None,
@@ -36,6 +51,7 @@ pub fn evaluate<'a>(model: &'a Model, request: &Request, known: &Known) -> Evalu
 
 struct Walk<'a, 'k> {
     model: &'a Model,
+    table: HostTable,
     request: Request,
     known: &'k Known<'k>,
     host: Option<&'a HostId>,
@@ -57,33 +73,96 @@ fn answer_if<'a>(condition: bool, status: Status, cause: Cause) -> Checked<'a> {
 
 impl<'a> Walk<'a, '_> {
     fn run(&mut self) -> Checked<'a, Outcome<'a>> {
-        let listeners = &self.model.listeners;
-        let listener = if self.request.tls { listeners.https } else { listeners.http };
-        let (id, host) = (self.model.host_for(listener.hosts, &self.request.host()))
+        let on_ingress = self.table == HostTable::Ingress;
+        let (id, host) = (self.model.host_for(self.table, &self.request.host()))
             .ok_or(answer(Status::NOT_FOUND, Cause::NoHosts))?;
         self.host = Some(id);
         if let Some(backend) = host.passthrough.as_deref().filter(|_| self.request.tls) {
             self.backend = Some(backend);
             return Ok(Outcome::PassedThrough);
         }
+        if host.listener.as_ref().is_some_and(|it| it.mode != ListenerMode::Requests) {
+            let route = host.routes.first().map(|(_, route)| self.follow_split(route));
+            self.backend = route.and_then(Route::backend);
+            return Ok(Outcome::PassedThrough);
+        }
         let method = &self.request.method;
-        answer_if(method == "TRACE", Status::METHOD_NOT_ALLOWED, Cause::MethodNotAllowed)?;
+        answer_if(
+            on_ingress && method == "TRACE",
+            Status::METHOD_NOT_ALLOWED,
+            Cause::MethodNotAllowed,
+        )?;
         answer_if(self.is_blocked(), Status::FORBIDDEN, Cause::Blocked)?;
         let path = self.request.path().ok_or(answer(Status::BAD_REQUEST, Cause::InvalidPath))?;
-        answer_if(id.name.is_catch_all() && path == b"/healthz", Status::OK, Cause::HealthProbe)?;
+        answer_if(
+            on_ingress && id.name.is_catch_all() && path == b"/healthz",
+            Status::OK,
+            Cause::HealthProbe,
+        )?;
         let is_too_long = host.patterns.is_some() && path.len() > MAX_PATTERN_PATH_BYTES;
         answer_if(is_too_long, Status::URI_TOO_LONG, Cause::UriTooLong)?;
         self.candidates = (host.candidates(&path))
             .map_err(|_| answer(Status::BAD_REQUEST, Cause::PatternTooComplex))?;
+        self.follow_alternatives()?;
         let rerouted = self.reroute(host);
         let winner =
             self.candidates.first().cloned().ok_or(answer(Status::NOT_FOUND, Cause::NoBackend))?;
 
         static NO_POLICY: std::sync::LazyLock<Policy> = std::sync::LazyLock::new(Policy::default);
         let policy = winner.route.policy.as_deref().unwrap_or(&NO_POLICY);
-        self.check_sizes(policy.header_limit)?;
+        if on_ingress {
+            self.check_sizes(policy.header_limit)?;
+        }
         let outcome = self.apply_policy(&winner, policy, rerouted);
         outcome.map_err(|answered| self.divert(answered, policy.error_pages.as_deref()))
+    }
+
+    /// Where the winner is a choice or a split, puts the route that it leads to in its place.
+    fn follow_alternatives(&mut self) -> Checked<'a> {
+        let Some(mut route) = self.candidates.first().map(|winner| winner.route) else {
+            return Ok(());
+        };
+        if let Target::Choice(choice) = &route.target {
+            route = (choice.choose(&self.request))
+                .map_err(|_| answer(Status::BAD_REQUEST, Cause::PatternTooComplex))?
+                .unwrap_or(route);
+        }
+        let route = self.follow_split(route);
+        self.candidates.iter_mut().take(1).for_each(|winner| winner.route = route);
+        Ok(())
+    }
+
+    fn follow_split(&mut self, route: &'a Route) -> &'a Route {
+        let Target::Split(split) = &route.target else { return route };
+        self.steps.push(Step::Split(split));
+        split.shares.iter().max_by_key(|(share, _)| share).map_or(route, |(_, route)| route)
+    }
+
+    /// Returns the new path and query, if there is one.
+    fn apply_filters(
+        &mut self,
+        filters: &'a Filters,
+        winner: &Candidate,
+    ) -> Checked<'a, Option<String>> {
+        // The deadline changes how a request travels, and not where it goes.
+        let Filters { cors, path, redirect, mirrors, deadline: _ } = filters;
+        if let Some(cors) = cors {
+            let origin = self.request.header("origin").map(String::from_utf8_lossy);
+            let is_preflight = self.request.method == "OPTIONS"
+                && origin.is_some()
+                && self.request.header("access-control-request-method").is_some();
+            self.steps
+                .push(Step::Cors { origin_is_allowed: origin.is_some_and(|it| cors.allows(&it)) });
+            answer_if(is_preflight, Status::NO_CONTENT, Cause::CorsPreflight)?;
+        }
+        let rewritten = path.as_ref().map(|path| path.apply(&self.request));
+        let target = self.target(&Candidate { rewritten, ..winner.clone() });
+        if let Some(redirect) = redirect {
+            let location = Some(redirect.location(&self.request, &target));
+            return Err(Answered { location, ..answer(redirect.status, Cause::RedirectFilter) });
+        }
+        self.steps.extend(mirrors.iter().map(Step::BackendMirror));
+        Ok(path.is_some().then_some(target))
     }
 
     /// Where the winner stands in for a route that a script chooses, puts that route in its place.
@@ -112,6 +191,7 @@ impl<'a> Walk<'a, '_> {
             body_limit,
             cors,
             script,
+            filters,
             redirect_with_port,
             tls_backend,
             canary,
@@ -146,11 +226,13 @@ impl<'a> Walk<'a, '_> {
             script.host.retain(|group| !group.iter().all(reads_subject));
             self.steps.push(Step::ClientCertificate { check, subject_is_checked });
         }
-        self.check_body(body_limit.unwrap_or(settings.body_limit))?;
+        let usual_limit = if self.table == HostTable::Ingress { settings.body_limit } else { 0 };
+        self.check_body(body_limit.unwrap_or(usual_limit))?;
         answer_if(route.target == Target::Closed, Status::UNAVAILABLE, Cause::RouteClosed)?;
         if let Some(cors) = cors {
             self.check_cors(cors)?;
         }
+        let filtered = filters.as_ref().map(|it| self.apply_filters(it, winner)).transpose()?;
         let run = rerouted.unwrap_or_else(|| Run::of_script(&script, self.request.clone()));
         let effects = self.note_effects(run.effects())?;
         self.request = run.scope.request.clone();
@@ -163,6 +245,7 @@ impl<'a> Walk<'a, '_> {
         }
         self.steps.extend(limits.as_deref().map(Step::Limits));
         self.check_access(access.as_deref(), auth.as_deref(), &run)?;
+        answer_if(route.target == Target::Invalid, Status::INTERNAL_ERROR, Cause::InvalidBackend)?;
         answer_if(main.is_none(), Status::NOT_FOUND, Cause::NoBackend)?;
 
         let on_the_way = [
@@ -178,7 +261,9 @@ impl<'a> Walk<'a, '_> {
             throttle.map(Step::Throttle),
         ];
         self.steps.extend(on_the_way.into_iter().flatten());
-        Ok(Outcome::Forwarded { target: effects.target.unwrap_or_else(|| self.target(winner)) })
+        Ok(Outcome::Forwarded {
+            target: effects.target.or(filtered.flatten()).unwrap_or_else(|| self.target(winner)),
+        })
     }
 
     fn is_blocked(&self) -> bool {

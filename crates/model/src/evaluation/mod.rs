@@ -9,5 +9,5 @@ mod result;
 #[cfg(test)]
 mod tests;
 
-pub use checks::{Known, evaluate};
+pub use checks::{Known, evaluate, evaluate_in};
 pub use result::{Answered, Cause, Evaluation, Outcome, Step};

@@ -1,10 +1,10 @@
 use std::time::Duration;
 
 use crate::policy::{
-    Access, Affinity, BasicAuth, Canary, ClientCheck, ErrorPages, Limits, Throttle,
+    Access, Affinity, BackendMirror, BasicAuth, Canary, ClientCheck, ErrorPages, Limits, Throttle,
 };
 use crate::script::{Edits, Status};
-use crate::{BackendId, Candidate, HostId};
+use crate::{BackendId, Candidate, HostId, Split};
 
 #[derive(Clone, Debug)]
 pub struct Evaluation<'a> {
@@ -60,6 +60,8 @@ pub enum Cause {
     SourceRange,
     NoPassword,
     NoBackend,
+    InvalidBackend,
+    RedirectFilter,
 }
 
 /// One part of a policy, with what it made of the request.
@@ -101,5 +103,8 @@ pub enum Step<'a> {
     },
     ErrorPages(&'a ErrorPages),
     Replacements,
+    /// The evaluation follows the largest share.
+    Split(&'a Split),
+    BackendMirror(&'a BackendMirror),
     Throttle(Throttle),
 }

@@ -10,7 +10,7 @@ pub use access::{Access, AccessRule};
 pub use auth::{Auth, AuthCache, BasicAuth, Credentials, ExternalAuth, InvalidHash, PasswordHash};
 pub use cors::{Cors, CorsOrigin};
 pub use filters::{CorsFilter, OriginRule, PathEdit, Redirect};
-pub use route_policy::{Filters, BackendMirror, 
-    Affinity, Canary, ClientCheck, ClientVerification, ErrorPages, HashKey, Hashing, Limits,
-    Mirror, Policy, Rate, Replacements, Throttle,
+pub use route_policy::{
+    Affinity, BackendMirror, Canary, ClientCheck, ClientVerification, ErrorPages, Filters, HashKey,
+    Hashing, Limits, Mirror, Policy, Rate, Replacements, Throttle,
 };

@@ -210,7 +210,12 @@ impl Policy {
     /// The backends that a request may reach in place of the route's own.
     pub fn backends(&self) -> impl Iterator<Item = &BackendId> {
         let Self {
-            tls_backend, canary, fallback, error_pages, filters, client_check: _,
+            tls_backend,
+            canary,
+            fallback,
+            error_pages,
+            filters,
+            client_check: _,
             reroute: _,
             header_limit: _,
             header_room: _,
@@ -237,7 +242,10 @@ impl Policy {
         let canary = canary.as_ref().map(|canary| &canary.backend);
         let pages = error_pages.as_ref().and_then(|pages| pages.backend.as_ref());
         let mirrors = filters.iter().flat_map(|it| &it.mirrors).map(|mirror| &mirror.backend);
-[tls_backend.as_deref(), canary, tls_canary, fallback.as_deref(), pages] .into_iter() .flatten().chain(mirrors)
+        [tls_backend.as_deref(), canary, tls_canary, fallback.as_deref(), pages]
+            .into_iter()
+            .flatten()
+            .chain(mirrors)
     }
 
     /// Whether the policy may keep a client from the backend on purpose. A request for such a route
@@ -254,7 +262,10 @@ impl Policy {
             header_room: _,
             body_limit: _,
             stream_body: _,
-            cors: _, filters: _, redirect_with_port: _, tls_backend: _,
+            cors: _,
+            filters: _,
+            redirect_with_port: _,
+            tls_backend: _,
             canary: _,
             fallback: _,
             limits: _,

@@ -26,7 +26,8 @@ impl Script {
             Action::Edit(edit) if edit.needs_response() => true,
             Action::Edit(
                 Edit::SetRequestHeader(_, value)
-                | Edit::AddRequestHeader(_, value) | Edit::SetClientHeader(_, value)
+                | Edit::AddRequestHeader(_, value)
+                | Edit::SetClientHeader(_, value)
                 | Edit::SetResponseHeader(_, value)
                 | Edit::AddResponseHeader { value, .. },
             ) => value.is_constant(),
@@ -177,7 +178,7 @@ impl Edit {
             Self::AddRequestHeader(name, value) => {
                 effects.request.add.push((name.clone(), value.header(scope)));
             }
-Self::SetClientHeader(name, _) | Self::RemoveClientHeadersStarting(name) => {
+            Self::SetClientHeader(name, _) | Self::RemoveClientHeadersStarting(name) => {
                 let concerned = scope
                     .client_edits
                     .iter()

@@ -109,7 +109,8 @@ impl Edit {
     pub fn texts(&self) -> Vec<&Text> {
         match self {
             Self::SetRequestHeader(_, text)
-            | Self::AddRequestHeader(_, text) | Self::SetClientHeader(_, text)
+            | Self::AddRequestHeader(_, text)
+            | Self::SetClientHeader(_, text)
             | Self::SetResponseHeader(_, text)
             | Self::AddResponseHeader { value: text, .. }
             | Self::HashBy(text)

@@ -78,7 +78,11 @@ impl GatewayChange {
             Kind::GatewayClass => Self::Class(name.parse().ok()?, Object::new(meta, spec)),
             Kind::Gateway => Self::Gateway(key()?, Object::new(meta, spec)),
             Kind::ListenerSet => Self::ListenerSet(key()?, Object::new(meta, spec)),
-            Kind::HttpRoute | Kind::GrpcRoute | Kind::TlsRoute | Kind::TcpRoute | Kind::UdpRoute => {
+            Kind::HttpRoute
+            | Kind::GrpcRoute
+            | Kind::TlsRoute
+            | Kind::TcpRoute
+            | Kind::UdpRoute => {
                 Self::Route(RouteKey { kind, name: key()? }, Object::new(meta, spec))
             }
             Kind::ReferenceGrant => Self::Grant(key()?, Object::new(meta, spec)),

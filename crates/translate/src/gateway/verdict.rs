@@ -30,7 +30,10 @@ pub struct Verdict {
 pub enum Status {
     Class(Vec<Condition>),
     Gateway(GatewayStatus),
-    ListenerSet { conditions: Vec<Condition>, listeners: Vec<ListenerStatus> },
+    ListenerSet {
+        conditions: Vec<Condition>,
+        listeners: Vec<ListenerStatus>,
+    },
     /// A route's `parents` or a policy's `ancestors`: all the entries that should name our
     /// controller. Every route and policy has a verdict, so that entries which are stale can go.
     Parents(Vec<ParentStatus>),
@@ -105,7 +108,12 @@ impl ConditionKind {
         Self::InsecureFrontendValidationMode,
     ];
 
-    pub(crate) fn is(self, holds: bool, reason: &'static str, message: impl Into<String>) -> Condition {
+    pub(crate) fn is(
+        self,
+        holds: bool,
+        reason: &'static str,
+        message: impl Into<String>,
+    ) -> Condition {
         Condition { kind: self, holds, reason, message: message.into() }
     }
 }

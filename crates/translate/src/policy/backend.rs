@@ -79,6 +79,7 @@ impl Builder<'_, '_> {
             send_host: send_name && name.is_none() && snippets.iter().any(|it| it.sends_host),
             name,
             send_name,
+            alternative_names: Vec::new(),
             versions: values.get(PROXY_SSL_PROTOCOLS),
             ciphers: values.get(PROXY_SSL_CIPHERS),
         })

@@ -154,6 +154,7 @@ impl Builder<'_, '_> {
             client_check: None,
             reroute: None,
             script: None,
+            filters: None,
             tls_backend: None,
             canary: None,
         })

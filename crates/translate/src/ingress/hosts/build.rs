@@ -95,6 +95,7 @@ pub fn build(
     let patterns = ranking.finish(reader, served_as, &routes);
     routes.entry(PathMatch::everything()).or_insert((None, last_resort));
     let mut host = Host {
+        listener: None,
         routes: routes.into_iter().map(|(path, (_, route))| (path, route)).collect(),
         patterns,
         certificate: id,

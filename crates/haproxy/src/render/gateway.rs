@@ -1,0 +1,109 @@
+//! What the templates see of Gateway API, and the files that only it needs.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::net::SocketAddr;
+
+use hawser_model::policy::Access;
+use hawser_model::{Model, Socket, settings};
+use serde::Serialize;
+
+use crate::encoding::File;
+use crate::encoding::contract::{NameField, SocketField, converters};
+use crate::encoding::gateway::{self, sockets};
+use crate::options::GatewayOptions;
+
+#[derive(Serialize)]
+pub struct Gateway {
+    sockets: Vec<BoundSocket>,
+    socket: BTreeMap<&'static str, String>,
+    name: BTreeMap<&'static str, String>,
+    forwarding: Forwarding,
+    routes_map: &'static str,
+    prefixes_map: &'static str,
+    sockets_map: &'static str,
+    script: &'static str,
+}
+
+#[derive(Serialize)]
+struct BoundSocket {
+    name: String,
+    protocol: &'static str,
+    /// Its addresses and options.
+    bind: String,
+    certificate_list: String,
+}
+
+#[derive(Default, Serialize)]
+pub struct Forwarding {
+    client_header: Option<String>,
+    believe_origin: bool,
+    append: bool,
+}
+
+impl Forwarding {
+    pub fn new(forwarding: &settings::Forwarding) -> Self {
+        Self {
+            client_header: forwarding.client_header.as_ref().map(ToString::to_string),
+            believe_origin: forwarding.trust_forwarded_headers,
+            append: forwarding.append,
+        }
+    }
+}
+
+impl Gateway {
+    pub fn new(options: GatewayOptions, ipv6: bool, model: &Model) -> Self {
+        let bound = |socket: Socket| {
+            let port = socket.port;
+            let addresses = match socket.address {
+                Some(address) => SocketAddr::new(address, port).to_string(),
+                None if ipv6 => format!("0.0.0.0:{port},[::]:{port} v6only"),
+                None => format!("0.0.0.0:{port}"),
+            };
+            let proxy = if options.proxy_protocol { " accept-proxy" } else { "" };
+            BoundSocket {
+                name: socket.to_string(),
+                protocol: socket.protocol.label(),
+                bind: format!("{addresses} name {socket}{proxy}"),
+                certificate_list: sockets::certificate_list(&socket),
+            }
+        };
+        // Whatever stands before Ingress's ports need not stand before a Gateway's, so the headers
+        // are believed only from proxies that the operator has listed.
+        let forwarding =
+            Some(&model.settings.forwarding).filter(|it| it.trusted != Access::everyone());
+        Self {
+            sockets: sockets::bound(options.pools, model).into_iter().map(bound).collect(),
+            socket: converters(SocketField::ALL.iter().map(|field| field.name())),
+            name: converters(NameField::ALL.iter().map(|field| field.name())),
+            forwarding: forwarding.map(Forwarding::new).unwrap_or_default(),
+            routes_map: gateway::ROUTES_MAP,
+            prefixes_map: gateway::PREFIXES_MAP,
+            sockets_map: gateway::SOCKETS_MAP,
+            script: gateway::SCRIPT,
+        }
+    }
+
+    pub fn socket_count(&self) -> usize {
+        self.sockets.len()
+    }
+}
+
+pub fn files(options: GatewayOptions, model: &Model) -> Result<Vec<File>, rcgen::Error> {
+    let placeholder = sockets::placeholder()?;
+    let mut files = Vec::new();
+    for socket in sockets::bound(options.pools, model) {
+        if socket.protocol.has_certificates() {
+            let mut list = format!("{} *\n", placeholder.file);
+            for line in
+                model.listeners.gateways.get(&socket).iter().flat_map(|it| sockets::lines(it))
+            {
+                let _ = writeln!(list, "{line}");
+            }
+            files.push(File::new(&sockets::certificate_list(&socket), list));
+        }
+    }
+    files.push(File::new(&placeholder.file, placeholder.pem));
+    files.push(File::new(gateway::SCRIPT, include_str!("../../templates/gateway.lua").to_owned()));
+    Ok(files)
+}
