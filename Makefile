@@ -7,7 +7,7 @@ IMAGE ?= localhost/hawser:dev
 ENGINE ?= $(shell docker info >/dev/null 2>&1 && echo docker || command -v podman || command -v buildah)
 engine = $(or $(ENGINE),$(error found no running docker, podman or buildah; name one with ENGINE=))
 
-.PHONY: help build tools demo shell test test-install test-cluster lint release bench soak fuzz image push manifests docs snapshots
+.PHONY: help build tools demo shell test test-install test-cluster conformance lint release bench soak fuzz image push manifests docs snapshots
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 16
@@ -34,6 +34,7 @@ endif
 
 # The end-to-end tests mostly wait, so more of them run at once than there are cores.
 test: tools build ## Run unit and end-to-end tests; ONLY=word picks by name, ONLY=annotation:NAME one annotation
+	@$(SCRIPTS)/gateway-crds
 	cargo test --workspace --locked --lib --bins --test offline -- $(ONLY)
 	$(SCRIPTS)/sandbox cargo test --workspace --frozen --test e2e -- --test-threads 6 $(ONLY)
 
@@ -44,10 +45,16 @@ test-cluster: build ## Test the image, chart and manifests with real pods; ONLY=
 	@$(SCRIPTS)/fetch-tools openssl haproxy kubectl helm helm3
 	$(SCRIPTS)/test-cluster $(or $(CLUSTER),own) $(TARGET) $(ONLY)
 
-lint: ## Check formatting, clippy, the shell scripts, and that deploy/ matches the chart
-	@$(SCRIPTS)/fetch-tools shellcheck helm
+conformance: tools build ## Run Gateway API's conformance suite; ONLY=TestName,..., PATIENCE=seconds
+	$(SCRIPTS)/conformance $(TARGET)/debug $(if $(ONLY),--only=$(ONLY)) $(if $(PATIENCE),--patience=$(PATIENCE))
+
+# go.mod selects the Go toolchain, and gofmt must be that toolchain's.
+lint: export GOTOOLCHAIN := auto
+lint: ## Check formatting, clippy, go vet, the shell scripts, and that deploy/ matches the chart
+	@$(SCRIPTS)/fetch-tools shellcheck helm go
 	cargo fmt --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
+	cd e2e/conformance && "$$(go env GOROOT)/bin/gofmt" -d . && go vet ./...
 	shellcheck .ci/run $(SCRIPTS)/*
 	$(SCRIPTS)/manifests --check
 
