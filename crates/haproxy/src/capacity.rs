@@ -9,7 +9,7 @@ const MIB: u64 = 1 << 20;
 /// What Hawser and an idle HAProxy need, before any connection.
 pub const BASE_MEMORY: u64 = 64 * MIB;
 const MEMORY_PER_CONNECTION: u64 = 64 << 10;
-/// An upload that is held takes up to 1 MiB, and all of them get an eighth of the memory.
+/// An upload counts once for each MiB of it that is held, and all of them get an eighth of the memory.
 const MEMORY_PER_UPLOAD: u64 = 8 * MIB;
 /// cgroup v1 shows the lack of a limit as a huge number. 16 TiB is beyond any pod.
 const NO_MEMORY_LIMIT: u64 = 1 << 44;

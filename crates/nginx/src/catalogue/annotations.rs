@@ -3,7 +3,7 @@
 super::entry::table! {
     "Bodies, headers and timeouts" {
         PROXY_BODY_SIZE "proxy-body-size": Size = "1m", [Global, RarelyNoticed], Differs, "A larger body gets 413; `0` is unlimited. A gRPC stream is not measured";
-        PROXY_REQUEST_BUFFERING "proxy-request-buffering": Bool = "on", [Global], Works, "A body of unknown length that ends within 1 MiB reaches the pod with a `Content-Length`. `off` streams it at once";
+        PROXY_REQUEST_BUFFERING "proxy-request-buffering": Bool = "on", [Global], Works, "A body of unknown length that ends within 8 MiB reaches the pod with a `Content-Length`. `off` streams it at once";
         PROXY_CONNECT_TIMEOUT "proxy-connect-timeout": Seconds = "5", [Global], Works, "For each try";
         PROXY_READ_TIMEOUT "proxy-read-timeout": Seconds = "60", [Global], Works, "The longest silence of a pod, a WebSocket or a gRPC stream";
         PROXY_SEND_TIMEOUT "proxy-send-timeout": Seconds = "60", [Global], Differs, "There is one timeout for both directions: the longer of this and `proxy-read-timeout`";

@@ -12,6 +12,10 @@ use crate::snapshots::masking::without_certificates;
 
 const NGINX_PREFIX: &str = "nginx.ingress.kubernetes.io/";
 const OWN_PREFIX: &str = "hawser.dev/";
+/// A bad value of these closed the route in the release. It exposes nothing, so now the route is
+/// served, with a Warning.
+const NO_LONGER_CLOSING: [&str; 3] =
+    ["backend-protocol", "cors-allow-origin", "cors-allow-credentials"];
 
 type Texts = BTreeMap<String, String>;
 
@@ -125,6 +129,8 @@ async fn check_annotations(entries: &[Entry], settings: &Texts, prefix: &str, is
     for (entry, (_, reason)) in samples() {
         let ingress = checked.iter().find(|ingress| ingress["name"] == entry.name).unwrap();
         let field = format!("metadata.annotations[{prefix}{}]", entry.name);
+        let is_excepted = is_bad && NO_LONGER_CLOSING.contains(&entry.name.as_str());
+        let reason = if is_excepted { Some("InvalidAnnotation") } else { reason };
         assert_same_problem(ingress, &field, reason, is_bad);
     }
 }
