@@ -202,11 +202,10 @@ async fn someone_else_reloads_and_a_command_fails_midway() {
     trial.change().await;
     trial.catches_up().await;
     let pods = [Pod::start("web").await, Pod::start("web").await, Pod::start("web").await];
-    let taken = trial
-        .hawser
-        .runtime()
-        .ask(&format!("add server {}_web_80/{1}:8080 {1}:8080", trial.world.name, pods[1].ip))
-        .await;
+    // This takes the name that the pod's server is about to get, as one of several.
+    let add =
+        format!("add server {}_web_80/watched-{1}:8080 {1}:8080", trial.world.name, pods[1].ip);
+    let taken = trial.hawser.runtime().ask(&add).await;
     assert!(taken.contains("registered"), "{taken}");
     trial.world.apply(slice("web", pods.iter().chain([&trial.pod]))).await;
     trial.hawser.logs(&["loaded HAProxy", "reason=command_failed"]).await;

@@ -28,7 +28,7 @@
   expect: ['GET http://HOST/ -> web | > Connection: close']
 - test: {default-backend: errors}
   service: empty
-  expect: ['GET http://HOST/a -> errors | path /a']
+  expect: ['GET http://HOST/a -> 503 | pod errors | path /a | > X-Code: 503']
 - test: {custom-http-errors: "403,404"}
   with: {default-backend: errors, denylist-source-range: 10.9.0.0/16}
   expect:
