@@ -112,11 +112,18 @@ impl Authority {
     }
 
     pub fn issue(&self, common_name: &str, hosts: &[&str]) -> Pair {
+        self.sign(params(common_name, hosts))
+    }
+
+    pub fn issue_expired(&self, common_name: &str) -> Pair {
+        let mut params = params(common_name, &[]);
+        params.not_after = rcgen::date_time_ymd(2020, 1, 1);
+        self.sign(params)
+    }
+
+    fn sign(&self, params: CertificateParams) -> Pair {
         let key = KeyPair::generate().unwrap();
-        Pair {
-            chain: params(common_name, hosts).signed_by(&key, &self.0).unwrap().pem(),
-            key: key.serialize_pem(),
-        }
+        Pair { chain: params.signed_by(&key, &self.0).unwrap().pem(), key: key.serialize_pem() }
     }
 }
 

@@ -4,7 +4,7 @@ use hawser_e2e::expectation::{basic, expect_all};
 use hawser_e2e::load::Load;
 use hawser_e2e::objects::{Ingress, config_map, secret};
 use hawser_e2e::process::{self, Signal};
-use hawser_e2e::{Pod, World, dns};
+use hawser_e2e::{Hawser, Pod, World, dns};
 use tokio::task::JoinSet;
 
 use crate::annotations::USERS;
@@ -44,6 +44,52 @@ async fn a_session_of_12_kb_in_several_cookies_goes_both_ways() {
     let session = cookies.join("; ");
     let echo = allowed.header("cookie", &session).post(500_000).send().await.echo();
     assert_eq!(echo.header("cookie"), Some(session));
+}
+
+/// `b.test/a`, `b.test/b` and `c.test/a` of one Ingress, and `b.test/other` of another that is alike.
+async fn cached_site() -> (World, Hawser) {
+    let world = World::new().await;
+    let (_web, service) = (world.app("web").await, Pod::start("auth").await);
+    let url = format!("http://{}:8080/", service.ip);
+    let annotations = [("auth-url", url.as_str()), ("auth-cache-key", "$http_x_key")];
+    let ingress = |name| world.ingress(name).annotated_with(&annotations);
+    let first = ingress("a").prefix("b.test/a", "web").prefix("b.test/b", "web");
+    let second = ingress("b").prefix("b.test/other", "web");
+    world.apply_all([first.prefix("c.test/a", "web").into(), second.into()]).await;
+    let hawser = world.hawser(&[]).await;
+    hawser.serves(&[("http://b.test/a", "401")]).await;
+    (world, hawser)
+}
+
+#[tokio::test]
+async fn a_cached_answer_counts_only_for_its_own_route() {
+    let (_world, hawser) = cached_site().await;
+    let lines = [
+        "GET http://b.test/a | X-Key: 1 | x-auth-status: 200 -> web",
+        "GET http://b.test/a/x | X-Key: 1 | x-auth-status: 403 -> web | at auth: times 0",
+        "GET http://b.test/b | X-Key: 1 | x-auth-status: 403 -> 403",
+        "GET http://c.test/a | X-Key: 1 | x-auth-status: 403 -> 403",
+        "GET http://b.test/other | X-Key: 1 | x-auth-status: 403 -> 403",
+    ];
+    expect_all(&hawser, &lines).await;
+}
+
+#[tokio::test]
+async fn an_answer_that_forbids_caching_or_sets_a_cookie_is_asked_for_again() {
+    let (_world, hawser) = cached_site().await;
+    for (header, next) in [
+        ("Cache-Control: max-age=600", "web | at auth: times 0"),
+        ("Cache-Control: max-age=0", "403"),
+        ("Cache-Control: no-store", "403"),
+        ("Cache-Control: no-cache", "403"),
+        ("Cache-Control: private, max-age=600", "403"),
+        ("Set-Cookie: session=1", "403 | < Set-Cookie:"),
+    ] {
+        let request = format!("GET http://b.test/a | X-Key: {header}");
+        let allowed = format!("{request} | x-auth-status: 200 | x-auth-reply: {header} -> web");
+        expect_all(&hawser, &[&allowed, &format!("{request} | x-auth-status: 403 -> {next}")])
+            .await;
+    }
 }
 
 #[tokio::test]

@@ -82,3 +82,27 @@ async fn after_each_change_of_tls_options_the_updated_haproxy_connects_as_a_fres
     assert!(updated.runtime().contents().await.iter().any(|line| line.ends_with(" tls")));
     assert_eq!(updated.loads().await, 1.0);
 }
+
+#[tokio::test]
+async fn an_unknown_backend_protocol_means_http_unless_tls_was_to_be_checked() {
+    let world = World::new().await;
+    let _pod = world.app("web").await;
+    let site = |name: &str, protocol| {
+        let ingress = world.ingress(name).prefix(&format!("{name}.test/"), "web");
+        ingress.annotated("backend-protocol", protocol)
+    };
+    world
+        .apply_all([
+            tls_secret(true, "client"),
+            site("plain", "HTPS").into(),
+            site("checked", "HTPS").annotated("proxy-ssl-secret", "tls").into(),
+            site("fastcgi", "FCGI").into(),
+        ])
+        .await;
+    let hawser = world.hawser(&[]).await;
+    let echo = hawser.get("http://plain.test/").until("web").await.echo();
+    assert_eq!(echo.header(":tls"), None);
+    hawser.serves(&[("http://checked.test/", "503"), ("http://fastcgi.test/", "503")]).await;
+    world.warned("plain", &["InvalidAnnotation", "backend-protocol", "default applies"]).await;
+    world.warned("checked", &["RouteClosed", "backend-protocol"]).await;
+}

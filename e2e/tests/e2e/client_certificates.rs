@@ -73,6 +73,24 @@ async fn a_new_authority_and_a_revocation_apply_without_a_reload() {
     assert_eq!(hawser.loads().await, 1.0);
 }
 
+#[tokio::test]
+async fn optional_no_ca_forgives_an_unknown_issuer_and_not_an_expired_certificate() {
+    let (world, hawser, pod) = plain_site(&[]).await;
+    let (known, unknown) = (Authority::new("Known"), Authority::new("Unknown"));
+    world.apply(secret("ca", &[("ca.crt", known.pem().as_bytes())])).await;
+    let annotations = [("auth-tls-secret", "ca"), ("auth-tls-verify-client", "optional_no_ca")];
+    world.apply(world.ingress("b").prefix("b.test/", "web").annotated_with(&annotations)).await;
+    let ask = |pair: &Pair| hawser.get("https://b.test/").identity(pair);
+    for (authority, verdict) in [(&known, "SUCCESS"), (&unknown, "FAILED:")] {
+        let echo = ask(&authority.issue("current", &[])).until("web").await.echo();
+        assert!(echo.header("ssl-client-verify").unwrap().starts_with(verdict), "{echo:?}");
+        let before = pod.requests();
+        assert_eq!(ask(&authority.issue_expired("expired")).outcome().await, "400", "{verdict}");
+        assert_eq!(pod.requests(), before);
+    }
+    expect_all(&hawser, &["GET https://b.test/ -> web | > ssl-client-verify: NONE"]).await;
+}
+
 /// rustls would never offer one name's session to another.
 async fn status_by_openssl(hawser: &Hawser, host: &str, more: &[&str]) -> String {
     let mut client = tokio::process::Command::new("openssl");

@@ -13,6 +13,7 @@ macro_rules! both_ways {
 }
 
 mod access_log;
+mod affinity;
 mod annotations;
 mod api_server;
 mod applications;

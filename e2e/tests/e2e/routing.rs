@@ -1,3 +1,4 @@
+use hawser_e2e::expectation::expect_all;
 use hawser_e2e::objects::{self, ingress_class, service_with, slice};
 use hawser_e2e::{Pod, World};
 use serde_json::json;
@@ -255,4 +256,22 @@ async fn http2_and_websockets_are_served(mode: &str) {
     for url in ["ws://a.test/", "https://a.test/"] {
         assert!(hawser.get(url).websocket().await.echoes().await, "{url}");
     }
+}
+
+#[tokio::test]
+async fn a_host_without_paths_is_redirected_by_a_rewrite_target_that_is_a_url() {
+    let world = World::new().await;
+    for (name, target) in [("moved", "https://new.test/start"), ("path", "/start")] {
+        let mut ingress = world.ingress(name).annotated("rewrite-target", target);
+        ingress.0["spec"]["rules"] = json!([{"host": format!("{name}.test")}]);
+        world.apply(ingress).await;
+    }
+    let hawser = world.hawser(&[]).await;
+    let lines = [
+        "GET http://moved.test/ -> 302 | < Location: https://new.test/start",
+        "GET http://moved.test/a/b?c=1 -> 302 | < Location: https://new.test/start?c=1",
+        "GET http://path.test/ -> 404",
+        "GET http://other.test/ -> 404",
+    ];
+    expect_all(&hawser, &lines).await;
 }

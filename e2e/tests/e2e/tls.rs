@@ -1,6 +1,7 @@
 use hawser_e2e::World;
 use hawser_e2e::certificates::{Authority, DEFAULT, Pair};
-use hawser_e2e::objects::{secret, tls_secret};
+use hawser_e2e::objects::{Ingress, secret, tls_secret};
+use serde_json::json;
 
 both_ways![
     sni_picks_the_exact_then_the_wildcard_then_the_default_certificate,
@@ -103,6 +104,28 @@ async fn the_default_certificate_follows_its_secret(mode: &str) {
         hawser.get("https://a.test/").until_certificate(name).await;
     }
     hawser.get("http://a.test/").until("web").await;
+}
+
+#[tokio::test]
+async fn tls_on_an_ingress_without_a_host_redirects_only_if_that_is_forced() {
+    let world = World::new().await;
+    let _pod = world.app("web").await;
+    let with_tls = |mut ingress: Ingress| {
+        ingress.0["spec"]["tls"] = json!([{"secretName": "tls"}]);
+        ingress
+    };
+    let forced = world.ingress("b").prefix("/b", "web").annotated("force-ssl-redirect", "true");
+    world
+        .apply_all([
+            tls_secret("tls", &Pair::new("any", &["a.test"])),
+            with_tls(world.ingress("a").prefix("/a", "web")).into(),
+            with_tls(forced).into(),
+        ])
+        .await;
+    let hawser = world.hawser(&[]).await;
+    let answers =
+        [("http://a.test/a", "web"), ("https://a.test/a", "web"), ("http://a.test/b", "308")];
+    hawser.serves(&answers).await;
 }
 
 #[tokio::test]

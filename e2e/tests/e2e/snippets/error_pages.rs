@@ -1,7 +1,9 @@
 use hawser_e2e::World;
 use hawser_e2e::expectation::expect_all;
-use hawser_e2e::objects::{service, slice_at};
+use hawser_e2e::objects::{secret, service, slice_at};
 use hawser_e2e::pod::unused_address;
+
+use crate::annotations::USERS;
 
 #[tokio::test]
 async fn an_error_page_is_a_url_a_name_or_another_route_that_admits_the_client() {
@@ -56,10 +58,35 @@ async fn the_service_with_the_pages_gets_the_whole_request_and_may_answer_at_any
     let hawser = world.hawser(&[]).await;
     expect_all(&hawser, &[
         "POST http://a.test/a?b | body 9 | Cookie: c=1 | x-status: 401 -> 401 | pod errors | path /?b | body 9 | > Cookie: c=1 | > X-Code: 401",
-        "GET http://a.test/dead | x-pad: 300000 -> errors | > X-Code: 502 | > X-Service-Name: dead",
+        "GET http://a.test/dead | x-page-pad: 300000 -> 502 | pod errors | > X-Code: 502 | > X-Service-Name: dead",
         "POST http://a.test/a | body 500000 -> web | body 500000",
-        "GET http://a.test/empty/x -> errors | path /empty/x | > X-Code: 503 | > X-Service-Name: empty",
+        "GET http://a.test/empty/x -> 503 | pod errors | path /empty/x | > X-Code: 503 | > X-Service-Name: empty",
         "GET http://a.test/unmatched -> 404",
     ]).await;
     hawser.logs_access(&["GET /dead ", "reason=connection_refused"]).await;
+}
+
+#[tokio::test]
+async fn the_page_for_a_401_keeps_the_challenge_of_whoever_refused() {
+    let world = World::new().await;
+    let (_pods, auth) = (world.apps(["web", "errors"]).await, world.app("auth").await);
+    let site = |name: &str| {
+        let pages = [("custom-http-errors", "401"), ("default-backend", "errors")];
+        world.ingress(name).prefix(&format!("{name}.test/"), "web").annotated_with(&pages)
+    };
+    let basic = [("auth-type", "basic"), ("auth-secret", "users"), ("auth-realm", "Staff")];
+    world
+        .apply_all([
+            secret("users", &[("auth", USERS.as_bytes())]),
+            site("pod").into(),
+            site("basic").annotated_with(&basic).into(),
+            site("external").annotated("auth-url", &format!("http://{}:8080/", auth.ip)).into(),
+        ])
+        .await;
+    let hawser = world.hawser(&[]).await;
+    expect_all(&hawser, &[
+        "GET http://pod.test/ | x-status: 401 | x-reply: WWW-Authenticate: A | x-reply: WWW-Authenticate: B -> 401 | pod errors | < WWW-Authenticate: A + B",
+        "GET http://basic.test/ -> 401 | pod errors | < WWW-Authenticate: Basic realm=\"Staff\"",
+        "GET http://external.test/ | x-auth-reply: WWW-Authenticate: Bearer -> 401 | pod errors | < WWW-Authenticate: Bearer",
+    ]).await;
 }
