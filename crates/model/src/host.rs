@@ -64,7 +64,7 @@ pub struct Host {
     pub covers_any_depth: bool,
     /// TLS connections that name this host go to this backend without being decrypted.
     pub passthrough: Option<Box<BackendId>>,
-    /// In a Gateway's table, the listener that the host belongs to.
+    /// For a Gateway's host, the listener that it belongs to.
     pub listener: Option<Box<HostListener>>,
 }
 

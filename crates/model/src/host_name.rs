@@ -51,6 +51,11 @@ impl HostName {
         self == other || self.0.strip_prefix('*').is_some_and(|parent| other.0.ends_with(parent))
     }
 
+    /// Of two names that match a request, the greater wins: an exact one, and then the longer.
+    pub fn specificity(&self) -> (bool, usize) {
+        (!self.0.starts_with('*'), self.0.len())
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -16,6 +16,24 @@ struct Requirement {
 }
 
 impl LabelSelector {
+    /// A selector as objects write it: each requirement is a key, an operator and its values.
+    /// Returns `None` if an operator is not known.
+    pub(crate) fn from_requirements<'a>(
+        all: impl Iterator<Item = (&'a str, &'a str, Vec<String>)>,
+    ) -> Option<Self> {
+        let requirements = all.map(|(key, operator, values)| {
+            let (values, is_negated) = match operator {
+                "In" => (Some(values), false),
+                "NotIn" => (Some(values), true),
+                "Exists" => (None, false),
+                "DoesNotExist" => (None, true),
+                _ => return None,
+            };
+            Some(Requirement { key: key.to_owned(), values, is_negated })
+        });
+        requirements.collect::<Option<_>>().map(Self)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

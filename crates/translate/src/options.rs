@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use hawser_model::{BackendId, Certificate, Name, QualifiedName};
+use hawser_model::{BackendId, CaBundle, Certificate, Name, QualifiedName, Shared};
 
 use crate::annotation_prefix::AnnotationPrefix;
 use crate::label_selector::LabelSelector;
@@ -47,6 +47,8 @@ pub struct GatewayOptions {
     pub local_addresses: BTreeMap<QualifiedName, IpAddr>,
     /// The Gateways of this class share Ingress's ports and address, and get no Service.
     pub shared_class: Option<Name>,
+    /// What a BackendTLSPolicy means by `System`.
+    pub system_ca: Option<Shared<CaBundle>>,
 }
 
 /// Which Ingresses are ours.

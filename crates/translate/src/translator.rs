@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use hawser_model::{
-    BackendId, CertificateId, HostName, HostTable, Listeners, Model, Name, QualifiedName, Touched,
+    BackendId, CertificateId, Digest, HostName, HostTable, Listeners, Model, Name, QualifiedName,
+    Rejected, Touched,
 };
 
 use crate::change::Change;
 use crate::config_map::{self, GlobalConfig};
 use crate::engine::{Input, Lookup, Output, Scheduler, Settlement, Waiting, store};
+use crate::gateway::{self, Gateways, ObjectId, Verdict};
 use crate::ingress::{
     self, Ingress, Ingresses, LoadBalancerEntries, Ownership, Selection, Stale, StatusTracker, View,
 };
@@ -24,6 +26,7 @@ pub struct Translator {
     pub(crate) resources: Resources,
     pub(crate) config: GlobalConfig,
     pub(crate) ingresses: Ingresses,
+    gateways: Gateways,
     server_limit: ServerLimit,
     status: StatusTracker,
     output: Output,
@@ -38,6 +41,8 @@ pub struct Translator {
 pub(crate) enum Unit {
     Settings,
     IngressPolicy(QualifiedName),
+    Gateway(gateway::Unit),
+    /// A host on Ingress's ports, which a Gateway of the shared class gets if no Ingress has it.
     IngressHost(HostName),
     TcpServices,
     Backend(BackendId),
@@ -77,6 +82,7 @@ impl Translator {
             resources: Resources::default(),
             config: GlobalConfig::default(),
             ingresses: Ingresses::new(Selection::new(&options)),
+            gateways: Gateways::default(),
             server_limit: ServerLimit::default(),
             status: StatusTracker::default(),
             output: Output::new(Listeners::for_ingress(options.http_port, options.https_port)),
@@ -149,6 +155,7 @@ impl Translator {
             }
             Change::Service(key, service) => {
                 if store(&mut self.resources.services, &key, service) {
+                    self.scheduler.invalidate(&Input::ServiceSpec(key.clone()));
                     self.scheduler.invalidate(&Input::Service(key));
                 }
             }
@@ -174,13 +181,31 @@ impl Translator {
                 .answer(Lookup::Address(name.clone()), |resources| {
                     store(&mut resources.addresses, &name, Some(found))
                 }),
-            Change::Gateway(_) => {}
+            Change::Gateway(change) => {
+                if let gateway::GatewayChange::Gateway(key, version) = &change {
+                    for socket in self.gateways.sockets_to_retry(key, version.as_ref()) {
+                        self.resources.rejected_sockets.remove(&socket);
+                    }
+                }
+                let stale = self.gateways.apply(change);
+                self.mark_for_gateways(stale);
+            }
             Change::Rejected(rejected, cause) => {
                 for secret in self.resources.set_aside(&rejected, &cause) {
                     self.scheduler.invalidate(&Input::Lookup(Lookup::Secret(secret)));
                 }
-                if let hawser_model::Rejected::Port(_) = rejected {
-                    self.scheduler.mark([Unit::TcpServices]);
+                match rejected {
+                    Rejected::Port(_) => self.scheduler.mark([Unit::TcpServices]),
+                    Rejected::Socket(socket) => {
+                        self.scheduler.mark(self.gateways.user_of(&socket).map(Unit::Gateway));
+                    }
+                    Rejected::CaBundle(ca) => {
+                        self.scheduler.invalidate(&Input::Authorities(ca.digest()));
+                        let is_read =
+                            |digest: &Digest| self.scheduler.is_read(&Input::Authorities(*digest));
+                        self.resources.rejected_authorities.retain(|digest, _| is_read(digest));
+                    }
+                    Rejected::Certificate(_) => {}
                 }
             }
         }
@@ -202,10 +227,12 @@ impl Translator {
     /// The verdicts on objects of Gateway API that have changed since the last call. `None` means
     /// that the object is gone or not ours. They say that listeners are programmed, so take them only
     /// once the proxy runs the model.
-    pub fn take_verdicts(
-        &mut self,
-    ) -> Vec<(crate::gateway::ObjectId, Option<Arc<crate::gateway::Verdict>>)> {
-        Vec::new()
+    pub fn take_verdicts(&mut self) -> Vec<(ObjectId, Option<Arc<Verdict>>)> {
+        self.gateways.take_verdicts()
+    }
+
+    pub fn gateways(&self) -> &Gateways {
+        &self.gateways
     }
 
     pub fn translate(&mut self) -> Translation {
@@ -217,6 +244,7 @@ impl Translator {
             match &unit {
                 Unit::Settings => self.translate_settings(),
                 Unit::IngressPolicy(key) => self.translate_policy(key),
+                Unit::Gateway(unit) => self.translate_for_gateways(unit),
                 Unit::IngressHost(name) => self.translate_host(name),
                 Unit::TcpServices => self.translate_tcp_services(),
                 Unit::Backend(id) => self.translate_backend(id),
@@ -269,6 +297,27 @@ impl Translator {
         }
     }
 
+    fn mark_for_gateways(&mut self, stale: gateway::Stale) {
+        let gateway::Stale { units, inputs, backends, shared_hosts } = stale;
+        self.scheduler.mark(units.into_iter().map(Unit::Gateway));
+        inputs.iter().for_each(|input| self.scheduler.invalidate(input));
+        self.scheduler.mark(backends.into_iter().map(Unit::Backend));
+        self.scheduler.mark(shared_hosts.into_iter().map(Unit::IngressHost));
+    }
+
+    fn translate_for_gateways(&mut self, unit: &gateway::Unit) {
+        let mut reader = Reader::new(&self.resources, &self.options);
+        let result = self.gateways.translate(unit, &mut reader, &self.config, &mut self.output);
+        let (unit, reads, problems) = (Unit::Gateway(unit.clone()), reader.reads, reader.problems);
+        match result {
+            Ok(stale) => {
+                self.scheduler.finished(&unit, reads, problems);
+                self.mark_for_gateways(stale);
+            }
+            Err(Waiting) => self.scheduler.waits(unit, reads),
+        }
+    }
+
     /// Does one unit's work, and notes what it read and reported.
     fn run<T>(
         &mut self,
@@ -302,6 +351,7 @@ impl Translator {
         let mut reader = Reader::new(&self.resources, &self.options);
         self.ingresses.plain_policy = policy::translate(&mut reader, &self.config, None).ok();
         self.mark(self.ingresses.everything());
+        self.scheduler.mark(self.gateways.all_routes().map(Unit::Gateway));
         self.scheduler.mark(self.server_limit.namespaces().cloned().map(Unit::ServerLimit));
     }
 
@@ -316,13 +366,24 @@ impl Translator {
     }
 
     fn translate_host(&mut self, name: &HostName) {
-        let unit = Unit::IngressHost(name.clone());
-        if let Ok(host) =
-            self.run(unit, |reader, view| ingress::hosts::translate(reader, view, name))
-        {
-            let backends = self.output.set_host(&HostTable::Ingress.host(name.clone()), host);
-            self.scheduler.mark(backends.into_iter().map(Unit::Backend));
-        }
+        // A Gateway must not take a name from another namespace's wildcard.
+        let wildcard = name.wildcard().filter(|_| self.gateways.wants_shared_host(name));
+        let translated = self.run(Unit::IngressHost(name.clone()), |reader, view| {
+            let input = |name| Input::HostMembers(HostTable::Ingress.host(name));
+            reader.reads.extend(wildcard.clone().map(input));
+            ingress::hosts::translate(reader, view, name)
+        });
+        let Ok(of_ingress) = translated else { return };
+        let above = wildcard.map(|it| self.ingresses.members(&it)).unwrap_or_default();
+        let claim = match (&of_ingress, above.first()) {
+            (Some(_), _) => gateway::Claim::Host,
+            (None, Some(oldest)) => gateway::Claim::Wildcard(&oldest.key.namespace),
+            (None, None) => gateway::Claim::Nothing,
+        };
+        let (of_gateway, mut stale) = self.gateways.shared_host(name, claim);
+        let id = HostTable::Ingress.host(name.clone());
+        stale.backends = self.output.set_host(&id, of_ingress.or(of_gateway));
+        self.mark_for_gateways(stale);
     }
 
     fn translate_tcp_services(&mut self) {

@@ -133,7 +133,10 @@ impl CrtListLine {
         if own.is_none() && options.is_empty() && !model.settings.tls.reject_unknown_names {
             return None;
         }
-        let of_wildcard = || named(model.hosts.get(&host_id.wildcard()?)?);
+        // A Gateway's wildcard lends its certificate to no Ingress, nor the other way round.
+        let is_same_api = |other: &Host| other.listener.is_some() == host.listener.is_some();
+        let of_wildcard =
+            || named(model.hosts.get(&host_id.wildcard()?).filter(|it| is_same_api(it))?);
         let id = host.certificate.as_ref().or_else(of_wildcard).unwrap_or(&CertificateId::Default);
 
         // HAProxy would prefer a wildcard's ECDSA certificate, with its options, to a host's own
@@ -141,6 +144,7 @@ impl CrtListLine {
         let differs = |other: &Host| {
             other.certificate.as_ref().is_some_and(|own| own != id)
                 || !self::options(other).is_empty()
+                || !is_same_api(other)
         };
         let mut excluded: Vec<_> =
             model.hosts_under(host_id).filter(|(_, other)| differs(other)).collect();

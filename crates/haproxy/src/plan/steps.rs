@@ -131,8 +131,17 @@ impl Plan {
 /// The TLS settings of a host that affect its wildcard's line in the crt-list.
 fn handshake<'a>(model: &'a Model, name: &HostId) -> impl PartialEq + use<'a> {
     let host = model.hosts.get(name);
+    let of_wildcard = name.wildcard().and_then(|wildcard| model.hosts.get(&wildcard));
     host.map(|it| {
-        (it.certificate.as_ref(), it.client_ca.as_ref(), it.ciphers.as_ref(), it.tls_versions)
+        let is_other_api = of_wildcard
+            .is_some_and(|wildcard| wildcard.listener.is_some() != it.listener.is_some());
+        (
+            it.certificate.as_ref(),
+            it.client_ca.as_ref(),
+            it.ciphers.as_ref(),
+            it.tls_versions,
+            is_other_api,
+        )
     })
     .unwrap_or_default()
 }

@@ -35,14 +35,18 @@ impl Preflight<'_> {
         self.model.listeners.tcp.keys().filter(is_new).filter_map(failure).collect()
     }
 
-    /// Those of these sockets that cannot be listened on.
-    pub fn busy_sockets(sockets: &[Socket]) -> Rejections {
+    /// Those of these sockets that cannot be listened on. One that HAProxy has `bound` for another
+    /// protocol can be.
+    pub fn busy_sockets(sockets: &[Socket], bound: &BTreeSet<Socket>) -> Rejections {
         let failure = |socket: &Socket| {
             let address = socket.address.unwrap_or(Ipv4Addr::UNSPECIFIED.into());
             let error = TcpListener::bind((address, socket.port)).err()?;
             Some((Rejected::Socket(*socket), error.to_string()))
         };
-        sockets.iter().filter_map(failure).collect()
+        let is_ours = |it: &Socket| {
+            bound.iter().any(|ours| (ours.address, ours.port) == (it.address, it.port))
+        };
+        sockets.iter().filter(|socket| !is_ours(socket)).filter_map(failure).collect()
     }
 
     /// Tries new authorities, and the certificates that are assets, before they are applied. They are rare, and a

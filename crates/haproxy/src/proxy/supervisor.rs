@@ -102,7 +102,7 @@ impl Proxy {
             return Ok(Applied::Postponed);
         }
         let unbound = self.unbound_sockets(model, pending);
-        let busy = Preflight::busy_sockets(&unbound);
+        let busy = Preflight::busy_sockets(&unbound, &self.bound);
         if !busy.is_empty() {
             return Ok(Applied::Rejected(busy));
         }

@@ -25,6 +25,12 @@ impl<K: Ord + Clone, V: Ord + Clone> Index<K, V> {
         self.starting_at(&key).take_while(move |(k, _)| **k == key).map(|(_, value)| value)
     }
 
+    /// Moves a value from some keys to others.
+    pub fn reindex(&mut self, value: &V, before: &[K], after: &[K]) {
+        before.iter().for_each(|key| self.remove(key, value));
+        after.iter().for_each(|key| self.insert(key, value));
+    }
+
     /// Yields each key as often as it has values.
     pub fn keys(&self) -> impl Iterator<Item = &K> {
         self.0.iter().map(|(key, _)| key)

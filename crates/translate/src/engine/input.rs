@@ -1,6 +1,8 @@
 use std::sync::Arc;
 
-use hawser_model::{BackendId, HostId, QualifiedName};
+use hawser_model::{BackendId, Digest, HostId, Name, QualifiedName};
+
+use crate::report::Kind;
 
 /// What a unit can depend on, besides the objects that it is made of.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -12,6 +14,19 @@ pub enum Input {
     /// The objects that name some other host than the unit's own, and their policies.
     HostMembers(HostId),
     Lookup(Lookup),
+    /// A Service without its slices.
+    ServiceSpec(QualifiedName),
+    /// What an object offers to those that attach to it.
+    Parent(Kind, QualifiedName),
+    /// The objects that permit references into this namespace.
+    Grants(Name),
+    /// The policies that are attached to this Service.
+    ServicePolicies(QualifiedName),
+    /// The Gateways whose routes lead to this Service, if it has a policy.
+    PolicyAncestors(QualifiedName),
+    NamespaceLabels(Name),
+    /// Whether the proxy has refused the authorities with this digest.
+    Authorities(Digest),
 }
 
 /// Input that is fetched only while something uses it.

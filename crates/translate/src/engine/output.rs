@@ -6,8 +6,8 @@ use std::mem;
 use std::sync::Arc;
 
 use hawser_model::{
-    Backend, BackendId, Certificate, CertificateId, Host, HostId, Listeners, Model, Settings,
-    TcpService, Touched,
+    Backend, BackendId, Certificate, CertificateId, GatewayPort, Host, HostId, Listeners, Model,
+    Settings, Socket, TcpService, Touched,
 };
 
 use super::index::Index;
@@ -93,6 +93,12 @@ impl Output {
             self.touched.hosts.insert(id.clone());
         }
         changed
+    }
+
+    pub fn set_socket(&mut self, socket: &Socket, port: Option<Arc<GatewayPort>>) {
+        if store(&mut self.model.listeners.gateways, socket, port) {
+            self.touched.sockets.insert(*socket);
+        }
     }
 
     pub fn uses_backend(&self, id: &BackendId) -> bool {

@@ -18,7 +18,7 @@ pub enum GatewayChange {
     Class(Name, Option<Arc<Object<api::Class>>>),
     Gateway(QualifiedName, Option<Arc<Object<api::Gateway>>>),
     ListenerSet(QualifiedName, Option<Arc<Object<api::ListenerSet>>>),
-    Route(RouteKey, Option<Arc<Object<api::Route>>>),
+    Route(ObjectKey, Option<Arc<Object<api::Route>>>),
     Grant(QualifiedName, Option<Arc<Object<api::Grant>>>),
     BackendTls(QualifiedName, Option<Arc<Object<api::BackendTlsPolicy>>>),
     NamespaceLabels(Name, Option<BTreeMap<String, String>>),
@@ -41,7 +41,7 @@ pub struct Object<Spec> {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct RouteKey {
+pub struct ObjectKey {
     pub kind: Kind,
     pub name: QualifiedName,
 }
@@ -83,7 +83,7 @@ impl GatewayChange {
             | Kind::TlsRoute
             | Kind::TcpRoute
             | Kind::UdpRoute => {
-                Self::Route(RouteKey { kind, name: key()? }, Object::new(meta, spec))
+                Self::Route(ObjectKey { kind, name: key()? }, Object::new(meta, spec))
             }
             Kind::ReferenceGrant => Self::Grant(key()?, Object::new(meta, spec)),
             Kind::BackendTlsPolicy => Self::BackendTls(key()?, Object::new(meta, spec)),

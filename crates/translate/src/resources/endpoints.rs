@@ -2,7 +2,7 @@
 
 use std::net::SocketAddr;
 
-use hawser_model::{Backend, BackendId, may_reach};
+use hawser_model::{Backend, BackendId, Protocol, may_reach};
 
 use hawser_nginx::quoted;
 
@@ -21,9 +21,11 @@ pub fn translate(reader: &mut Reader, id: &BackendId) -> Result<Result<Backend, 
         }
         return Ok(Err(format!("Service {key} does not exist; create it or correct the name")));
     };
-    let port = service.port(&id.port);
-    let no_port =
-        || Ok(Err(format!("Service {key} has no TCP port {}; name one that it lists", id.port)));
+    let is_udp = id.mode().protocol == Protocol::Udp;
+    let (port, protocol) = (service.port(&id.port, is_udp), if is_udp { "UDP" } else { "TCP" });
+    let no_port = || {
+        Ok(Err(format!("Service {key} has no {protocol} port {}; name one that it lists", id.port)))
+    };
     if let Some(name) = &service.external_name {
         // The port need not be listed in an ExternalName Service.
         let unlisted = || id.port.as_str().parse().ok().filter(|port| *port != 0);

@@ -1,4 +1,4 @@
-use hawser_model::{BackendId, QualifiedName};
+use hawser_model::{BackendId, Digest, QualifiedName, Socket};
 
 use super::config_map::ConfigMap;
 use super::secret::Secret;
@@ -25,6 +25,29 @@ impl<'a> Reader<'a> {
     pub fn service(&mut self, key: &QualifiedName) -> Option<(&'a Service, Vec<&'a Slice>)> {
         self.reads.push(Input::Service(key.clone()));
         Some((self.resources.services.get(key)?, self.resources.slices_of(key)))
+    }
+
+    /// Unlike [`Self::service`], this does not follow the endpoints.
+    pub fn service_spec(&mut self, key: &QualifiedName) -> Option<&'a Service> {
+        self.reads.push(Input::ServiceSpec(key.clone()));
+        self.resources.services.get(key)
+    }
+
+    /// A reader for a part of the work, whose problems the caller rewords.
+    pub fn nested(&self) -> Self {
+        Self::new(self.resources, self.options)
+    }
+
+    /// Why the proxy has refused these authorities.
+    pub fn authorities_fault(&mut self, digest: Digest) -> Option<&'a str> {
+        self.reads.push(Input::Authorities(digest));
+        self.resources.rejected_authorities.get(&digest).map(String::as_str)
+    }
+
+    /// Why the proxy cannot listen on this socket.
+    pub fn socket_fault(&self, socket: &Socket) -> Option<&'a str> {
+        let of_port = socket.address.and_then(|_| self.port_fault(socket.port));
+        of_port.or(self.resources.rejected_sockets.get(socket).map(String::as_str))
     }
 
     pub fn secret(&mut self, key: &QualifiedName) -> Result<&'a Secret, Waiting> {

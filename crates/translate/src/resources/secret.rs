@@ -95,7 +95,10 @@ impl From<&api::Secret> for Secret {
     }
 }
 
-fn ca_bundle(authorities: &[u8], revocations: Option<&[u8]>) -> Result<Shared<CaBundle>, String> {
+pub(super) fn ca_bundle(
+    authorities: &[u8],
+    revocations: Option<&[u8]>,
+) -> Result<Shared<CaBundle>, String> {
     CaBundle::from_pem(authorities, revocations)
         .map(Shared::new)
         .map_err(|error| format!("is unusable ({error})"))

@@ -4,12 +4,11 @@ use hawser_model::Name;
 use k8s_openapi::api::core::v1 as api;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
-use super::ports::{is_tcp, port_number};
+use super::ports::{is_forwarded, port_number};
 use crate::options::Options;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Service {
-    /// Only the TCP ports.
     pub(crate) ports: Box<[ServicePort]>,
     pub(crate) external_name: Option<Box<str>>,
     pub(crate) prefers_ipv6: bool,
@@ -22,6 +21,8 @@ pub(crate) struct ServicePort {
     /// The name is empty for an unnamed port. It picks the matching port of each slice.
     pub name: Box<str>,
     pub number: u16,
+    pub is_udp: bool,
+    pub app_protocol: Option<Box<str>>,
     target: Box<str>,
 }
 
@@ -42,16 +43,16 @@ impl From<&api::Service> for Service {
 
 impl Service {
     /// Like ingress-nginx, this also takes a `targetPort` for the port, but only as a last resort.
-    pub(crate) fn port(&self, wanted: &Name) -> Option<&ServicePort> {
+    pub(crate) fn port(&self, wanted: &Name, is_udp: bool) -> Option<&ServicePort> {
         let wanted = wanted.as_str();
         let number = wanted.parse::<u16>().ok();
+        let ports = || self.ports.iter().filter(|port| port.is_udp == is_udp);
         if number == Some(Options::FIRST_PORT) {
-            return self.ports.first();
+            return ports().next();
         }
-        let direct = self.ports.iter().find(|port| Some(port.number) == number);
-        direct
-            .or_else(|| self.ports.iter().find(|port| &*port.name == wanted))
-            .or_else(|| self.ports.iter().find(|port| &*port.target == wanted))
+        (ports().find(|port| Some(port.number) == number))
+            .or_else(|| ports().find(|port| &*port.name == wanted))
+            .or_else(|| ports().find(|port| &*port.target == wanted))
     }
 }
 
@@ -62,7 +63,9 @@ impl ServicePort {
             Some(IntOrString::String(name)) => name.clone(),
             None => String::new(),
         };
-        is_tcp(port.protocol.as_deref()).then_some(Self {
+        is_forwarded(port.protocol.as_deref()).then_some(Self {
+            is_udp: port.protocol.as_deref() == Some("UDP"),
+            app_protocol: port.app_protocol.as_deref().map(Into::into),
             name: port.name.as_deref().unwrap_or_default().into(),
             number: port_number(port.port)?,
             target: target.into(),

@@ -3,7 +3,7 @@ use std::net::IpAddr;
 use hawser_model::QualifiedName;
 use k8s_openapi::api::discovery::v1 as api;
 
-use super::ports::{is_tcp, port_number};
+use super::ports::{is_forwarded, port_number};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Slice {
@@ -28,7 +28,8 @@ impl Slice {
     pub fn new(key: &QualifiedName, slice: &api::EndpointSlice) -> Option<Self> {
         let service = slice.metadata.labels.as_ref()?.get(Self::SERVICE_LABEL)?;
         let holds_names = slice.address_type == "FQDN";
-        let ports = slice.ports.iter().flatten().filter(|port| is_tcp(port.protocol.as_deref()));
+        let ports =
+            slice.ports.iter().flatten().filter(|port| is_forwarded(port.protocol.as_deref()));
         let ports = ports.filter_map(|port| {
             Some((port.name.as_deref().unwrap_or_default().into(), port_number(port.port?)?))
         });

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use hawser_model::{BackendId, QualifiedName, Rejected};
+use hawser_model::{BackendId, Digest, QualifiedName, Rejected, Socket};
 
 use super::config_map::ConfigMap;
 use super::secret::Secret;
@@ -35,6 +35,10 @@ pub struct Resources {
     pub faults: BTreeMap<BackendId, Fault>,
     /// Why the proxy could not listen on a port. They are tried again when the TCP services change.
     pub rejected_ports: BTreeMap<u16, String>,
+    /// The same for Gateways' sockets, which are tried again when their Gateway changes.
+    pub rejected_sockets: BTreeMap<Socket, String>,
+    /// Bundles that are made of several objects have no one holder to mark.
+    pub rejected_authorities: BTreeMap<Digest, String>,
 }
 
 impl Resources {
@@ -60,9 +64,14 @@ impl Resources {
 
     /// Marks as unusable what the proxy would not load, and returns the Secrets that held it.
     pub fn set_aside(&mut self, rejected: &Rejected, cause: &str) -> Vec<QualifiedName> {
-        if let Rejected::Port(port) = rejected {
-            self.rejected_ports.insert(*port, cause.to_owned());
-        }
+        match rejected {
+            Rejected::Port(port) => self.rejected_ports.insert(*port, cause.to_owned()),
+            Rejected::Socket(socket) => self.rejected_sockets.insert(*socket, cause.to_owned()),
+            Rejected::CaBundle(ca) => {
+                self.rejected_authorities.insert(ca.digest(), cause.to_owned())
+            }
+            Rejected::Certificate(_) => None,
+        };
         let fault = format!("is refused by the proxy ({cause})");
         let mut holders = Vec::new();
         for (key, secret) in &mut self.secrets {

@@ -105,3 +105,10 @@ specs! {
         pub mode: Option<String>,
     }
 }
+
+impl ClientValidation {
+    /// A mode that is not known is strict.
+    pub fn is_optional(&self) -> bool {
+        self.mode.as_deref() == Some("AllowInsecureFallback")
+    }
+}

@@ -61,3 +61,10 @@ specs! {
         pub uri: String,
     }
 }
+
+impl Reference {
+    /// Whether it names this kind of the core API, which is also what it means if it names no kind.
+    pub fn is_core(&self, kind: &str) -> bool {
+        self.group.is_empty() && self.kind.as_deref().is_none_or(|named| named == kind)
+    }
+}

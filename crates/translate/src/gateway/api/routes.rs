@@ -9,16 +9,16 @@ use super::specs;
 
 specs! {
     pub struct Route {
-        pub parent_refs: Vec<ParentRef>,
-        pub hostnames: Vec<String>,
-        pub rules: Option<Vec<Rule>>,
+        pub parent_refs: Box<[ParentRef]>,
+        pub hostnames: Box<[String]>,
+        pub rules: Option<Box<[Rule]>>,
     }
 
     pub struct Rule {
         pub name: Option<String>,
-        pub matches: Vec<Match>,
-        pub filters: Vec<Filter>,
-        pub backend_refs: Vec<BackendRef>,
+        pub matches: Box<[Match]>,
+        pub filters: Box<[Filter]>,
+        pub backend_refs: Box<[BackendRef]>,
         pub timeouts: Timeouts,
         pub retry: Option<Retry>,
         /// The fields of the experimental channel or a newer release, which must not be ignored.
@@ -29,8 +29,8 @@ specs! {
     pub struct Match {
         pub path: Option<PathMatch>,
         pub method: Option<Method>,
-        pub headers: Vec<ValueMatch>,
-        pub query_params: Vec<ValueMatch>,
+        pub headers: Box<[ValueMatch]>,
+        pub query_params: Box<[ValueMatch]>,
         #[serde(flatten)]
         pub unknown: BTreeMap<String, Value>,
     }
@@ -56,7 +56,7 @@ specs! {
         #[serde(flatten)]
         pub target: Reference,
         pub weight: Option<u32>,
-        pub filters: Vec<Filter>,
+        pub filters: Box<[Filter]>,
     }
 
     pub struct Timeouts {
@@ -67,7 +67,7 @@ specs! {
     pub struct Retry {
         pub attempts: Option<u32>,
         pub backoff: Option<String>,
-        pub codes: Vec<u16>,
+        pub codes: Box<[u16]>,
     }
 
     pub struct Filter {
@@ -82,9 +82,9 @@ specs! {
     }
 
     pub struct HeaderModifier {
-        pub set: Vec<Header>,
-        pub add: Vec<Header>,
-        pub remove: Vec<String>,
+        pub set: Box<[Header]>,
+        pub add: Box<[Header]>,
+        pub remove: Box<[String]>,
     }
 
     pub struct Header {
@@ -118,11 +118,11 @@ specs! {
     }
 
     pub struct Cors {
-        pub allow_origins: Vec<String>,
+        pub allow_origins: Box<[String]>,
         pub allow_credentials: bool,
-        pub allow_methods: Vec<String>,
-        pub allow_headers: Vec<String>,
-        pub expose_headers: Vec<String>,
+        pub allow_methods: Box<[String]>,
+        pub allow_headers: Box<[String]>,
+        pub expose_headers: Box<[String]>,
         pub max_age: Option<u32>,
     }
 }
