@@ -1,6 +1,7 @@
 //! Hands each of HAProxy's questions to the part that answers it.
 
 use std::io;
+use std::path::PathBuf;
 
 use hawser_haproxy::RouteValue;
 use hawser_haproxy::spoe::{Argument, Message, Question, Variables, answer, route_answer};
@@ -8,6 +9,7 @@ use hawser_model::policy::Auth;
 use hawser_model::script::{Effects, Run, Script, Status};
 use hawser_model::{Digest, Policy, Request, Shared};
 
+use crate::backend_mirror::BackendMirrors;
 use crate::budget::Budget;
 use crate::cpu_pool::{CpuPool, Work};
 use crate::registry::PolicyRegistry;
@@ -21,6 +23,7 @@ pub struct Agent {
     basic: basic::PasswordChecker,
     external: external::AuthClient,
     pub(crate) mirrors: mirror::Mirrors,
+    pub(crate) backend_mirrors: BackendMirrors,
 }
 
 /// A request after its scripts, with the policy of the route that they have led to.
@@ -32,15 +35,26 @@ pub struct Routed {
 }
 
 impl Agent {
-    pub fn new(policies: PolicyRegistry, waits: Waits, budget: Budget) -> io::Result<Self> {
+    pub fn new(
+        policies: PolicyRegistry,
+        waits: Waits,
+        budget: Budget,
+        exit: PathBuf,
+    ) -> io::Result<Self> {
         let clients = client::Clients::new()?;
+        let mirrors = mirror::Mirrors::new(clients.clone(), budget.side_requests);
         Ok(Self {
             policies,
             waits,
             cpu: CpuPool::new()?,
             basic: basic::PasswordChecker::default(),
-            external: external::AuthClient::new(clients.clone(), budget.auth),
-            mirrors: mirror::Mirrors::new(clients, budget.side_requests),
+            external: external::AuthClient::new(clients, budget.auth),
+            backend_mirrors: BackendMirrors::new(
+                exit,
+                mirrors.tenants.clone(),
+                budget.copied_bodies,
+            ),
+            mirrors,
         })
     }
 
@@ -84,6 +98,10 @@ impl Agent {
             }
             Question::Mirror => {
                 let Routed { run, policy, .. } = routed().await?;
+                if let Some(filters) = &policy.filters {
+                    let copies = self.backend_mirrors.prepare(filters, &run.scope.request, tenant);
+                    copies.send(&Default::default());
+                }
                 self.mirrors.send(policy.mirror.as_ref()?, &run.scope, Default::default(), tenant);
                 return None;
             }

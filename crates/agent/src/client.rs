@@ -160,7 +160,7 @@ pub fn unverified() -> io::Result<rustls::ClientConfig> {
 }
 
 #[expect(deprecated, reason = "ring lacks post-quantum key exchange, and is all that we link")]
-fn default_provider() -> CryptoProvider {
+pub fn default_provider() -> CryptoProvider {
     rustls::crypto::ring::default_provider()
 }
 

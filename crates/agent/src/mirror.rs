@@ -1,5 +1,6 @@
 //! Sends a copy of a request somewhere, and forgets about it.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -14,20 +15,21 @@ use crate::budget::Share;
 use crate::client::{Clients, copied_headers};
 use crate::limiter::Limiter;
 
-const DEADLINE: Duration = Duration::from_secs(10);
+pub const DEADLINE: Duration = Duration::from_secs(10);
 /// Copies beyond these are dropped, and never wait.
 const MAX_PER_TENANT: usize = 128;
 /// An answer's body is read only so that its connection can be used again.
-const MAX_ANSWER_BYTES: usize = 64 << 10;
+pub const MAX_ANSWER_BYTES: usize = 64 << 10;
 
 pub struct Mirrors {
     clients: Clients,
-    tenants: Limiter,
+    /// Mirrors to backends count against the same shares.
+    pub tenants: Arc<Limiter>,
 }
 
 impl Mirrors {
     pub fn new(clients: Clients, share: Share) -> Self {
-        Self { clients, tenants: Limiter::of_share(share.at_most(MAX_PER_TENANT), 0) }
+        Self { clients, tenants: Arc::new(Limiter::of_share(share.at_most(MAX_PER_TENANT), 0)) }
     }
 
     /// Nothing is sent when the mirror is behind.

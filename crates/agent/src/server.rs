@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use hawser_haproxy::Capacity;
 use hawser_haproxy::spoe::{Frame, MAX_FRAME_BYTES, Sockets, hello};
+use hawser_model::{Model, Socket as GatewaySocket, Touched};
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 use tokio::net::unix::OwnedReadHalf;
@@ -13,20 +14,49 @@ use tokio::sync::mpsc;
 
 use crate::agent::Agent;
 use crate::budget::Budget;
+use crate::pod_tls::TlsRelay;
 use crate::registry::PolicyRegistry;
 use crate::relay::Relay;
 use crate::socket::Socket;
+use crate::udp::{UdpMetrics, UdpRelay};
 use crate::waits::Waits;
 
 const MAX_QUEUED_ANSWERS: usize = 64;
 
+pub struct Options {
+    pub capacity: Capacity,
+    pub has_ipv6: bool,
+    /// Whether descriptors are set aside for UDP and for TLS to pods.
+    pub relays_flows: bool,
+}
+
 /// The sync loop's side of the agent.
 pub struct Handle {
-    pub policies: PolicyRegistry,
+    policies: PolicyRegistry,
+    tls: TlsRelay,
+    udp: UdpRelay,
     waits: Waits,
 }
 
 impl Handle {
+    /// Call it before HAProxy gets the model. UDP follows the model at once.
+    pub fn expect(&mut self, model: &Model, touched: &Touched) {
+        self.policies.expect(model, touched);
+        self.tls.expect(model, touched);
+        self.udp.follow(model, touched);
+    }
+
+    /// Begins to forget what was replaced. Call it once HAProxy runs the model.
+    pub fn confirm(&mut self) {
+        self.policies.confirm();
+        self.tls.confirm();
+    }
+
+    /// Waits for a UDP socket that cannot be bound, and gives the cause. Safe to cancel.
+    pub async fn next_busy_socket(&mut self) -> Option<(GatewaySocket, String)> {
+        self.udp.next_failure().await
+    }
+
     /// When the oldest request that is waiting in the agent came to it.
     pub fn waiting_since(&self) -> Option<Instant> {
         self.waits.oldest()
@@ -34,7 +64,8 @@ impl Handle {
 }
 
 /// Listens at once, and serves until the process ends.
-pub fn start(sockets: Sockets, capacity: &Capacity) -> io::Result<Handle> {
+pub fn start(sockets: Sockets, options: &Options, metrics: UdpMetrics) -> io::Result<Handle> {
+    let Options { capacity, has_ipv6, relays_flows } = options;
     let runtime = tokio::runtime::Builder::new_multi_thread()
         // Only some requests come here, and HAProxy does most of the work even for those.
         .worker_threads(capacity.threads.div_ceil(2).clamp(1, 8))
@@ -43,9 +74,12 @@ pub fn start(sockets: Sockets, capacity: &Capacity) -> io::Result<Handle> {
         .build()?;
     let entered = runtime.enter();
     let (policies, waits, budget) =
-        (PolicyRegistry::default(), Waits::default(), Budget::take(capacity));
+        (PolicyRegistry::default(), Waits::default(), Budget::take(capacity, *relays_flows));
     let mut socket = Socket::bind(sockets.agent)?;
-    let agent = Arc::new(Agent::new(policies.clone(), waits.clone(), budget)?);
+    let agent =
+        Arc::new(Agent::new(policies.clone(), waits.clone(), budget, sockets.exit.clone())?);
+    let tls = TlsRelay::new(runtime.handle().clone(), sockets.folder, budget);
+    let udp = UdpRelay::new(runtime.handle().clone(), budget.udp_flows, *has_ipv6, metrics);
     runtime
         .spawn(Relay::new(sockets.exit, budget, agent.clone()).serve(Socket::bind(sockets.relay)?));
     drop(entered);
@@ -56,7 +90,7 @@ pub fn start(sockets: Sockets, capacity: &Capacity) -> io::Result<Handle> {
         }
     };
     std::thread::Builder::new().spawn(move || runtime.block_on(serve))?;
-    Ok(Handle { policies, waits })
+    Ok(Handle { policies, tls, udp, waits })
 }
 
 async fn serve_connection(stream: UnixStream, agent: Arc<Agent>) -> Option<()> {

@@ -48,10 +48,14 @@ pub async fn run(config: Config) -> Result<()> {
     })?;
 
     let (records, access_log) = requests::start(config.requests, metrics.clone())?;
-    let capacity = config.proxy.capacity;
+    let agent_options = hawser_agent::Options {
+        capacity: config.proxy.capacity,
+        has_ipv6: config.proxy.ipv6,
+        relays_flows: config.proxy.gateway.is_some(),
+    };
     let template = template::load(config.template.as_deref())?;
     let proxy = Proxy::new(config.proxy, template, records).await?;
-    let agent = hawser_agent::start(proxy.agent_sockets(), &capacity)
+    let agent = hawser_agent::start(proxy.agent_sockets(), &agent_options, metrics.udp.clone())
         .context("cannot start the auth agent")?;
 
     let (query_sender, queries) = queries::channel();

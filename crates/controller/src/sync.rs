@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use futures::FutureExt;
 use hawser_haproxy::{Applied, ApplyError, Proxy};
-use hawser_model::Touched;
+use hawser_model::{Rejected, Touched};
 use hawser_translate::{Change, Translator};
 use k8s_openapi::api::networking::v1::Ingress;
 use tokio::sync::mpsc;
@@ -103,6 +103,9 @@ impl SyncLoop {
                     take_in(changes, &mut self.translator, self.register.as_ref());
                 }
                 Some(query) = self.queries.recv() => query(&self.translator, self.proxy.applied()),
+                Some((socket, cause)) = self.agent.next_busy_socket() => {
+                    self.translator.apply(Change::Rejected(Rejected::Socket(socket), cause));
+                }
                 () = self.proxy.next_wake_up() => {
                     if let Some(stats) = self.proxy.check_worker(self.agent.waiting_since()).await {
                         self.metrics.note_worker(stats);
@@ -121,7 +124,7 @@ impl SyncLoop {
     /// Brings the model up to date, and adds to `touched` what HAProxy has yet to learn.
     fn translate(&mut self, touched: &mut Touched) {
         let translation = self.translator.translate();
-        self.agent.policies.expect(self.translator.model(), &translation.touched);
+        self.agent.expect(self.translator.model(), &translation.touched);
         self.metrics.served.follow(self.translator.model(), &translation.touched);
         touched.merge(translation.touched);
         self.lookups.update(translation.wanted, translation.released);
@@ -157,7 +160,7 @@ impl SyncLoop {
             release_free_memory();
         }
         if let Applied::Updated | Applied::Loaded(_) = outcome {
-            self.agent.policies.confirm();
+            self.agent.confirm();
             if let Some(since) = unserved_since {
                 self.metrics.change_time.observe(since.elapsed().as_secs_f64());
             }

@@ -20,6 +20,7 @@ mod tests;
 pub use capacity::Capacity;
 pub use encoding::File;
 pub use encoding::routes::RouteValue;
+pub use encoding::servers::RelayedServer;
 pub use options::{GatewayOptions, Options};
 pub use process::StartupError;
 pub use proxy::{Applied, ApplyError, LoadReason, Proxy, WorkerStats};

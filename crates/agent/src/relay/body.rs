@@ -5,38 +5,50 @@ use std::time::Duration;
 use bytes::Bytes;
 use http_body_util::BodyExt;
 use http_body_util::channel::Sender;
-use hyper::body::{Frame, Incoming};
+use hyper::body::{Body, Frame, Incoming};
 use tokio::sync::oneshot;
 use tokio::time::timeout;
+
+use crate::body_copy::BodyCopy;
+use crate::exit::BodyError;
 
 /// Closing on a body that is still arriving could reset the connection before HAProxy reads our answer.
 const LINGER: Duration = Duration::from_secs(5);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum BodyError {
-    #[error("the body is over its limit")]
-    TooLarge,
-    #[error("the client left")]
-    Broken,
-}
-
 pub struct CountedBody {
     body: Incoming,
     bytes_left: u64,
+    pub copy: Option<BodyCopy>,
 }
 
 impl CountedBody {
     pub fn new(body: Incoming, limit: u64) -> Self {
-        Self { body, bytes_left: limit }
+        Self { body, bytes_left: limit, copy: None }
     }
 
     /// Returns `None` at the end. No byte beyond the limit is ever returned. Safe to cancel.
     pub async fn next(&mut self) -> Result<Option<Frame<Bytes>>, BodyError> {
-        let Some(frame) = self.body.frame().await else { return Ok(None) };
+        let Some(frame) = self.body.frame().await else {
+            self.finish_copy();
+            return Ok(None);
+        };
         let frame = frame.map_err(|_| BodyError::Broken)?;
         let bytes = frame.data_ref().map_or(0, Bytes::len) as u64;
         self.bytes_left = self.bytes_left.checked_sub(bytes).ok_or(BodyError::TooLarge)?;
+        if let Some(data) = frame.data_ref() {
+            self.copy = self.copy.take().and_then(|copy| copy.extended(data));
+        }
+        // Once the pod has a body of known length, nobody may ask for its end.
+        if self.body.is_end_stream() {
+            self.finish_copy();
+        }
         Ok(Some(frame))
+    }
+
+    fn finish_copy(&mut self) {
+        if let Some(copy) = self.copy.take() {
+            copy.finish();
+        }
     }
 
     /// Adds to `held` until the body ends or `held` has more than `most` bytes. Returns whether it ended.

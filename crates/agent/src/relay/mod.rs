@@ -6,7 +6,6 @@
 
 mod answers;
 mod body;
-mod exit;
 mod pages;
 mod service;
 mod substitution;

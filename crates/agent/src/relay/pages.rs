@@ -16,9 +16,9 @@ use http::{HeaderName, HeaderValue, Method, Request};
 use http_body_util::{BodyExt, Either, Full};
 
 use super::answers::{self, Answer};
-use super::exit;
 use crate::agent::{Agent, Routed};
 use crate::client::{header_map, listed_headers};
+use crate::exit;
 use crate::external::sign_in;
 
 /// A request that may have ended in an error.

@@ -20,14 +20,14 @@ use hyper_util::rt::TokioIo;
 use tokio::sync::oneshot;
 
 use super::answers::{self, Answer, refusal};
-use super::body::{BodyError, CountedBody};
-use super::exit::{self, BUFFER_BYTES, MAX_HEADERS};
+use super::body::CountedBody;
 use super::pages::Failed;
 use super::substitution::Substituted;
 use super::upload::{FREELY_HELD_BYTES, Held, MAX_HELD_BYTES};
 use crate::agent::{Agent, Routed};
 use crate::budget::Budget;
 use crate::client::{header_map, listed_headers};
+use crate::exit::{self, BUFFER_BYTES, BodyError, MAX_HEADERS};
 use crate::limiter::Limiter;
 use crate::socket::Socket;
 
@@ -107,7 +107,7 @@ impl Relay {
         hop: &Hop,
         context: Context,
         head: Parts,
-        body: CountedBody,
+        mut body: CountedBody,
         length: Option<u64>,
     ) -> Result<Answer, ProxyError> {
         let (started, tenant) = (Instant::now(), hop.namespace.as_str());
@@ -121,6 +121,13 @@ impl Relay {
         // The agent has copied a request without a body already.
         let has_body = length.is_none() || head.headers.contains_key(CONTENT_LENGTH);
         let mirror = routed.policy.mirror.clone().filter(|mirror| mirror.with_body && has_body);
+        if let Some(filters) = routed.policy.filters.as_ref().filter(|_| has_body) {
+            // Scripts see only the start of a long target.
+            let target = hop.target.clone();
+            let request = hawser_model::Request { target, ..routed.run.scope.request.clone() };
+            let mirrors = &self.agent.backend_mirrors;
+            body.copy = mirrors.after_body(mirrors.prepare(filters, &request, tenant), tenant);
+        }
         let (mut whole_body, scope) = (None, mirror.as_ref().map(|_| routed.run.scope.clone()));
         let most = if mirror.is_some() { MAX_HELD_BYTES } else { FREELY_HELD_BYTES };
         let holds = length.map_or(!hop.stream, |length| length <= most as u64);

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use tokio::time::timeout;
 
-use super::body::{BodyError, CountedBody};
+use super::body::CountedBody;
+use crate::exit::BodyError;
 use crate::limiter::{Limiter, Permit};
 
 /// Each of these takes one permit.

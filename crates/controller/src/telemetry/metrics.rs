@@ -3,6 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
+use hawser_agent::UdpMetrics;
 use hawser_haproxy::{Applied, ApplyError, LoadReason, ProxyError, WorkerStats};
 use hawser_k8s::WatchAges;
 use hawser_model::Model;
@@ -23,6 +24,7 @@ use super::worker::Worker;
 pub struct Metrics {
     pub served: Served,
     pub change_time: Histogram,
+    pub udp: UdpMetrics,
     worker: Mutex<Worker>,
     /// Set when ingress-nginx's names are exported too.
     ingress_nginx: Option<ingress_nginx::Exporter>,
@@ -97,6 +99,7 @@ impl Metrics {
         let metrics = Self {
             served: Served::new(ingress_nginx.is_some()),
             change_time: builder.add(Histogram::with_opts(change_time))?,
+            udp: UdpMetrics::register(&builder.0)?,
             worker: Mutex::default(),
             ingress_nginx: ingress_nginx.map(ingress_nginx::Exporter::new),
             last_load: Mutex::default(),

@@ -2,7 +2,7 @@
 
 use std::net::SocketAddr;
 
-use hawser_model::{Backend, BackendId, BackendTls, Protocol, Settings};
+use hawser_model::{Backend, BackendId, BackendTls, Digest, Protocol, Settings};
 
 use super::certificates::StoredPem;
 
@@ -33,6 +33,45 @@ pub enum Role {
     Watched,
     /// It takes requests only while all the watched servers are ejected.
     Standby,
+}
+
+/// A server that is a Unix socket of Hawser, which makes the TLS connection to the pod.
+pub struct RelayedServer {
+    pub pod: SocketAddr,
+    pub socket_name: String,
+    pub is_watched: bool,
+}
+
+impl RelayedServer {
+    /// With the digest and the longest path of a state folder, this fills a Unix socket's address.
+    const PREFIX: &str = "p-";
+
+    /// HAProxy can check no other name than the SNI.
+    pub fn is_needed_for(id: &BackendId) -> bool {
+        id.mode().tls.as_ref().is_some_and(|tls| !tls.alternative_names.is_empty())
+    }
+
+    pub fn all<'a>(
+        id: &'a BackendId,
+        backend: &'a Backend,
+        settings: &Settings,
+    ) -> impl Iterator<Item = Self> + use<'a> {
+        Server::all(id, backend, settings).map(|Server { address, role }| Self {
+            pod: address,
+            socket_name: Self::socket_name(id, address),
+            is_watched: role == Role::Watched,
+        })
+    }
+
+    pub fn is_socket_name(name: &str) -> bool {
+        let digest = name.strip_prefix(Self::PREFIX).filter(|it| it.len() == Digest::DIGITS);
+        digest.is_some_and(|it| it.parse::<Digest>().is_ok())
+    }
+
+    /// The backend's identity holds all its TLS settings, so other settings get another socket.
+    fn socket_name(id: &BackendId, pod: SocketAddr) -> String {
+        format!("{}{}", Self::PREFIX, Digest::of(&(id, pod)))
+    }
 }
 
 impl Role {
@@ -91,12 +130,21 @@ impl Server {
     /// What follows `server` in the configuration, and `add server BACKEND/` in a command.
     pub fn line(&self, id: &BackendId, settings: &Settings) -> String {
         let address = SocketAddr::new(self.address.ip().to_canonical(), self.address.port());
-        let (mode, mut line) = (id.mode(), format!("{} {address}", self.name()));
+        let (mode, is_relayed) = (id.mode(), RelayedServer::is_needed_for(id));
+        let tls = mode.tls.as_ref().filter(|_| !is_relayed);
+        let mut line = match is_relayed {
+            true => {
+                format!("{} unix@{}", self.name(), RelayedServer::socket_name(id, self.address))
+            }
+            false => format!("{} {address}", self.name()),
+        };
         line += &match self.role {
             Role::Plain => String::new(),
+            // The socket refuses connections while its pod fails.
+            Role::Watched if is_relayed => format!(" {WATCH_OPTIONS}"),
             // With a port of its own, a probe leaves out the PROXY header, and TLS unless it asks for that.
             Role::Watched => {
-                let tls = mode.tls.as_ref().map(probe_tls_options).unwrap_or_default();
+                let tls = tls.map(probe_tls_options).unwrap_or_default();
                 format!(" {WATCH_OPTIONS} port {}{tls}", address.port())
             }
             // Its pod's cookie would lead clients past the ejection. This one is too short to be honoured.
@@ -104,7 +152,7 @@ impl Server {
             Role::Standby => " backup".to_owned(),
         };
         line += match mode.protocol {
-            Protocol::Http2 if mode.tls.is_some() => " proto h2 alpn h2",
+            Protocol::Http2 if tls.is_some() => " proto h2 alpn h2",
             Protocol::Http2 => " proto h2",
             Protocol::Tcp { send_proxy_header: true } => " send-proxy",
             Protocol::Http1 | Protocol::Tcp { .. } | Protocol::Udp => "",
@@ -120,7 +168,7 @@ impl Server {
             // By address, every replica builds the same ring. The weight evens it out.
             line += " hash-key addr-port weight 16";
         }
-        line + &mode.tls.as_ref().map(tls_options).unwrap_or_default()
+        line + &tls.map(tls_options).unwrap_or_default()
     }
 }
 

@@ -77,6 +77,7 @@ impl Proxy {
             agent: folder.join(encoding::AGENT_SOCKET),
             relay: folder.join(encoding::RELAY_SOCKET),
             exit: folder.join(encoding::EXIT_SOCKET),
+            folder: folder.to_owned(),
         }
     }
 

@@ -14,6 +14,8 @@ pub struct Hop {
     pub body_limit: u64,
     /// A short body need not be held back to learn its length.
     pub stream: bool,
+    /// The path and query, for which the request itself has only `/`.
+    pub target: Vec<u8>,
 }
 
 impl Hop {
@@ -28,6 +30,7 @@ impl Hop {
             // A request without a body has no limit.
             body_limit: field(HopField::Limit)?.parse().unwrap_or_default(),
             stream: field(HopField::Stream)? == "1",
+            target: STANDARD.decode(field(HopField::Target)?).ok()?,
         })
     }
 

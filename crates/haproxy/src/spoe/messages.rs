@@ -16,6 +16,8 @@ pub struct Sockets {
     pub agent: PathBuf,
     pub relay: PathBuf,
     pub exit: PathBuf,
+    /// Where the socket of each [`crate::RelayedServer`] goes.
+    pub folder: PathBuf,
 }
 
 named! {

@@ -11,13 +11,19 @@ use hyper_util::rt::TokioIo;
 use tokio::net::UnixStream;
 use tokio::time::timeout;
 
-use super::body::BodyError;
-
 const CONNECT_DEADLINE: Duration = Duration::from_secs(10);
 /// Bounds both a message's headers and what a stalled connection holds.
 pub const BUFFER_BYTES: usize = 160 << 10;
 /// Above `tune.http.maxhdr` in `templates/parts/global.tera`.
 pub const MAX_HEADERS: usize = 320;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum BodyError {
+    #[error("the body is over its limit")]
+    TooLarge,
+    #[error("the client left")]
+    Broken,
+}
 
 pub type Upload = Either<Full<Bytes>, Channel<Bytes, BodyError>>;
 
