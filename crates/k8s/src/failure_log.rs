@@ -11,6 +11,7 @@ use crate::failure::Failure;
 const REPEAT_AFTER: Duration = Duration::from_secs(60);
 
 /// A call, in the terms that an RBAC rule uses.
+#[derive(Clone)]
 pub struct Call {
     verb: &'static str,
     group: String,
@@ -45,7 +46,16 @@ impl Call {
         }
     }
 
-    fn remedy(&self) -> String {
+    pub fn verb(&self) -> &'static str {
+        self.verb
+    }
+
+    pub fn with_verb(&self, verb: &'static str) -> Self {
+        Self { verb, ..self.clone() }
+    }
+
+    /// The RBAC rule that allows this call, and where it belongs.
+    pub fn remedy(&self) -> String {
         let Self { verb, group, resource, .. } = self;
         let role = if self.namespace.is_some() { "a Role there" } else { "a ClusterRole" };
         // A POST carries no name, so a rule for `create` cannot have one.

@@ -38,14 +38,14 @@ pub fn reflect<K: Watchable, T: Send + 'static>(
     ages: &WatchAges,
     trim: impl Fn(&ObjectMeta, Option<&K>) -> Option<T> + Send + 'static,
 ) -> BoxStream<'static, Reflected<T>> {
-    let trim = Box::new(trim);
-    let mut known =
-        KnownObjects { last_seen: HashMap::new(), current_list: 0, listed: Vec::new(), trim };
+    let mut known = KnownObjects::new(move |meta, object: Option<&Decoded<K>>| {
+        trim(meta, object.map(|object| &object.0))
+    });
     watcher::events(client, scope, ages).filter_map(move |event| ready(known.note(event))).boxed()
 }
 
 /// Gathers the pages of a list, and finds the objects that were deleted while no watch was running.
-struct KnownObjects<K, T> {
+pub(crate) struct KnownObjects<K, T> {
     /// For each `namespace/name`, the number of the last list at or after which it was seen.
     last_seen: HashMap<Box<str>, u32>,
     current_list: u32,
@@ -55,14 +55,33 @@ struct KnownObjects<K, T> {
 }
 
 impl<K: Resource, T> KnownObjects<K, T> {
-    fn note(&mut self, event: Result<Event<Decoded<K>>, Failure>) -> Option<Reflected<T>> {
+    pub fn new(trim: impl Fn(&ObjectMeta, Option<&K>) -> Option<T> + Send + 'static) -> Self {
+        Self {
+            last_seen: HashMap::new(),
+            current_list: 0,
+            listed: Vec::new(),
+            trim: Box::new(trim),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.last_seen.is_empty()
+    }
+
+    /// Every known object, as deleted.
+    pub fn forget_all(&mut self) -> Vec<T> {
+        self.listed.clear();
+        self.last_seen.drain().filter_map(|(key, _)| (self.trim)(&identity(&key), None)).collect()
+    }
+
+    pub fn note(&mut self, event: Result<Event<K>, Failure>) -> Option<Reflected<T>> {
         match event {
             Ok(Event::Init) => {
                 self.current_list = self.current_list.wrapping_add(1);
                 self.listed.clear();
                 None
             }
-            Ok(Event::InitApply(Decoded(object))) => {
+            Ok(Event::InitApply(object)) => {
                 let trimmed = self.present(&object);
                 self.listed.extend(trimmed);
                 None
@@ -73,7 +92,7 @@ impl<K: Resource, T> KnownObjects<K, T> {
                 all.extend(vanished.filter_map(|(key, _)| (self.trim)(&identity(&key), None)));
                 Some(Reflected::Listed(all))
             }
-            Ok(Event::Apply(Decoded(object))) => self.present(&object).map(Reflected::Changed),
+            Ok(Event::Apply(object)) => self.present(&object).map(Reflected::Changed),
             Ok(Event::Delete(object)) => {
                 let key = key(object.meta());
                 self.last_seen.remove(&key);

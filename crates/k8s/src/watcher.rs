@@ -6,11 +6,12 @@ use std::time::Duration;
 use futures::StreamExt;
 use futures::stream::{self, BoxStream};
 use http::{Request, StatusCode};
+use kube::api::ApiResource;
 use kube::client::Body;
 use kube::{Api, Client, Resource};
 use kube_runtime::watcher::{self, Event};
 use serde::de::DeserializeOwned;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use crate::backoff::Backoff;
 use crate::client::WATCH_SECONDS;
@@ -24,6 +25,10 @@ use crate::watch_age::{WatchAges, WatchClock};
 const PAGE_DEADLINE: Duration = Duration::from_secs(55);
 /// kube's watcher keeps retrying a version that the server will never accept, unless it is rebuilt.
 const FAILURES_BEFORE_RELIST: u32 = 3;
+/// An optional kind may be absent or forbidden for good, so after a few quick tries each pause is
+/// this much longer.
+const UNAVAILABLE_PAUSE: Duration = Duration::from_secs(6);
+const QUICK_TRIES: u32 = 7;
 
 /// Any kind whose type is known at compile time.
 pub trait Watchable:
@@ -43,17 +48,7 @@ pub(crate) fn events<K: Watchable>(
     scope: Scope,
     ages: &WatchAges,
 ) -> BoxStream<'static, Result<Event<Decoded<K>>, Failure>> {
-    let clock = ages.add(&K::plural(&()), scope.namespace.as_deref());
-    let watcher = Watcher {
-        client: clocked(client.clone(), clock.clone()),
-        scope,
-        events: None,
-        listing: true,
-        backoff: Backoff::default(),
-        failure_log: FailureLog::default(),
-        clock,
-    };
-    stream::unfold(watcher, |mut watcher| async {
+    stream::unfold(Watcher::typed(client, scope, ages), |mut watcher| async {
         let event = watcher.next().await;
         if let Err(failure) = &event {
             watcher.recover(failure).await;
@@ -82,25 +77,54 @@ fn clocked(client: Client, clock: WatchClock) -> Client {
     Client::new(service, "")
 }
 
-struct Watcher<K> {
-    client: Client,
+pub(crate) struct Watcher<K> {
+    api: Api<K>,
+    resource: ApiResource,
     scope: Scope,
     /// `None` makes the next call start with a fresh list.
-    events: Option<BoxStream<'static, watcher::Result<Event<Decoded<K>>>>>,
+    events: Option<BoxStream<'static, watcher::Result<Event<K>>>>,
     listing: bool,
     backoff: Backoff,
     failure_log: FailureLog,
     clock: WatchClock,
 }
 
-impl<K: Watchable> Watcher<K> {
-    async fn next(&mut self) -> Result<Event<Decoded<K>>, Failure> {
+impl<K: Watchable> Watcher<Decoded<K>> {
+    pub fn typed(client: &Client, scope: Scope, ages: &WatchAges) -> Self {
+        Self::new(client, &ApiResource::erase::<K>(&()), scope, ages, |client, namespace| {
+            match namespace {
+                Some(namespace) => Api::namespaced(client, namespace),
+                None => Api::all(client),
+            }
+        })
+    }
+}
+
+impl<K: Resource + Clone + Debug + DeserializeOwned + Send + 'static> Watcher<K> {
+    pub fn new(
+        client: &Client,
+        resource: &ApiResource,
+        scope: Scope,
+        ages: &WatchAges,
+        api: impl FnOnce(Client, Option<&str>) -> Api<K>,
+    ) -> Self {
+        let clock = ages.add(&resource.plural, scope.namespace.as_deref());
+        Self {
+            api: api(clocked(client.clone(), clock.clone()), scope.namespace.as_deref()),
+            resource: resource.clone(),
+            scope,
+            events: None,
+            listing: true,
+            backoff: Backoff::default(),
+            failure_log: FailureLog::default(),
+            clock,
+        }
+    }
+
+    pub async fn next(&mut self) -> Result<Event<K>, Failure> {
         let events = self.events.get_or_insert_with(|| {
-            let api = match &self.scope.namespace {
-                Some(namespace) => Api::namespaced(self.client.clone(), namespace),
-                None => Api::all(self.client.clone()),
-            };
-            watcher::watcher(api, self.scope.config.clone().timeout(WATCH_SECONDS)).boxed()
+            watcher::watcher(self.api.clone(), self.scope.config.clone().timeout(WATCH_SECONDS))
+                .boxed()
         });
         // A watch needs no deadline here, as the client ends any connection that stays silent.
         let event = if self.listing {
@@ -129,7 +153,7 @@ impl<K: Watchable> Watcher<K> {
         }
     }
 
-    fn note(&mut self, event: &Event<Decoded<K>>) {
+    fn note(&mut self, event: &Event<K>) {
         match event {
             Event::Init => self.listing = true,
             Event::InitApply(_) => {}
@@ -143,14 +167,33 @@ impl<K: Watchable> Watcher<K> {
         }
     }
 
-    async fn recover(&mut self, failure: &Failure) {
+    /// The call that is being made, or has just failed.
+    pub fn call(&self) -> Call {
+        let verb = if self.listing { "list" } else { "watch" };
+        let Scope { namespace, name, .. } = &self.scope;
+        let ApiResource { group, plural, .. } = &self.resource;
+        Call::new(verb, group, plural, namespace.as_deref(), name.as_deref())
+    }
+
+    /// Waits, without a line in the log, before an absent or forbidden kind is listed again.
+    pub async fn wait_while_unavailable(&mut self, failure: &Failure) {
+        // That the kind does not exist is up-to-date knowledge, so the watch is not stale.
+        if failure.is(StatusCode::NOT_FOUND) {
+            self.clock.reset();
+        }
+        self.events = None;
+        if self.backoff.pause().await > QUICK_TRIES {
+            sleep(UNAVAILABLE_PAUSE).await;
+        }
+    }
+
+    /// Logs the failure, and waits it out.
+    pub async fn recover(&mut self, failure: &Failure) {
         // An expired resource version is routine, and a fresh list cures it.
         let expired = failure.is(StatusCode::GONE);
         if !expired {
-            let verb = if self.listing { "list" } else { "watch" };
-            let Scope { namespace, name, .. } = &self.scope;
-            self.failure_log
-                .log(&Call::to::<K>(verb, namespace.as_deref(), name.as_deref()), failure);
+            let call = self.call();
+            self.failure_log.log(&call, failure);
         }
         let failures = self.backoff.pause().await;
         // A server that is overloaded has nothing against our version, and a list would load it more.
