@@ -15,7 +15,7 @@ use crate::status::{self, Status};
 use crate::sync::SyncLoop;
 use crate::telemetry::metrics::Metrics;
 use crate::telemetry::{ingress_nginx, requests};
-use crate::{admin, queries, template, watch, webhook};
+use crate::{admin, gateway, queries, template, watch, webhook};
 
 pub struct Config {
     pub kubeconfig: Option<PathBuf>,
@@ -31,6 +31,8 @@ pub struct Config {
     pub requests: requests::Config,
     /// `None` turns status off, and the election with it.
     pub status: Option<status::Config>,
+    /// `None` turns Gateway API off.
+    pub gateway: Option<gateway::Config>,
     pub webhook: Option<webhook::Config>,
     /// Set to export ingress-nginx's metrics beside our own.
     pub ingress_nginx_metrics: Option<ingress_nginx::Config>,
@@ -68,15 +70,25 @@ pub async fn run(config: Config) -> Result<()> {
     tokio::spawn(admin::serve(admin_listener, lifecycle.clone(), metrics.clone(), query_sender));
 
     let status = match config.status {
-        Some(status) => Status::new(&client, status)?,
+        Some(status) => Status::new(&client, status, config.gateway.is_some())?,
         None => None,
     };
     let register = status.as_ref().map(Status::register);
-    let status_task =
-        status.map(|status| tokio::spawn(status.run(lifecycle.clone(), metrics.clone())));
 
-    let (feed, lookups) =
+    let namespaces = config.watch.namespaces.clone();
+    let (mut feed, lookups) =
         watch::start(&client, config.watch, &config.translator, &lifecycle, &metrics.watch_ages);
+    let gateway_writers = match config.gateway {
+        Some(gateway) => {
+            gateway::start(&client, gateway, namespaces, status.is_some(), &mut feed, &metrics)?
+        }
+        None => None,
+    };
+    let verdicts = gateway_writers.as_ref().map(gateway::Writers::verdicts);
+    let status_task = status.map(|status| {
+        tokio::spawn(status.run(gateway_writers, lifecycle.clone(), metrics.clone()))
+    });
+
     let sync = SyncLoop {
         translator: Translator::new(Options {
             track_status: register.is_some(),
@@ -86,6 +98,7 @@ pub async fn run(config: Config) -> Result<()> {
         queries,
         feed,
         register,
+        verdicts,
         lookups,
         reporter: Reporter::start(client, metrics.clone()),
         proxy,

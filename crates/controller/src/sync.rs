@@ -14,6 +14,7 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 use tracing::{debug, error, info};
 
+use crate::gateway::Verdicts;
 use crate::lifecycle::Lifecycle;
 use crate::problems::Reporter;
 use crate::queries::Query;
@@ -29,6 +30,8 @@ pub struct SyncLoop {
     pub feed: Feed,
     /// `None` when this replica writes no status.
     pub register: Option<Register<Ingress>>,
+    /// `None` when this replica writes nothing for Gateway API.
+    pub verdicts: Option<Verdicts>,
     pub lookups: Lookups,
     pub reporter: Reporter,
     pub lifecycle: Lifecycle,
@@ -153,6 +156,13 @@ impl SyncLoop {
             Applied::Postponed | Applied::PartlyUpdated => None,
             _ => self.feed.unserved_since.take(),
         };
+        // Verdicts say that listeners are programmed, so they wait until HAProxy runs the whole model.
+        if let Applied::Unchanged | Applied::Updated | Applied::Loaded(_) = outcome {
+            let changed = self.translator.take_verdicts();
+            if let Some(verdicts) = &self.verdicts {
+                verdicts.publish(changed, &self.feed);
+            }
+        }
         if let Applied::Loaded(_) = outcome {
             release_free_memory();
         }

@@ -1,10 +1,10 @@
 //! Turns the flags into the configuration of each part of the controller.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use hawser_controller::status::{self, AddressSource};
 use hawser_controller::telemetry::{ingress_nginx, requests};
 use hawser_controller::webhook::{self, CertificateSource};
-use hawser_controller::{Config, ports, watch};
+use hawser_controller::{Config, gateway, ports, watch};
 use hawser_haproxy::Capacity;
 
 use crate::flags::ControllerFlags;
@@ -26,6 +26,7 @@ pub fn controller(flags: &ControllerFlags) -> Result<Config> {
             max_series_per_namespace: log.max_series_per_namespace,
         },
         status: flags.status.update_status.then(|| status(flags)),
+        gateway: flags.gateway.enable_gateway_api.then(|| gateway(flags)),
         webhook: webhook(flags),
         ingress_nginx_metrics: log.ingress_nginx_metrics.then(|| ingress_nginx::Config {
             controller_class: cluster.class_rules().controller,
@@ -49,18 +50,28 @@ fn translator(flags: &ControllerFlags) -> Result<hawser_translate::Options> {
     options.own_ports =
         vec![flags.proxy.http_port, flags.proxy.https_port, flags.proxy.healthz_port];
     options.own_ports.extend(flags.webhook.validating_webhook.map(|address| address.port()));
+    options.gateway = flags.gateway.translator_options();
+    if options.gateway.is_some() {
+        let pools = flags.gateway.gateway_ports.ports();
+        if let Some(port) = options.own_ports.iter().find(|port| pools.contains(port)) {
+            bail!(
+                "--gateway-ports includes {port}, where Hawser itself listens; choose another range"
+            );
+        }
+        options.own_ports.extend(pools);
+    }
     Ok(options)
 }
 
 fn haproxy(
-    ControllerFlags { proxy, routing, log, .. }: &ControllerFlags,
+    ControllerFlags { proxy, routing, gateway, log, .. }: &ControllerFlags,
 ) -> hawser_haproxy::Options {
     hawser_haproxy::Options {
-        gateway: None,
         binary: proxy.haproxy.clone(),
         state_dir: proxy.state_dir.clone(),
 
         passthrough: routing.enable_ssl_passthrough,
+        gateway: gateway.proxy_options(),
         ipv6: ports::has_ipv6(),
         capacity: Capacity::detect(),
         drain_timeout: proxy.drain_timeout,
@@ -83,6 +94,23 @@ fn status(flags: &ControllerFlags) -> status::Config {
         lease_name: lease_name(flags),
         lease_ttl: status.election_ttl,
         clear_on_shutdown: status.update_status_on_shutdown,
+    }
+}
+
+fn gateway(ControllerFlags { gateway, gateway_services, .. }: &ControllerFlags) -> gateway::Config {
+    gateway::Config {
+        controller: gateway.gateway_controller_name.clone(),
+        has_shared_class: gateway.gateway_shared_class.is_some(),
+        services: gateway::ServiceConfig {
+            pools: gateway.gateway_ports,
+            pod_selector: gateway_services.gateway_pod_selector.clone().unwrap_or_default(),
+            service_type: gateway_services.gateway_service_type,
+            annotations: gateway_services.gateway_service_annotations.clone().unwrap_or_default(),
+            allowed_annotations: gateway_services.gateway_allowed_annotations.clone(),
+            allowed_labels: gateway_services.gateway_allowed_labels.clone(),
+            max_per_namespace: gateway_services.gateway_max_balancers_per_namespace,
+            infrastructure_services: gateway_services.gateway_infrastructure_services,
+        },
     }
 }
 

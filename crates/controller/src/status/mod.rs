@@ -12,12 +12,16 @@ mod pod;
 mod register;
 #[cfg(test)]
 mod register_tests;
+mod repairs;
 mod shutdown;
 mod task;
 mod writer;
 
 pub use address::{Address, AddressSource};
 
+pub(crate) use address::{FollowedAddresses, addresses_of};
+pub(crate) use pod::OwnPod;
 pub(crate) use register::Register;
+pub(crate) use repairs::LastWrite;
 pub use task::Config;
 pub(crate) use task::Status;

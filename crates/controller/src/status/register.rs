@@ -3,7 +3,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use std::time::Duration;
 
 use hawser_model::QualifiedName;
 use hawser_translate::{Abandoned, ObjectState, Observed, StatusChange};
@@ -13,14 +12,7 @@ use tokio::time::Instant;
 use super::address::Addresses;
 
 use super::kind::Kind;
-
-/// A status that someone else overwrites is repaired at once this many times. After that each
-/// repair waits, so that two controllers do not flood the API server between them.
-const REPAIRS_WITHOUT_PAUSE: u32 = 2;
-const FIRST_PAUSE: Duration = Duration::from_secs(5);
-const LONGEST_PAUSE: Duration = Duration::from_secs(60);
-/// A write that stands this long resets the count of repairs.
-const REPAIRS_RESET_AFTER: Duration = Duration::from_secs(300);
+use super::repairs::LastWrite;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Goal {
@@ -57,13 +49,6 @@ enum Duty {
     /// The abandoned object was seen without our address. If that address appears again, another
     /// controller behind the same load balancer wrote it.
     Nothing,
-}
-
-#[derive(Clone, Copy)]
-struct LastWrite {
-    at: Instant,
-    /// How many writes in a row, up to this one, repaired what someone else had overwritten.
-    repairs: u32,
 }
 
 pub struct Write<K: Kind> {
@@ -154,7 +139,7 @@ impl<K: Kind> Register<K> {
                 state.delayed.remove(&key);
                 let Some(entry) = state.entries.get_mut(&key) else { continue };
                 let Some((status, condition)) = entry.wanted(goal, ours) else { continue };
-                if let Some(due) = entry.paused_until()
+                if let Some(due) = entry.last_write.and_then(LastWrite::paused_until)
                     && now < due
                 {
                     state.delayed.insert(key.clone(), due);
@@ -172,11 +157,7 @@ impl<K: Kind> Register<K> {
         self.0.send_modify(|state| {
             state.delayed.remove(&write.key);
             let Some(entry) = state.entries.get_mut(&write.key) else { return };
-            let repairs = match entry.last_write {
-                Some(last) if now < last.at + REPAIRS_RESET_AFTER => last.repairs.saturating_add(1),
-                _ => 0,
-            };
-            entry.last_write = Some(LastWrite { at: now, repairs });
+            entry.last_write = Some(LastWrite::after(entry.last_write, now));
             // The watch may already have delivered a newer version, which must stand.
             if entry.observed.resource_version == write.resource_version {
                 Arc::make_mut(&mut entry.observed).published = write.status;
@@ -254,12 +235,5 @@ impl<K: Kind> Entry<K> {
             }
             (Duty::Nothing, _) => None,
         }
-    }
-
-    /// The earliest time for the next repair. The pause doubles with each one.
-    fn paused_until(&self) -> Option<Instant> {
-        let LastWrite { at, repairs } = self.last_write?;
-        let doublings = repairs.checked_sub(REPAIRS_WITHOUT_PAUSE)?;
-        Some(at + FIRST_PAUSE.saturating_mul(2_u32.saturating_pow(doublings)).min(LONGEST_PAUSE))
     }
 }

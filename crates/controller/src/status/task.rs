@@ -14,6 +14,7 @@ use super::pod::OwnPod;
 use super::register::{Goal, Register};
 use super::shutdown::Shutdown;
 use super::writer::Writer;
+use crate::gateway;
 use crate::lifecycle::Lifecycle;
 use crate::telemetry::metrics::Metrics;
 
@@ -35,15 +36,24 @@ pub struct Status {
 }
 
 impl Status {
-    /// Returns `None`, with a warning, when there is no address to write.
-    pub fn new(client: &Client, config: Config) -> anyhow::Result<Option<Self>> {
+    /// Returns `None`, with a warning, when there is no address to write. Gateways have addresses of
+    /// their own, so with `has_gateways` the election is joined all the same.
+    pub fn new(
+        client: &Client,
+        config: Config,
+        has_gateways: bool,
+    ) -> anyhow::Result<Option<Self>> {
         let pod = OwnPod::from_environment();
         if matches!(config.source, AddressSource::Nodes { .. }) && pod.key().is_none() {
+            let or_silence =
+                if has_gateways { "" } else { ", or --update-status=false to silence this" };
             warn!(
                 "Ingress status is not written, as there is no address to write; pass --publish-service or \
-                 --publish-status-address, or --update-status=false to silence this"
+                 --publish-status-address{or_silence}"
             );
-            return Ok(None);
+            if !has_gateways {
+                return Ok(None);
+            }
         }
         let namespace = match (&pod.namespace, config.source.service()) {
             (Some(namespace), _) => namespace.clone(),
@@ -59,7 +69,12 @@ impl Status {
     }
 
     /// Returns once the shutdown decision has been carried out.
-    pub async fn run(self, lifecycle: Lifecycle, metrics: Arc<Metrics>) {
+    pub async fn run(
+        self,
+        gateways: Option<gateway::Writers>,
+        lifecycle: Lifecycle,
+        metrics: Arc<Metrics>,
+    ) {
         let Self { client, config, pod, lease, register } = self;
         let Config { source, lease_ttl, clear_on_shutdown, .. } = config;
         let ages = &metrics.watch_ages;
@@ -82,6 +97,11 @@ impl Status {
         let leader = metrics.leader.clone();
         let report = move |leads: bool| leader.set(leads.into());
         let election = Election::start(&client, lease, lease_ttl, ages, report);
+        if let Some(gateways) = gateways {
+            // Nothing of Gateway API is cleared at shutdown, so its writers simply stop.
+            let writing = gateways.run(election.clone(), addresses.clone());
+            tokio::spawn(lifecycle.stop.clone().run_until_cancelled_owned(writing));
+        }
         let writer = Writer { client, register, addresses, election: election.clone(), metrics };
         lifecycle.stop.run_until_cancelled(writer.run(Goal::Publish)).await;
         shutdown.run(&election, &writer, lease_ttl).await;

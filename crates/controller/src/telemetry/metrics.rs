@@ -148,7 +148,7 @@ impl Metrics {
             ))?,
             status_writes: builder.counters(
                 "hawser_status_writes_total",
-                "Writes to the status of Ingresses.",
+                "Writes to the status of Ingresses and of Gateway API's objects.",
                 "result",
                 ["written", "conflict", "gone", "failed"],
             )?,

@@ -8,7 +8,7 @@ mod reflectors;
 mod requirement;
 
 pub use dns::Resolver;
-pub(crate) use feed::Feed;
+pub(crate) use feed::{Availability, Feed, Source, SourceId};
 pub(crate) use lookups::Lookups;
 pub use reflectors::Config;
 pub(crate) use reflectors::start;

@@ -73,7 +73,10 @@ pub fn start(
     };
     let secrets = OnDemand::new(client, ages, on_demand(Vec::new()));
     let config_maps = OnDemand::new(client, ages, on_demand(settings_namespaces));
-    (Feed::new(messages, reflectors.count), Lookups::new(secrets, config_maps, sender))
+    (
+        Feed::new(sender.clone(), messages, reflectors.count),
+        Lookups::new(secrets, config_maps, sender),
+    )
 }
 
 struct Reflectors<'a> {

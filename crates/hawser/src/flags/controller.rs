@@ -12,6 +12,7 @@ use hawser_controller::telemetry::logging;
 use hawser_model::{Name, QualifiedName};
 use hawser_translate::{AnnotationPrefix, ClassRules, LabelSelector};
 
+use super::gateway::{GatewayFlags, GatewayServiceFlags};
 use super::values::{duration, lease_duration, listening_address, optional_name, port};
 
 #[derive(Debug, Args)]
@@ -22,6 +23,10 @@ pub struct ControllerFlags {
     pub routing: RoutingFlags,
     #[command(flatten, next_help_heading = "Status")]
     pub status: StatusFlags,
+    #[command(flatten, next_help_heading = "Gateway API")]
+    pub gateway: GatewayFlags,
+    #[command(flatten, next_help_heading = "The Gateways' Services")]
+    pub gateway_services: GatewayServiceFlags,
     #[command(flatten, next_help_heading = "Proxy")]
     pub proxy: ProxyFlags,
     #[command(flatten, next_help_heading = "Admission webhook")]

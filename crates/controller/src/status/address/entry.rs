@@ -5,6 +5,7 @@ use std::net::IpAddr;
 use std::str::FromStr;
 
 use hawser_model::HostName;
+use hawser_translate::gateway;
 use k8s_openapi::api::networking::v1::IngressLoadBalancerIngress;
 
 /// One entry of an Ingress's status, in a form that the API server accepts.
@@ -31,6 +32,15 @@ impl Address {
 
     pub fn of(entry: &IngressLoadBalancerIngress) -> Option<Self> {
         Self::new(entry.ip.as_deref(), entry.hostname.as_deref())
+    }
+
+    /// An address of Gateway API is an IP address or a name, so an entry with both gives two.
+    pub(crate) fn for_gateway(&self) -> impl Iterator<Item = gateway::Address> + use<> {
+        let hostname = self.hostname.as_ref().map(ToString::to_string);
+        self.ip
+            .map(gateway::Address::Ip)
+            .into_iter()
+            .chain(hostname.map(gateway::Address::Hostname))
     }
 
     pub fn entry(&self) -> IngressLoadBalancerIngress {

@@ -38,7 +38,7 @@ pub async fn follow(
 }
 
 /// The same choice as ingress-nginx's, so that DNS records stay as they are.
-fn addresses(service: &Service) -> Addresses {
+pub fn addresses(service: &Service) -> Addresses {
     let Some(spec) = &service.spec else { return Addresses::new() };
     let external: Addresses =
         spec.external_ips.iter().flatten().filter_map(|ip| Address::new(Some(ip), None)).collect();

@@ -84,11 +84,17 @@ pub(crate) struct Reading {
 }
 
 /// The present addresses of a source.
+#[derive(Clone)]
 pub(crate) struct FollowedAddresses(watch::Sender<Reading>);
 
 impl FollowedAddresses {
     pub fn has_any(&self) -> bool {
         self.0.borrow().addresses.as_ref().is_some_and(|addresses| !addresses.is_empty())
+    }
+
+    /// `None` while the source is being read.
+    pub fn latest(&self) -> Option<Addresses> {
+        self.0.borrow().addresses.clone()
     }
 
     /// The addresses, if they have been read during this term. Otherwise the source is read afresh,
