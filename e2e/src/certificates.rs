@@ -21,8 +21,11 @@ pub struct Pair {
 pub struct Authority(CertifiedIssuer<'static, KeyPair>);
 
 fn params(common_name: &str, hosts: &[&str]) -> CertificateParams {
-    let mut params =
-        CertificateParams::new(hosts.iter().map(ToString::to_string).collect::<Vec<_>>()).unwrap();
+    let (uris, hosts): (Vec<_>, Vec<_>) =
+        hosts.iter().map(ToString::to_string).partition(|name| name.contains("://"));
+    let mut params = CertificateParams::new(hosts).unwrap();
+    let uris = uris.into_iter().map(|uri| rcgen::SanType::URI(uri.try_into().unwrap()));
+    params.subject_alt_names.extend(uris);
     params.distinguished_name = DistinguishedName::new();
     params.distinguished_name.push(DnType::CommonName, common_name);
     params
@@ -121,10 +124,24 @@ impl Authority {
         self.sign(params)
     }
 
+    pub fn issue_expired_for(&self, host: &str) -> Pair {
+        let mut params = params(host, &[host]);
+        params.not_after = rcgen::date_time_ymd(2020, 1, 1);
+        self.sign(params)
+    }
+
     fn sign(&self, params: CertificateParams) -> Pair {
         let key = KeyPair::generate().unwrap();
         Pair { chain: params.signed_by(&key, &self.0).unwrap().pem(), key: key.serialize_pem() }
     }
+}
+
+/// Presents this certificate, and asks for none.
+#[expect(deprecated, reason = "ring lacks post-quantum key exchange, which no test needs")]
+pub fn acceptor_of(pair: &Pair) -> tokio_rustls::TlsAcceptor {
+    let (chain, key) = pair.der();
+    let config = rustls::ServerConfig::builder().with_no_client_auth();
+    Arc::new(config.with_single_cert(chain, key).unwrap()).into()
 }
 
 pub fn common_name(der: &[u8]) -> String {

@@ -20,6 +20,7 @@ pub mod pod;
 pub mod process;
 pub mod runtime_socket;
 pub mod status_watch;
+pub mod udp;
 pub mod wait;
 pub mod world;
 

@@ -120,6 +120,18 @@ pub fn slice_at(service: &str, addresses: impl IntoIterator<Item = IpAddr>) -> V
     })
 }
 
+/// Its port is 53.
+pub fn udp_service(name: &str) -> Value {
+    let port = json!({"name": "dns", "port": 53, "targetPort": PORT, "protocol": "UDP"});
+    service_with(name, json!({"ports": [port]}))
+}
+
+pub fn udp_slice(service: &str, addresses: impl IntoIterator<Item = IpAddr>) -> Value {
+    let mut slice = slice_at(service, addresses);
+    slice["ports"] = json!([{"name": "dns", "port": PORT, "protocol": "UDP"}]);
+    slice
+}
+
 pub fn secret(name: &str, entries: &[(&str, &[u8])]) -> Value {
     let data: serde_json::Map<_, _> = entries
         .iter()

@@ -78,6 +78,8 @@ pub struct Pod {
 #[derive(Default)]
 struct State {
     name: String,
+    /// `None` presents the certificate for `pod.test`.
+    acceptor: Option<TlsAcceptor>,
     requests: AtomicUsize,
     held: AtomicUsize,
     connections: AtomicUsize,
@@ -106,9 +108,17 @@ impl Pod {
             .await
     }
 
+    pub async fn presenting(name: &str, acceptor: TlsAcceptor) -> Self {
+        Self::listen(name, unused_address(), PORT, Some(acceptor)).await
+    }
+
     pub async fn at(name: &str, ip: IpAddr, port: u16) -> Self {
+        Self::listen(name, ip, port, None).await
+    }
+
+    async fn listen(name: &str, ip: IpAddr, port: u16, acceptor: Option<TlsAcceptor>) -> Self {
         let listener = TcpListener::bind((ip, port)).await.unwrap();
-        let state = Arc::new(State { name: name.to_owned(), ..State::default() });
+        let state = Arc::new(State { name: name.to_owned(), acceptor, ..State::default() });
         let shared = state.clone();
         tokio::spawn(async move {
             while let Some(Ok((stream, _))) =
@@ -169,7 +179,7 @@ async fn accept(stream: TcpStream, state: Arc<State>) -> io::Result<()> {
         serve(stream, Vec::new(), state).await;
         return Ok(());
     }
-    let stream = ACCEPTOR.accept(stream).await?;
+    let stream = state.acceptor.as_ref().unwrap_or(&ACCEPTOR).accept(stream).await?;
     let tls = stream.get_ref().1;
     let mut facts = vec![
         (":tls", format!("{:?}", tls.protocol_version().unwrap())),
