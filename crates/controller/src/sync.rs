@@ -7,13 +7,14 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use futures::FutureExt;
 use hawser_haproxy::{Applied, ApplyError, Proxy};
-use hawser_model::Touched;
+use hawser_model::{Rejected, Touched};
 use hawser_translate::{Change, Translator};
 use k8s_openapi::api::networking::v1::Ingress;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 use tracing::{debug, error, info};
 
+use crate::gateway::Verdicts;
 use crate::lifecycle::Lifecycle;
 use crate::problems::Reporter;
 use crate::queries::Query;
@@ -29,6 +30,8 @@ pub struct SyncLoop {
     pub feed: Feed,
     /// `None` when this replica writes no status.
     pub register: Option<Register<Ingress>>,
+    /// `None` when this replica writes nothing for Gateway API.
+    pub verdicts: Option<Verdicts>,
     pub lookups: Lookups,
     pub reporter: Reporter,
     pub lifecycle: Lifecycle,
@@ -103,6 +106,9 @@ impl SyncLoop {
                     take_in(changes, &mut self.translator, self.register.as_ref());
                 }
                 Some(query) = self.queries.recv() => query(&self.translator, self.proxy.applied()),
+                Some((socket, cause)) = self.agent.next_busy_socket() => {
+                    self.translator.apply(Change::Rejected(Rejected::Socket(socket), cause));
+                }
                 () = self.proxy.next_wake_up() => {
                     if let Some(stats) = self.proxy.check_worker(self.agent.waiting_since()).await {
                         self.metrics.note_worker(stats);
@@ -121,7 +127,7 @@ impl SyncLoop {
     /// Brings the model up to date, and adds to `touched` what HAProxy has yet to learn.
     fn translate(&mut self, touched: &mut Touched) {
         let translation = self.translator.translate();
-        self.agent.policies.expect(self.translator.model(), &translation.touched);
+        self.agent.expect(self.translator.model(), &translation.touched);
         self.metrics.served.follow(self.translator.model(), &translation.touched);
         touched.merge(translation.touched);
         self.lookups.update(translation.wanted, translation.released);
@@ -153,11 +159,18 @@ impl SyncLoop {
             Applied::Postponed | Applied::PartlyUpdated => None,
             _ => self.feed.unserved_since.take(),
         };
+        // Verdicts say that listeners are programmed, so they wait until HAProxy runs the whole model.
+        if let Applied::Unchanged | Applied::Updated | Applied::Loaded(_) = outcome {
+            let changed = self.translator.take_verdicts();
+            if let Some(verdicts) = &self.verdicts {
+                verdicts.publish(changed, &self.feed);
+            }
+        }
         if let Applied::Loaded(_) = outcome {
             release_free_memory();
         }
         if let Applied::Updated | Applied::Loaded(_) = outcome {
-            self.agent.policies.confirm();
+            self.agent.confirm();
             if let Some(since) = unserved_since {
                 self.metrics.change_time.observe(since.elapsed().as_secs_f64());
             }
