@@ -5,7 +5,7 @@ use std::net::IpAddr;
 
 use clap::Args;
 use hawser_controller::gateway::ServiceType;
-use hawser_model::{Name, QualifiedName, SocketPools};
+use hawser_model::{CaBundle, Shared, Name, QualifiedName, SocketPools};
 
 /// Labels or annotations.
 type Pairs = BTreeMap<String, String>;
@@ -62,7 +62,7 @@ impl GatewayFlags {
         self.enable_gateway_api.then(|| hawser_translate::GatewayOptions {
             controller: self.gateway_controller_name.clone(),
             local_addresses: self.gateway_addresses.iter().cloned().collect(),
-            shared_class: self.gateway_shared_class.clone(),
+            shared_class: self.gateway_shared_class.clone(), system_ca: system_authorities(),
         })
     }
 
@@ -73,6 +73,12 @@ impl GatewayFlags {
             shares_ports: self.gateway_shared_class.is_some(),
         })
     }
+}
+
+/// Without them, a BackendTLSPolicy that asks for them says so in its status.
+fn system_authorities() -> Option<Shared<CaBundle>> {
+    let pem = std::fs::read(openssl_probe::probe().cert_file?).ok()?;
+    CaBundle::from_pem(&pem, None).ok().map(Shared::new)
 }
 
 /// The CRDs refuse a GatewayClass or a status with a name of any other form.
