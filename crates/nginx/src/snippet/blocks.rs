@@ -68,8 +68,8 @@ impl Compiler {
 
     pub(super) fn limit_except(&mut self, methods: &[&str], block: &[Directive]) -> Edit {
         let mut except =
-            Vec::from_iter(methods.iter().map(|it| Box::from(it.to_ascii_uppercase())));
-        if except.iter().any(|method: &Box<str>| &**method == "GET") {
+            Vec::from_iter(methods.iter().map(|it| it.to_ascii_uppercase().into_boxed_str()));
+        if except.iter().any(|method| &**method == "GET") {
             except.push("HEAD".into());
         }
         let inner = self.block(block, Context::Location);
