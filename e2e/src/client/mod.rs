@@ -49,6 +49,8 @@ pub struct Request {
     body: Bytes,
     /// How often the body is sent, if its length is not announced.
     streamed: Option<usize>,
+    /// How many times the usual patience the exchange may take.
+    slowness: u32,
 }
 
 #[derive(Debug)]
@@ -95,6 +97,7 @@ impl Request {
             headers: Vec::new(),
             body: Bytes::new(),
             streamed: None,
+            slowness: 1,
         }
     }
 
@@ -119,6 +122,11 @@ impl Request {
     /// Streams the body this many times over.
     pub fn repeated(self, times: usize) -> Self {
         Self { streamed: Some(times), ..self }
+    }
+
+    /// For an exchange that is long even when all goes well.
+    pub fn with_more_patience(self, times: u32) -> Self {
+        Self { slowness: times, ..self }
     }
 
     pub fn http2(self) -> Self {
@@ -280,7 +288,7 @@ impl Connection {
                 chain: self.chain.clone(),
             })
         };
-        timeout(patience(), exchange).await?
+        timeout(patience() * request.slowness, exchange).await?
     }
 }
 

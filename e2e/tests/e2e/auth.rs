@@ -232,7 +232,10 @@ async fn without_the_agent_nobody_gets_in() {
         ])
         .await;
     hawser.serves(&[("http://b.test/", "401")]).await;
-    std::fs::remove_file(hawser.state_dir().join("agent.sock")).unwrap();
+    // A socket that is only deleted is made again within a second, so a file takes its place.
+    let stand_in = hawser.state_dir().join("no-socket");
+    std::fs::write(&stand_in, "").unwrap();
+    std::fs::rename(stand_in, hawser.state_dir().join("agent.sock")).unwrap();
     // The next worker has no connection to it yet.
     process::signal(hawser.worker_pid().await, Signal::KILL);
     expect_all(

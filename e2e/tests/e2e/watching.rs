@@ -126,7 +126,9 @@ async fn edits_that_change_no_route_and_a_relist_cause_no_work() {
     world.apply(world.ingress("bad").prefix("bad.test/", "missing")).await;
     let api = ApiProxy::start(&world).await;
     let hawser = world.hawser(&[&api.flag(), "--dynamic-updates=false"]).await;
-    api.wait_for_more(&["POST", "/events"], 1).await;
+    // After a slow start, the Event is there before Hawser is ready.
+    until_equal("an Event being sent", true, async || !api.calls(&["POST", "/events"]).is_empty())
+        .await;
     world.patch(world.ingress("bad"), json!({"metadata": {"labels": {"team": "x"}}})).await;
     world.patch(service("web"), json!({"metadata": {"annotations": {"note": "x"}}})).await;
     world

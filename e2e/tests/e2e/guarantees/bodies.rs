@@ -80,6 +80,8 @@ async fn a_chunked_upload_of_5_gib_passes_in_constant_memory() {
     let upload = hawser.get("http://6g.test/").post(MIB);
     assert_eq!(upload.clone().repeated(16).send().await.echo().body_bytes, 16 * MIB);
     let before = hawser.peak_megabytes().await;
-    assert_eq!(upload.repeated(5 << 10).send().await.echo().body_bytes, 5 << 30);
+    // A debug build that shares two cores with other tests needs minutes.
+    let upload = upload.repeated(5 << 10).with_more_patience(5);
+    assert_eq!(upload.send().await.echo().body_bytes, 5 << 30);
     assert!(hawser.peak_megabytes().await < before + 32.0);
 }
