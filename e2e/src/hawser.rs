@@ -10,12 +10,14 @@ use std::sync::Once;
 use tempfile::TempDir;
 
 use crate::client::Request;
+use crate::network::Network;
 use crate::process::{self, Signal};
 use crate::runtime_socket::RuntimeSocket;
 use crate::wait::until_equal;
 use crate::{built, eventually, free_ports};
 
 pub struct Launch {
+    address: Ipv4Addr,
     wrapper: Vec<String>,
     flags: Vec<String>,
     environment: Vec<(String, String)>,
@@ -25,6 +27,7 @@ pub struct Hawser {
     child: Child,
     folder: TempDir,
     state_dir: PathBuf,
+    pub address: Ipv4Addr,
     pub http_port: u16,
     pub https_port: u16,
     pub healthz_port: u16,
@@ -33,6 +36,7 @@ pub struct Hawser {
 impl Launch {
     pub fn new(kubeconfig: &Path) -> Self {
         Self {
+            address: Ipv4Addr::LOCALHOST,
             wrapper: Vec::new(),
             flags: vec![format!("--kubeconfig={}", kubeconfig.display())],
             environment: Vec::new(),
@@ -53,6 +57,13 @@ impl Launch {
     /// A command that prepares something and then executes its remaining arguments.
     pub fn under(self, wrapper: &[&str]) -> Self {
         Self { wrapper: wrapper.iter().map(ToString::to_string).collect(), ..self }
+    }
+
+    /// Runs it in that network, with the world's own kubeconfig.
+    pub fn inside(self, network: &Network) -> Self {
+        Self { address: network.address, ..self }
+            .under(&["nsenter", "--net", "--target", &network.pid()])
+            .flags(&[&format!("--kubeconfig={}", network.kubeconfig.display())])
     }
 
     /// Shows the process a cgroup v2 tree with one CPU and this much memory. That takes no privilege
@@ -93,6 +104,7 @@ impl Launch {
             child: command.spawn().unwrap(),
             folder,
             state_dir,
+            address: self.address,
             http_port,
             https_port,
             healthz_port,
@@ -108,13 +120,13 @@ impl Launch {
 
 impl Hawser {
     pub fn get(&self, url: &str) -> Request {
-        Request::new(SocketAddr::from((Ipv4Addr::LOCALHOST, self.http_port)), self.https_port, url)
+        Request::new(SocketAddr::from((self.address, self.http_port)), self.https_port, url)
     }
 
     /// A request to the port for probes and metrics.
     pub fn probe(&self, path: &str) -> Request {
         Request::new(
-            SocketAddr::from((Ipv4Addr::LOCALHOST, self.healthz_port)),
+            SocketAddr::from((self.address, self.healthz_port)),
             0,
             &format!("http://localhost{path}"),
         )

@@ -16,7 +16,9 @@ use crate::hawser::Launch;
 use crate::objects::{self, Ingress};
 use crate::{Hawser, Pod, eventually};
 
-const CLUSTER_WIDE: [&str; 6] = [
+const CLUSTER_WIDE: [&str; 8] = [
+    "CustomResourceDefinition",
+    "GatewayClass",
     "ValidatingWebhookConfiguration",
     "Namespace",
     "Node",
