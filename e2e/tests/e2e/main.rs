@@ -29,6 +29,7 @@ mod dashboard;
 mod endpoints;
 mod faults;
 mod forwarding;
+mod gateway;
 mod guarantees;
 mod hostile;
 mod installs;

@@ -1,0 +1,6 @@
+//! Gateway API.
+
+mod crds;
+mod services;
+mod site;
+mod status;
