@@ -77,6 +77,7 @@ impl Proxy {
             agent: folder.join(encoding::AGENT_SOCKET),
             relay: folder.join(encoding::RELAY_SOCKET),
             exit: folder.join(encoding::EXIT_SOCKET),
+            folder: folder.to_owned(),
         }
     }
 
@@ -102,7 +103,7 @@ impl Proxy {
             return Ok(Applied::Postponed);
         }
         let unbound = self.unbound_sockets(model, pending);
-        let busy = Preflight::busy_sockets(&unbound);
+        let busy = Preflight::busy_sockets(&unbound, &self.bound);
         if !busy.is_empty() {
             return Ok(Applied::Rejected(busy));
         }
