@@ -231,6 +231,7 @@ controller:
       http: ""
       https: ""
       tcp: {}
+      udp: {}
     # A second Service, with the same fields. Its type and ports default to those above.
     internal:
       enabled: false
@@ -374,5 +375,7 @@ serviceAccount:
 
 # Ports to forward, such as `5432: databases/postgres:5432`.
 tcp: {}
+# The same for UDP, such as `53: kube-system/kube-dns:53`.
+udp: {}
 # Goes before the names of those ports, some load balancers needing a letter first.
 portNamePrefix: ""

@@ -1,9 +1,6 @@
 {{/* Refuses values that would install something other than what they ask for. `hawser check --values` has the same rules. */}}
 {{- define "hawser.check" -}}
 {{- $flags := include "hawser.flags" . | fromJson }}
-{{- if .Values.udp }}
-  {{- fail "Hawser does not forward UDP. Remove `udp`, and give those ports a LoadBalancer Service of their own" }}
-{{- end }}
 {{- if and .Values.rbac.scope (not (get $flags "watch-namespace")) }}
   {{- fail "rbac.scope needs controller.scope.enabled" }}
 {{- end }}

@@ -23,6 +23,7 @@
 {{- if $c.metrics.ingressNginxNames }}{{ $_ := set $flags "ingress-nginx-metrics" true }}{{ end }}
 {{- with $c.electionTTL }}{{ $_ := set $flags "election-ttl" . }}{{ end }}
 {{- if .Values.tcp }}{{ $_ := set $flags "tcp-services-configmap" (print $own "-tcp") }}{{ end }}
+{{- if .Values.udp }}{{ $_ := set $flags "udp-services-configmap" (print $own "-udp") }}{{ end }}
 {{- if $c.scope.enabled }}
   {{- $_ := set $flags "watch-namespace" ($c.scope.namespace | default "$(POD_NAMESPACE)") }}
 {{- end }}
@@ -79,4 +80,9 @@
 {{/* Takes (list $ PORT). */}}
 {{- define "hawser.tcpPortName" -}}
 {{ with (first .).Values.portNamePrefix }}{{ . }}-{{ end }}{{ last . }}-tcp
+{{- end }}
+
+{{/* Takes (list $ PORT). */}}
+{{- define "hawser.udpPortName" -}}
+{{ with (first .).Values.portNamePrefix }}{{ . }}-{{ end }}{{ last . }}-udp
 {{- end }}

@@ -104,6 +104,14 @@ ports:
     hostPort: {{ $port }}
     {{- end }}
   {{- end }}
+  {{- range $port, $_ := .Values.udp }}
+  - name: {{ include "hawser.udpPortName" (list $ $port) }}
+    containerPort: {{ $port }}
+    protocol: UDP
+    {{- if $hostPorts }}
+    hostPort: {{ $port }}
+    {{- end }}
+  {{- end }}
 {{- /* ingress-nginx's values ask /healthz, which here answers before the routes are loaded. */}}
 {{- if eq (dig "httpGet" "path" "" ($c.readinessProbe | default dict)) "/healthz" }}
   {{- $_ := set $c.readinessProbe.httpGet "path" "/readyz" }}

@@ -22,7 +22,7 @@
 - {apiGroups: [""], resources: [secrets, configmaps], verbs: [get, list, watch]}
 - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
   {{- else }}
-    {{- range $flag, $resource := dict "default-ssl-certificate" "secrets" "configmap" "configmaps" "tcp-services-configmap" "configmaps" }}
+    {{- range $flag, $resource := dict "default-ssl-certificate" "secrets" "configmap" "configmaps" "tcp-services-configmap" "configmaps" "udp-services-configmap" "configmaps" }}
       {{- if hasPrefix $here (get $flags $flag) }}
 - {apiGroups: [""], resources: [{{ $resource }}], resourceNames: [{{ get $flags $flag | base | quote }}], verbs: [get, list, watch]}
       {{- end }}

@@ -17,6 +17,13 @@ kind: ConfigMap
 {{ include "hawser.metadata" (dict "root" $ "suffix" "-tcp" "annotations" (dig "tcp" "annotations" nil $c)) }}
 data: {{- include "hawser.strings" . | nindent 2 }}
 {{- end }}
+{{- with .Values.udp }}
+---
+apiVersion: v1
+kind: ConfigMap
+{{ include "hawser.metadata" (dict "root" $ "suffix" "-udp" "annotations" (dig "udp" "annotations" nil $c)) }}
+data: {{- include "hawser.strings" . | nindent 2 }}
+{{- end }}
 {{- range $key, $data := $headers }}
 {{- with $data }}
 ---

@@ -17,6 +17,9 @@ spec:
         {{- range compact $ports }}
         - {protocol: TCP, port: {{ . }}}
         {{- end }}
+        {{- range $port, $_ := .Values.udp }}
+        - {protocol: UDP, port: {{ $port }}}
+        {{- end }}
   # An Ingress may name any pod, and any auth service.
   egress:
     - {}

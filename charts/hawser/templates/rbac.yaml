@@ -3,7 +3,7 @@
 {{- $own := include "hawser.namespace" . }}
 {{- $flags := include "hawser.flags" . | fromJson }}
 {{- $places := get $flags "watch-namespace" | nospace | splitList "," | concat (list "*" $own) }}
-{{- range pick $flags "publish-service" "default-backend-service" "default-ssl-certificate" "configmap" "tcp-services-configmap" }}
+{{- range pick $flags "publish-service" "default-backend-service" "default-ssl-certificate" "configmap" "tcp-services-configmap" "udp-services-configmap" }}
   {{- $places = append $places (splitList "/" . | first) }}
 {{- end }}
 

@@ -75,4 +75,13 @@ spec:
       nodePort: {{ . }}
       {{- end }}
     {{- end }}
+    {{- range $port, $_ := $.Values.udp }}
+    - name: {{ include "hawser.udpPortName" (list $ $port) }}
+      port: {{ $port }}
+      protocol: UDP
+      targetPort: {{ include "hawser.udpPortName" (list $ $port) }}
+      {{- with get ($nodePorts.udp | default dict) $port }}
+      nodePort: {{ . }}
+      {{- end }}
+    {{- end }}
 {{- end }}

@@ -53,7 +53,7 @@ pub async fn run(config: Config) -> Result<()> {
     let agent_options = hawser_agent::Options {
         capacity: config.proxy.capacity,
         has_ipv6: config.proxy.ipv6,
-        relays_flows: config.proxy.gateway.is_some(),
+        relays_flows: config.proxy.gateway.is_some() || config.translator.udp_config_map.is_some(),
     };
     let template = template::load(config.template.as_deref())?;
     let proxy = Proxy::new(config.proxy, template, records).await?;

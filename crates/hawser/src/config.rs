@@ -36,7 +36,10 @@ pub fn controller(flags: &ControllerFlags) -> Result<Config> {
 }
 
 fn watch(ControllerFlags { cluster, routing, .. }: &ControllerFlags) -> watch::Config {
-    let config_maps = routing.configmap.iter().chain(&routing.tcp_services_configmap);
+    let config_maps =
+        [&routing.configmap, &routing.tcp_services_configmap, &routing.udp_services_configmap]
+            .into_iter()
+            .flatten();
     watch::Config {
         namespaces: cluster.namespaces(),
         default_backend: routing.default_backend_service.clone(),

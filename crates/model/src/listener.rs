@@ -16,6 +16,8 @@ pub struct Listeners {
     pub https: HttpListener,
     /// By the port that each listens on.
     pub tcp: BTreeMap<u16, TcpService>,
+    /// The UDP services, by the port that each listens on. Hawser itself relays them.
+    pub udp: BTreeMap<u16, BackendId>,
     /// The sockets that a Gateway has. A connection to any other socket of a pool is refused.
     pub gateways: BTreeMap<Socket, Arc<GatewayPort>>,
 }
@@ -70,6 +72,7 @@ impl Listeners {
             http: on(http_port),
             https: on(https_port),
             tcp: BTreeMap::new(),
+            udp: BTreeMap::new(),
             gateways: BTreeMap::new(),
         }
     }

@@ -78,6 +78,7 @@ pub struct Touched {
     pub settings: bool,
     /// The TCP services.
     pub listeners: bool,
+    /// Those of Gateways, and those of the UDP services.
     pub sockets: BTreeSet<Socket>,
     pub hosts: BTreeSet<HostId>,
     pub backends: BTreeSet<BackendId>,

@@ -38,6 +38,7 @@ impl Translator {
         let options = Options {
             config_map: None,
             tcp_config_map: None,
+            udp_config_map: None,
             assume_references: true,
             hide_other_namespaces: true,
             ..self.options.clone()

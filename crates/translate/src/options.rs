@@ -25,6 +25,7 @@ pub struct Options {
     pub allow_external_names: bool,
     pub config_map: Option<QualifiedName>,
     pub tcp_config_map: Option<QualifiedName>,
+    pub udp_config_map: Option<QualifiedName>,
     pub passthrough: bool,
     /// `None` turns Gateway API off.
     pub gateway: Option<GatewayOptions>,
@@ -75,6 +76,7 @@ impl Options {
             allow_external_names: false,
             config_map: None,
             tcp_config_map: None,
+            udp_config_map: None,
             passthrough: false,
             gateway: None,
             own_ports: Vec::new(),

@@ -40,6 +40,7 @@ pub(crate) enum Unit {
     IngressPolicy(QualifiedName),
     IngressHost(HostName),
     TcpServices,
+    UdpServices,
     Backend(BackendId),
     ServerLimit(Name),
     IngressReport(QualifiedName),
@@ -70,6 +71,7 @@ impl Translator {
         scheduler.mark([
             Unit::IngressHost(HostName::catch_all()),
             Unit::TcpServices,
+            Unit::UdpServices,
             Unit::Defaults,
         ]);
         Self {
@@ -219,6 +221,7 @@ impl Translator {
                 Unit::IngressPolicy(key) => self.translate_policy(key),
                 Unit::IngressHost(name) => self.translate_host(name),
                 Unit::TcpServices => self.translate_tcp_services(),
+                Unit::UdpServices => self.translate_udp_services(),
                 Unit::Backend(id) => self.translate_backend(id),
                 Unit::ServerLimit(namespace) => {
                     let changed = self.server_limit.rebalance(namespace, self.config.max_servers);
@@ -330,6 +333,15 @@ impl Translator {
             self.run(Unit::TcpServices, |reader, _| config_map::tcp::translate(reader))
         {
             let backends = self.output.set_tcp_services(services);
+            self.scheduler.mark(backends.into_iter().map(Unit::Backend));
+        }
+    }
+
+    fn translate_udp_services(&mut self) {
+        if let Ok(services) =
+            self.run(Unit::UdpServices, |reader, _| config_map::udp::translate(reader))
+        {
+            let backends = self.output.set_udp_services(services);
             self.scheduler.mark(backends.into_iter().map(Unit::Backend));
         }
     }

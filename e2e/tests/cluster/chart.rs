@@ -291,7 +291,7 @@ async fn values_that_cannot_work_are_refused_with_the_reason() {
         let said = try_run(&format!("{program} template {CHART}"), &[]).await.unwrap_err();
         assert!(said.contains("--set controller.image.repository="), "{said}");
         for (values, reason) in [
-            ("udp: {53: kube-system/dns:53}", "does not forward UDP"),
+            ("udp: {53: dns}", "53"),
             ("tcp: {443: a/b:1}", "listens on port 443"),
             ("tcp: {22: shell}", "22"),
             ("controller: {containerPort: {https: 8443}}", "admissionWebhooks.port"),

@@ -48,6 +48,7 @@ mod supervision;
 mod tcp;
 mod tenants;
 mod tls;
+mod udp_services;
 mod watching;
 mod webhook;
 mod wire;

@@ -260,14 +260,14 @@ async fn the_flags_of_ingress_nginxs_chart_are_accepted_with_a_warning_unless_th
     let hawser = world
         .hawser(&[
             "--ingress-class-by-name=true",
-            "--udp-services-configmap",
-            "a/b",
+            "--sync-period",
+            "1m",
             "--enable-metrics=true",
             "--v=2",
         ])
         .await;
     hawser.logs(&["WARN", "--ingress-class-by-name", "no effect"]).await;
-    hawser.logs(&["WARN", "--udp-services-configmap", "UDP"]).await;
+    hawser.logs(&["WARN", "--sync-period", "no effect"]).await;
     let mut refused = world.launch(&["--apiserver-host=https://api.test"]).spawn();
     assert_eq!(refused.exit().await.code(), Some(2));
     refused.logs(&["--apiserver-host", "--kubeconfig"]).await;

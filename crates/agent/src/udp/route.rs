@@ -20,6 +20,15 @@ pub struct UdpRoute {
 impl UdpRoute {
     /// Returns `None` if the model does not use the socket.
     pub fn of(model: &Model, socket: &Socket) -> Option<Self> {
+        if let Some(backend) = model.listeners.udp.get(&socket.port)
+            && socket.address.is_none()
+        {
+            let namespace = Some(backend.service.namespace.clone());
+            return Some(Self {
+                namespace,
+                ..Self::to_backends(model, vec![(Split::WHOLE, backend)])
+            });
+        }
         let id = model.listeners.gateways.get(socket)?.hosts.host(HostName::catch_all());
         let route = model.hosts.get(&id).and_then(|host| host.routes.first());
         let Some((_, route)) = route else {

@@ -68,6 +68,9 @@ pub struct RoutingFlags {
     /// The ConfigMap that maps TCP ports to Services
     #[arg(long, value_name = "NAMESPACE/NAME")]
     pub tcp_services_configmap: Option<QualifiedName>,
+    /// The ConfigMap that maps UDP ports to Services
+    #[arg(long, value_name = "NAMESPACE/NAME")]
+    pub udp_services_configmap: Option<QualifiedName>,
     /// Honour the ssl-passthrough annotation
     #[arg(long)]
     pub enable_ssl_passthrough: bool,
@@ -212,6 +215,7 @@ impl RoutingFlags {
             allow_external_names: !self.disable_svc_external_name,
             config_map: self.configmap.clone(),
             tcp_config_map: self.tcp_services_configmap.clone(),
+            udp_config_map: self.udp_services_configmap.clone(),
             passthrough: self.enable_ssl_passthrough,
             ..hawser_translate::Options::new(
                 cluster.class_rules(),

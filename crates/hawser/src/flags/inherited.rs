@@ -55,7 +55,6 @@ const UNNEEDED_VALUES: [&str; 28] = [
 /// name, the value that asks for nothing, and the remedy.
 const UNSAFE_TO_IGNORE: [(&str, &str, &str); 1] =
     [("apiserver-host", "", "name the API server in a --kubeconfig")];
-pub const UDP: &str = "udp-services-configmap";
 
 pub enum Treatment {
     Ignored(String),
@@ -68,9 +67,6 @@ pub fn treatment(name: &str, value: &str) -> Option<Treatment> {
         Some((_, harmless, remedy)) if value != *harmless => {
             Some(Treatment::Refused(format!("--{name} is not supported; {remedy}")))
         }
-        _ if name == UDP => Some(Treatment::Ignored(format!(
-            "--{UDP} has no effect, as HAProxy does not proxy UDP; give those ports a Service of their own"
-        ))),
         _ => names().any(|flag| flag == name).then(|| {
             Treatment::Ignored(format!("--{name} is ingress-nginx's and has no effect; remove it"))
         }),
@@ -82,7 +78,6 @@ pub fn names() -> impl Iterator<Item = &'static str> {
         .into_iter()
         .chain(UNNEEDED_VALUES)
         .chain(UNSAFE_TO_IGNORE.map(|(name, _, _)| name))
-        .chain([UDP])
 }
 
 /// The process's arguments. ingress-nginx's manifests pass that program's name as the first one,

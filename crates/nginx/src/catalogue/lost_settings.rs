@@ -170,7 +170,7 @@ pub(super) const GROUPS: &[Group] = &[
     },
     Group {
         keys: "proxy-stream-responses=1",
-        loss: "Hawser has no UDP services.",
+        loss: "A UDP flow ends after 60 s without a datagram, however many replies it has had.",
         is_noticed: true,
     },
     Group {

@@ -5,6 +5,7 @@ mod ignored;
 mod settings;
 mod snippets;
 pub mod tcp;
+pub mod udp;
 
 pub use global::{GlobalConfig, translate};
 pub use snippets::effect_of;

@@ -60,6 +60,19 @@ impl Output {
         all.map(|service| service.backend.clone()).collect()
     }
 
+    /// Returns the backends that may have come into use, or gone out of it.
+    pub fn set_udp_services(&mut self, services: BTreeMap<u16, BackendId>) -> Vec<BackendId> {
+        let before = mem::replace(&mut self.model.listeners.udp, services);
+        let [before, after] = [&before, &self.model.listeners.udp].map(BTreeSet::from_iter);
+        let mut backends = Vec::new();
+        for &(&port, backend) in before.symmetric_difference(&after) {
+            let protocol = hawser_model::SocketProtocol::Udp;
+            self.touched.sockets.insert(hawser_model::Socket { protocol, address: None, port });
+            backends.push(backend.clone());
+        }
+        backends
+    }
+
     /// Returns the backends that the host has begun or ceased to use.
     pub fn set_host(&mut self, id: &HostId, translated: Option<TranslatedHost>) -> Vec<BackendId> {
         let (host, certificate) = match translated {
@@ -98,6 +111,7 @@ impl Output {
     pub fn uses_backend(&self, id: &BackendId) -> bool {
         self.backend_users.contains(id)
             || self.model.listeners.tcp.values().any(|service| service.backend == *id)
+            || self.model.listeners.udp.values().any(|backend| backend == id)
     }
 
     pub fn set_backend(&mut self, id: &BackendId, backend: Option<Arc<Backend>>) {

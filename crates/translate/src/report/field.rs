@@ -18,6 +18,7 @@ pub enum Field {
 pub enum Flag {
     ConfigMap,
     TcpServices,
+    UdpServices,
     DefaultCertificate,
     DefaultBackend,
 }
@@ -36,6 +37,7 @@ impl fmt::Display for Field {
             Self::Data(key) => write!(f, "data[{}]", key.escape_debug()),
             Self::Flag(Flag::ConfigMap) => f.write_str("--configmap"),
             Self::Flag(Flag::TcpServices) => f.write_str("--tcp-services-configmap"),
+            Self::Flag(Flag::UdpServices) => f.write_str("--udp-services-configmap"),
             Self::Flag(Flag::DefaultCertificate) => f.write_str("--default-ssl-certificate"),
             Self::Flag(Flag::DefaultBackend) => f.write_str("--default-backend-service"),
         }

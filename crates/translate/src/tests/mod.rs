@@ -49,6 +49,7 @@ impl Harness {
             allow_external_names: true,
             config_map: Some(key("ops/settings")),
             tcp_config_map: None,
+            udp_config_map: None,
             passthrough: true,
             gateway: None,
             own_ports: Vec::new(),

@@ -36,6 +36,7 @@ async fn both_accept_what_only_looks_wrong() {
         "{rbac: {scope: true}, controller: {scope: {enabled: 'true', namespaceSelector: a=b}}}",
         "controller: {scope: {namespaceSelector: {}}, priorityClassName: []}",
         "{tcp: {8443: a/b:1}, controller: {admissionWebhooks: {enabled: off}}}",
+        "udp: {443: a/b:1}",
         "{tcp: {80: a/b:1}, controller: {extraArgs: {http-port: 8080}}}",
         "{controller: {kind: DaemonSet, keda: {enabled: true}}}",
     ] {
@@ -60,7 +61,7 @@ async fn both_refuse_wrong_types_and_values_that_cannot_work_together() {
         "controller: {service: {type: ExternalName}}",
         "controller: {affinity: {a: '{{ include \"ingress-nginx.labels\" . }}'}}",
         "defaultBackend: {enabled: true, image: pages}",
-        "udp: {53: kube-system/dns:53}",
+        "udp: {53: kube-system/dns:53:PROXY}",
         "tcp: {443: a/b:1}",
         "tcp: {22: shell}",
         "tcp: {ssh: a/b:22}",

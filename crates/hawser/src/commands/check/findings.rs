@@ -67,12 +67,15 @@ pub fn judge_settings(
     translator: &Translator,
     options: &Options,
 ) -> BTreeMap<QualifiedName, Object> {
-    let named = [&options.config_map, &options.tcp_config_map].into_iter().flatten();
+    let named = [&options.config_map, &options.tcp_config_map, &options.udp_config_map]
+        .into_iter()
+        .flatten();
     let mut findings: BTreeMap<_, Vec<_>> = named.map(|key| (key, Vec::new())).collect();
     for problem in translator.problems() {
         let key = match &problem.field {
             Field::Flag(Flag::ConfigMap) => options.config_map.as_ref(),
             Field::Flag(Flag::TcpServices) => options.tcp_config_map.as_ref(),
+            Field::Flag(Flag::UdpServices) => options.udp_config_map.as_ref(),
             _ => problem.subject.key_if(Kind::ConfigMap),
         };
         if let Some(key) = key {

@@ -43,7 +43,7 @@ impl Predecessor {
     pub fn objections(&self) -> impl Iterator<Item = String> {
         inherited::names().filter_map(|name| match treatment(name, self.flag(name)?)? {
             Treatment::Refused(message) => Some(message),
-            Treatment::Ignored(message) => (name == inherited::UDP).then_some(message),
+            Treatment::Ignored(_) => None,
         })
     }
 
@@ -61,6 +61,8 @@ impl Predecessor {
         options.config_map = options.config_map.or_else(|| self.parsed("configmap"));
         options.tcp_config_map =
             options.tcp_config_map.or_else(|| self.parsed("tcp-services-configmap"));
+        options.udp_config_map =
+            options.udp_config_map.or_else(|| self.parsed("udp-services-configmap"));
         options.passthrough |= self.flag("enable-ssl-passthrough") == Some("true");
         options.classes.take_classless |= self.classes().take_classless;
         options.disable_catch_all |= self.flag("disable-catch-all") == Some("true");

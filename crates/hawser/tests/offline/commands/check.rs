@@ -86,6 +86,7 @@ async fn the_values_that_do_not_carry_over_are_listed() {
   replicas: 3
   electionID: shared
 udp: {53: a/b:53}
+tcp: {443: a/b:1}
 ";
     let ran = hawser(&["check", "--values", "-", "-o", "json"], values).await;
     let report = ran.json();
@@ -109,7 +110,7 @@ udp: {53: a/b:53}
                 "image.tag",
                 "lifecycle",
                 "replicas",
-                "udp"
+                "tcp.443"
             ]
         )
     );

@@ -20,7 +20,7 @@ use crate::input::documents;
 
 const OWN_IMAGE: &str = "it describes ingress-nginx's image; remove it, and set controller.image.repository to Hawser's";
 /// Of the values that have no effect here, those whose loss a user could notice.
-const MISSED: [&str; 12] = [
+const MISSED: [&str; 13] = [
     "controller.configMapNamespace",
     "controller.enableTopologyAwareRouting",
     "controller.extraModules",
@@ -32,6 +32,7 @@ const MISSED: [&str; 12] = [
     "controller.metrics.service.loadBalancerIP",
     "controller.metrics.service.nodePort",
     "controller.tcp.configMapNamespace",
+    "controller.udp.configMapNamespace",
     "dhParam",
 ];
 /// The values that name objects, which ingress-nginx's release already owns.
@@ -160,6 +161,7 @@ fn settings(
     let options = Options {
         config_map: Some(key.clone()),
         tcp_config_map: None,
+        udp_config_map: None,
         ..flags.routing.translator_options(&flags.cluster)?
     };
     let config_map = ConfigMap { data: Some(data), ..ConfigMap::default() };

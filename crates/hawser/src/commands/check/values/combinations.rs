@@ -25,11 +25,6 @@ pub fn refused(values: &ChartValues) -> Vec<Objection> {
     let webhook = webhook_port(values);
     let mut objections = those_that_apply([
         (
-            values.is_set("udp"),
-            "udp",
-            "HAProxy does not proxy UDP; give those ports a LoadBalancer Service of their own",
-        ),
-        (
             is_confined && !watches_some,
             "rbac.scope",
             "it needs controller.scope.enabled; set that too",
