@@ -62,6 +62,7 @@ fn translator(flags: &ControllerFlags) -> Result<hawser_translate::Options> {
             );
         }
         options.own_ports.extend(pools);
+        options.gateway_pools = Some(flags.gateway.gateway_ports);
     }
     Ok(options)
 }

@@ -31,6 +31,8 @@ pub struct Options {
     pub gateway: Option<GatewayOptions>,
     /// The ports that Hawser itself listens on, which no TCP service can have.
     pub own_ports: Vec<u16>,
+    /// The ports that are kept for Gateways, which no UDP service can have.
+    pub gateway_pools: Option<hawser_model::SocketPools>,
     /// Someone takes [`crate::Translator::take_status`]. Otherwise no status is kept.
     pub track_status: bool,
     /// Only some objects are known, so a Service that is missing is not reported.
@@ -81,6 +83,7 @@ impl Options {
             udp_config_map: None,
             passthrough: false,
             gateway: None,
+            gateway_pools: None,
             own_ports: Vec::new(),
             track_status: false,
             assume_references: false,

@@ -117,6 +117,29 @@ async fn the_defaults_and_every_example_are_valid() {
 }
 
 #[tokio::test]
+async fn udp_ports_reach_the_flag_the_pod_the_service_and_the_network_policy() {
+    let chart = render(
+        "{udp: {53: kube-system/dns:53}, controller: {networkPolicy: {enabled: true}, service: {nodePorts: {udp: {53: 30053}}}}}",
+    )
+    .await;
+    assert!(chart.has_flag("--udp-services-configmap=default/rendered-hawser-udp"));
+    assert_eq!(chart.one("ConfigMap", "-udp")["data"], json!({"53": "kube-system/dns:53"}));
+    let last = |ports: &Value| ports.as_array().unwrap().last().unwrap().clone();
+    assert_eq!(
+        last(&chart.pod()["containers"][0]["ports"]),
+        json!({"name": "53-udp", "containerPort": 53, "protocol": "UDP"})
+    );
+    assert_eq!(
+        last(&chart.one("Service", "")["spec"]["ports"]),
+        json!({"name": "53-udp", "port": 53, "protocol": "UDP", "targetPort": "53-udp", "nodePort": 30053})
+    );
+    assert_eq!(
+        last(&chart.one("NetworkPolicy", "")["spec"]["ingress"][0]["ports"]),
+        json!({"protocol": "UDP", "port": 53})
+    );
+}
+
+#[tokio::test]
 async fn a_values_file_from_ingress_nginx_carries_over() {
     let values = include_str!("ingress-nginx-values.yaml");
     let chart = render(values).await;

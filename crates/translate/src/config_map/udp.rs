@@ -53,7 +53,7 @@ pub fn translate(reader: &mut Reader) -> Result<BTreeMap<u16, BackendId>, Waitin
 fn entry(reader: &Reader, name: &str, raw: &str) -> Result<(u16, BackendId), String> {
     let port = name.parse::<u16>().ok().filter(|port| *port != 0);
     let port = port.ok_or("it is skipped; write a port from 1 to 65535 as the key")?;
-    if reader.is_for_gateways(port) {
+    if reader.options.gateway_pools.is_some_and(|pools| pools.ports().contains(&port)) {
         return Err("it is skipped, as the port is within --gateway-ports; choose another".into());
     }
     let malformed = || format!("{} is skipped; write namespace/service:port", quoted(raw));

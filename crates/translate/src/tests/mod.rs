@@ -52,6 +52,7 @@ impl Harness {
             udp_config_map: None,
             passthrough: true,
             gateway: None,
+            gateway_pools: None,
             own_ports: Vec::new(),
             track_status: false,
             assume_references: false,
