@@ -45,6 +45,7 @@ pub(crate) enum Unit {
     /// A host on Ingress's ports, which a Gateway of the shared class gets if no Ingress has it.
     IngressHost(HostName),
     TcpServices,
+    UdpServices,
     Backend(BackendId),
     ServerLimit(Name),
     IngressReport(QualifiedName),
@@ -75,6 +76,7 @@ impl Translator {
         scheduler.mark([
             Unit::IngressHost(HostName::catch_all()),
             Unit::TcpServices,
+            Unit::UdpServices,
             Unit::Defaults,
         ]);
         Self {
@@ -247,6 +249,7 @@ impl Translator {
                 Unit::Gateway(unit) => self.translate_for_gateways(unit),
                 Unit::IngressHost(name) => self.translate_host(name),
                 Unit::TcpServices => self.translate_tcp_services(),
+                Unit::UdpServices => self.translate_udp_services(),
                 Unit::Backend(id) => self.translate_backend(id),
                 Unit::ServerLimit(namespace) => {
                     let changed = self.server_limit.rebalance(namespace, self.config.max_servers);
@@ -391,6 +394,15 @@ impl Translator {
             self.run(Unit::TcpServices, |reader, _| config_map::tcp::translate(reader))
         {
             let backends = self.output.set_tcp_services(services);
+            self.scheduler.mark(backends.into_iter().map(Unit::Backend));
+        }
+    }
+
+    fn translate_udp_services(&mut self) {
+        if let Ok(services) =
+            self.run(Unit::UdpServices, |reader, _| config_map::udp::translate(reader))
+        {
+            let backends = self.output.set_udp_services(services);
             self.scheduler.mark(backends.into_iter().map(Unit::Backend));
         }
     }
