@@ -62,7 +62,10 @@ impl RuntimeSocket {
         all.extend(
             self.rows("show ssl ca-file").await.into_iter().filter(|row| row.starts_with("certs/")),
         );
-        all.extend(self.rows("show ssl crt-list certs.list").await);
+        for list in self.rows("show ssl crt-list").await {
+            let lines = self.rows(&format!("show ssl crt-list {list}")).await;
+            all.extend(lines.iter().map(|line| format!("{list} {line}")));
+        }
         all.sort();
         all
     }

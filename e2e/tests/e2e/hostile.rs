@@ -53,7 +53,7 @@ const CONTEXT: [(&str, &str); 9] = [
     ("auth-tls-secret", "ca"),
 ];
 
-fn hostile(random: &mut Rng) -> String {
+pub fn hostile(random: &mut Rng) -> String {
     let pieces = String::from_iter((0..random.u8(1..4)).map(|_| random.choice(PIECES).unwrap()));
     let long = "a".repeat(random.choice([0, 0, 0, 0, 900, 3900, 60_000]).unwrap());
     [random.choice(STARTS).unwrap(), &pieces, &long, random.choice(["", ";"]).unwrap()].concat()

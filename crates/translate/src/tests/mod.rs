@@ -1,6 +1,7 @@
 //! Objects in, model and problems out.
 
 mod dry_runs;
+mod gateway;
 mod hosts;
 mod incremental;
 mod policies;
@@ -18,7 +19,7 @@ use serde_json::{Value, json};
 
 use crate::ingress::{Ingress, IngressVersion};
 use crate::resources::{ConfigMap, Secret, Slice};
-use crate::{Change, ClassRules, Lookup, Options, Resolution, Translation, Translator};
+use crate::{GatewayOptions, Change, ClassRules, Lookup, Options, Resolution, Translation, Translator};
 
 /// A translator, with what answers its lookups.
 struct Harness {
@@ -51,7 +52,12 @@ impl Harness {
             tcp_config_map: None,
             udp_config_map: None,
             passthrough: true,
-            gateway: None,
+            gateway: Some(GatewayOptions {
+                controller: "us".into(),
+                local_addresses: BTreeMap::new(),
+                shared_class: "shared".parse().ok(),
+                system_ca: None,
+            }),
             gateway_pools: None,
             own_ports: Vec::new(),
             track_status: false,

@@ -1,6 +1,14 @@
 //! Gateway API.
 
+mod changes;
 mod crds;
+mod extensions;
+mod hostile;
+mod listeners;
+mod random;
+mod routes;
+mod routing;
+mod shared_class;
 mod services;
 mod site;
 mod status;
