@@ -28,6 +28,9 @@ async fn crds_can_be_absent_old_upgraded_and_deleted_without_a_restart() {
 
     // This release has only four of the kinds, and drops a class's features.
     install_crds(&world, "v1.0.0").await;
+    // Each kind that appears has every status compared again, which would repeat the class's write.
+    until_equal("the number of new kinds", 4, async || lines_with(&hawser, "now has the kind"))
+        .await;
     world.apply(gateways.class()).await;
     serve(&gateways).await;
     until_condition(&world, &gateways.class(), "", "Accepted", "True/Accepted").await;

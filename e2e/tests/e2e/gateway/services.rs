@@ -168,6 +168,7 @@ async fn only_allowed_metadata_reaches_the_service_and_all_of_it_the_one_beside_
         "annotations": {"lb.test/size": "2", "lb.test/internal": "false", "dns.test/name": "bank.test"},
     });
     let stored = tenant.apply(gateway.clone()).await;
+    gateways.set_addresses(&format!("{}/front", tenant.name), &[ADDRESS]).await;
     until_told(&tenant, &gateway, "annotations dns.test/name, lb.test/internal").await;
     let asked = async || {
         let service = gateways.service(&format!("{}/front", tenant.name)).await;
