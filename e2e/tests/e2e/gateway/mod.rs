@@ -4,3 +4,7 @@ mod crds;
 mod services;
 mod site;
 mod status;
+
+mod backend_tls;
+mod mirrors;
+mod udp;
