@@ -12,3 +12,7 @@ mod shared_class;
 mod services;
 mod site;
 mod status;
+
+mod backend_tls;
+mod mirrors;
+mod udp;
