@@ -130,7 +130,10 @@ impl Relay {
         }
         let (mut whole_body, scope) = (None, mirror.as_ref().map(|_| routed.run.scope.clone()));
         let most = if mirror.is_some() { MAX_HELD_BYTES } else { FREELY_HELD_BYTES };
-        let holds = length.map_or(!hop.stream, |length| length <= most as u64);
+        // A mirror to a backend must not be the reason why the pod waits for a body.
+        let streams = hop.stream
+            || routed.policy.filters.as_ref().is_some_and(|filters| !filters.mirrors.is_empty());
+        let holds = length.map_or(!streams, |length| length <= most as u64);
         let mut response = match context.refusal {
             Some(status) => {
                 tokio::spawn(body.discard());

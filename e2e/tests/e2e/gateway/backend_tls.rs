@@ -4,7 +4,7 @@ use hawser_e2e::certificates::{Authority, Pair, acceptor_of};
 use hawser_e2e::client::Request;
 use hawser_e2e::gateway::{Gateways, http_route, listener, object};
 use hawser_e2e::load::Load;
-use hawser_e2e::objects::{config_map, service, service_with, slice, slice_at, tls_secret};
+use hawser_e2e::objects::{config_map, service, slice, slice_at, tls_secret};
 use hawser_e2e::pod::{AUTHORITY, PORT, unused_address};
 use hawser_e2e::wait::until_equal;
 use hawser_e2e::{Pod, World, eventually, grpc};
@@ -99,7 +99,12 @@ async fn authorities_and_pods_change_under_load_and_a_dropped_authority_ends_ope
     let old = app(&world, "shop", &old_ca.issue("pod", &["shop.test"])).await;
     let new = Pod::presenting("new", acceptor_of(&new_ca.issue("pod", &["shop.test"]))).await;
     // These servers come with the load, and the later ones by commands.
-    world.apply_all([policy("shop", &["shop.test"]), http_route("shop", "edge", "shop.test", "shop")]).await;
+    world
+        .apply_all([
+            policy("shop", &["shop.test"]),
+            http_route("shop", "edge", "shop.test", "shop"),
+        ])
+        .await;
     let hawser = gateways.hawser(&[]).await;
     let request = gateways.get("edge", 80, "http://shop.test/").await;
     request.until("shop").await;
@@ -151,7 +156,10 @@ async fn the_gateways_certificate_is_presented_and_clients_share_connections() {
     assert!(request.websocket().await.echoes().await);
 
     world.apply(client("second")).await;
-    until_equal("the client's name", "second", async || request.send().await.echo().header(":client").unwrap()).await;
+    until_equal("the client's name", "second", async || {
+        request.send().await.echo().header(":client").unwrap()
+    })
+    .await;
     world.apply(tls_secret("client", &Authority::new("Stranger").issue("third", &[]))).await;
     request.until("502").await;
     hawser.logs(&["WARN", "BackendTLSPolicy", "alert"]).await;
@@ -159,35 +167,38 @@ async fn the_gateways_certificate_is_presented_and_clients_share_connections() {
 }
 
 #[tokio::test]
-async fn grpc_and_tcp_pass_through_the_same_checks() {
+async fn grpc_and_decrypted_connections_pass_through_the_same_checks() {
     let world = World::new().await;
     let gateways = Gateways::new(&world).await;
     let pod = Pod::start("shop").await;
-    let ports = json!([{"name": "http", "port": 80, "targetPort": PORT}]);
+    let mut terminating = listener("TLS", 443);
+    terminating["tls"] = json!({"mode": "Terminate", "certificateRefs": [{"name": "edge"}]});
     let spec = json!({
-        "parentRefs": [{"name": "edge"}], "rules": [{"backendRefs": [{"name": "shop", "port": 80}]}],
+        "parentRefs": [{"name": "edge"}], "hostnames": ["shop.test"],
+        "rules": [{"backendRefs": [{"name": "shop", "port": 80}]}],
     });
     world
         .apply_all([
-            gateways.gateway("edge", &[listener("HTTP", 80), listener("TCP", 5432)]),
-            service_with("shop", json!({"ports": ports})),
+            gateways.gateway("edge", &[listener("HTTP", 80), terminating]),
+            tls_secret("edge", &Pair::new("edge", &["shop.test"])),
+            service("shop"),
             slice("shop", [&pod]),
             trust(&[&AUTHORITY.pem()]),
             policy("shop", &["pod.test"]),
             object("GRPCRoute", "shop", spec.clone()),
-            object("TCPRoute", "shop", spec),
+            object("TLSRoute", "shop", spec),
         ])
         .await;
     let _hawser = gateways.hawser(&[]).await;
     let call = gateways.get("edge", 80, "http://shop.test/").await.http2();
     call.until("shop").await;
     grpc::converse(call.clone(), "shop.test", 3).await.unwrap();
-    let tcp = gateways.get("edge", 5432, "http://shop.test/").await;
+    let tcp = gateways.get("edge", 443, "https://shop.test/").await;
     assert_eq!(tcp.until("shop").await.echo().header(":sni").unwrap(), "sni.test");
 
     world.apply(policy("shop", &["other.test"])).await;
     call.until("502").await;
-    until_equal("whether TCP fails", true, async || tcp.try_send().await.is_err()).await;
+    until_equal("whether the connection fails", true, async || tcp.try_send().await.is_err()).await;
 }
 
 #[tokio::test]
@@ -196,7 +207,9 @@ async fn a_failing_pod_is_left_out_until_its_handshake_succeeds() {
     let gateways = with_gateway(&world).await;
     let hawser = gateways.hawser(&[]).await;
     let (good, late) = (Pod::start("good").await, unused_address());
-    world.apply_all([trust(&[&AUTHORITY.pem()]), service("shop"), slice_at("shop", [good.ip, late])]).await;
+    world
+        .apply_all([trust(&[&AUTHORITY.pem()]), service("shop"), slice_at("shop", [good.ip, late])])
+        .await;
     let request = publish(&gateways, "shop", &["pod.test"]).await;
     request.until("good").await;
     eventually("the pod is ejected", async || {

@@ -123,13 +123,18 @@ async fn a_body_reaches_the_pod_as_it_arrives_and_one_too_large_is_not_copied() 
     route["spec"]["rules"][0]["timeouts"] = json!({"request": "5s"});
     let request = publish(&gateways, route, "/").await;
 
-    let (before, trace) = (pods[0].requests(), format!("{}-slow", world.name));
-    let (mut stream, _) = request.open().await.unwrap();
-    let head = format!("POST / HTTP/1.1\r\nhost: shop.test\r\nx-trace: {trace}\r\ncontent-length: 100000\r\n\r\n");
-    stream.write_all(&[head.as_bytes(), &[b'x'; 90_000]].concat()).await.unwrap();
-    until_equal("the pod's requests", before + 1, async || pods[0].requests()).await;
-    stream.write_all(&[b'x'; 10_000]).await.unwrap();
-    assert!(arrivals(&trace, 2).await.iter().all(|echo| echo.body_bytes == 100_000));
+    for (name, framing, end) in [
+        ("sized", "content-length: 100000\r\n\r\n", ""),
+        ("chunked", "transfer-encoding: chunked\r\n\r\n186a0\r\n", "\r\n0\r\n\r\n"),
+    ] {
+        let (before, trace) = (pods[0].requests(), format!("{}-{name}", world.name));
+        let (mut stream, _) = request.open().await.unwrap();
+        let head = format!("POST / HTTP/1.1\r\nhost: shop.test\r\nx-trace: {trace}\r\n{framing}");
+        stream.write_all((head + &"x".repeat(90_000)).as_bytes()).await.unwrap();
+        until_equal("the pod's requests", before + 1, async || pods[0].requests()).await;
+        stream.write_all(("x".repeat(10_000) + end).as_bytes()).await.unwrap();
+        assert!(arrivals(&trace, 2).await.iter().all(|echo| echo.body_bytes == 100_000));
+    }
 
     let trace = format!("{}-huge", world.name);
     let huge = request.clone().post(9 << 20).header("x-trace", &trace);
