@@ -51,10 +51,11 @@ conformance: tools build ## Run Gateway API's conformance suite; ONLY=TestName,.
 # go.mod selects the Go toolchain, and gofmt must be that toolchain's.
 lint: export GOTOOLCHAIN := auto
 lint: ## Check formatting, clippy, go vet, the shell scripts, and that deploy/ matches the chart
-	@$(SCRIPTS)/fetch-tools shellcheck helm go
+	@$(SCRIPTS)/fetch-tools selene shellcheck helm go
 	cargo fmt --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	cd e2e/conformance && "$$(go env GOROOT)/bin/gofmt" -d . && go vet ./...
+	selene templates/gateway.lua
 	shellcheck .ci/run $(SCRIPTS)/*
 	$(SCRIPTS)/manifests --check
 
@@ -63,7 +64,9 @@ release: tools
 
 bench: release ## Measure Hawser, Traefik and two floors; ROUTES=5000, PARTS=, CHART=file.svg
 	@$(SCRIPTS)/fetch-tools traefik h2load
+	@$(SCRIPTS)/gateway-crds
 	$(SCRIPTS)/sandbox $(TARGET)/release/bench $(or $(ROUTES),5000) $(or $(PARTS),hawser traefik throughput status cliffs neighbour)
+	$(if $(PARTS),,$(SCRIPTS)/sandbox $(TARGET)/release/bench $(or $(ROUTES),5000) gateway)
 
 soak: release ## Ten minutes of churn, after which nothing may have grown
 	$(SCRIPTS)/sandbox $(TARGET)/release/bench 100 soak

@@ -1,6 +1,7 @@
 -- Chooses among the routes that share a path, by a request's method, headers and query.
 -- It follows `Condition` in crates/model. Tenants' text reaches it only as the values of a map.
 
+-- selene: allow(undefined_variable)
 local options = Map.new("maps/gateway-choices.map", Map._str)
 
 -- A list never changes under its digest. One that is dropped from here is only read again.
@@ -83,6 +84,7 @@ local function all_hold(option, request, txn)
     return true
 end
 
+-- selene: allow(undefined_variable)
 core.register_fetches("choose_route", function(txn)
     local digest, request = txn:get_var("txn.entry"), {}
     for _, option in ipairs(cache[digest] or read_list(digest)) do

@@ -28,6 +28,9 @@ impl NameServer {
         task.spawn(async move {
             let mut buffer = vec![0; 1 << 16];
             while let Ok((length, client)) = socket.recv_from(&mut buffer).await {
+                if buffer[..length] == *UNANSWERED {
+                    continue;
+                }
                 let reply = answer(&buffer[..length], ip).unwrap_or(buffer[..length].to_vec());
                 socket.send_to(&reply, client).await.unwrap();
             }
@@ -102,3 +105,6 @@ impl UdpClient {
         timeout(limit, receive).await.ok()?
     }
 }
+
+/// The one datagram that a [`NameServer`] does not answer.
+pub const UNANSWERED: &[u8] = b"ignore me";

@@ -26,8 +26,9 @@ use crate::limiter::{Limiter, Permit};
 
 /// A flow ends after this long without a datagram in either direction.
 const IDLE_LIFE: Duration = Duration::from_secs(60);
-/// At the limit, a flow that has been idle for this long makes room for a new one. A DNS client
-/// takes a new port for each query, so without this a share would last for few queries a second.
+/// At the limit, the least recent flow makes room for a new one if its pod has answered, or has not
+/// for this long. A DNS client takes a new port for each query, so a share would otherwise last for
+/// few queries a second.
 const IDLE_LIFE_AT_LIMIT: Duration = Duration::from_secs(2);
 /// A pod that has left the route may still answer what it was asked this long ago.
 const LAST_REPLIES: Duration = Duration::from_secs(5);
@@ -57,6 +58,8 @@ struct Flow {
     pod: SocketAddr,
     socket: PodSocket,
     last_used: Instant,
+    /// The last datagram was the pod's.
+    is_answered: bool,
     open_flows: IntGauge,
     _replies: AbortOnDropHandle<()>,
     _permit: Permit,
@@ -88,7 +91,7 @@ impl Flows {
                 },
                 _ = expiry.tick() => {
                     let mut table = self.table();
-                    while table.end_oldest(IDLE_LIFE) {}
+                    while table.end_oldest_if(|flow| flow.last_used.elapsed() >= IDLE_LIFE) {}
                 }
                 outcome = self.listener.when_readable(receive) => {
                     if let Ok(Err(reason)) = outcome {
@@ -118,14 +121,16 @@ impl Flows {
     fn socket_for(self: &Arc<Self>, client: Client) -> Result<PodSocket, Dropped> {
         let table = &mut *self.table();
         if let Some(flow) = table.flows.get_mut(&client).filter(|it| table.route.has(&it.pod)) {
-            flow.last_used = Instant::now();
+            (flow.last_used, flow.is_answered) = (Instant::now(), false);
             return Ok(flow.socket.clone());
         }
         table.flows.pop(&client);
         let pod = table.route.draw_pod().ok_or(Dropped::NoEndpoint)?;
         let namespace = table.route.namespace.clone();
         let acquire = || self.limiter.try_acquire(namespace.as_ref().map_or("", Name::as_str));
-        let permit = acquire().or_else(|| table.end_oldest(IDLE_LIFE_AT_LIMIT).then(acquire)?);
+        let may_end =
+            |flow: &Flow| flow.is_answered || flow.last_used.elapsed() >= IDLE_LIFE_AT_LIMIT;
+        let permit = acquire().or_else(|| table.end_oldest_if(may_end).then(acquire)?);
         let permit = permit.ok_or(Dropped::FlowLimit)?;
         let socket = connect(pod).map_err(|_| Dropped::PodUnreachable)?;
         let replies = tokio::spawn(self.clone().relay_replies(client, socket.clone()));
@@ -134,6 +139,7 @@ impl Flows {
             pod,
             socket: socket.clone(),
             last_used: Instant::now(),
+            is_answered: false,
             open_flows: self.metrics.flows.clone(),
             _replies: AbortOnDropHandle::new(replies),
             _permit: permit,
@@ -186,9 +192,9 @@ impl Table {
         self.route = route;
     }
 
-    /// Returns whether there was a flow that had been idle for so long.
-    fn end_oldest(&mut self, idle: Duration) -> bool {
-        let is_due = self.flows.peek_lru().is_some_and(|(_, it)| it.last_used.elapsed() >= idle);
+    /// Returns whether it ended one.
+    fn end_oldest_if(&mut self, may_end: impl Fn(&Flow) -> bool) -> bool {
+        let is_due = self.flows.peek_lru().is_some_and(|(_, flow)| may_end(flow));
         is_due && self.flows.pop_lru().is_some()
     }
 
@@ -210,7 +216,7 @@ impl Table {
             return flow.last_used.elapsed() < LAST_REPLIES;
         }
         if let Some(flow) = self.flows.get_mut(client) {
-            flow.last_used = Instant::now();
+            (flow.last_used, flow.is_answered) = (Instant::now(), true);
         }
         true
     }

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 
 use clap::Args;
 use hawser_controller::gateway::ServiceType;
-use hawser_model::{CaBundle, Shared, Name, QualifiedName, SocketPools};
+use hawser_model::{CaBundle, Name, QualifiedName, Shared, SocketPools};
 
 /// Labels or annotations.
 type Pairs = BTreeMap<String, String>;
@@ -62,7 +62,8 @@ impl GatewayFlags {
         self.enable_gateway_api.then(|| hawser_translate::GatewayOptions {
             controller: self.gateway_controller_name.clone(),
             local_addresses: self.gateway_addresses.iter().cloned().collect(),
-            shared_class: self.gateway_shared_class.clone(), system_ca: system_authorities(),
+            shared_class: self.gateway_shared_class.clone(),
+            system_ca: system_authorities(),
         })
     }
 

@@ -83,7 +83,12 @@ fn random_change(random: &mut Rng, secrets: &[Box<Secret>]) -> (String, Change) 
         3 => service(&name, json!({"ports": [{"port": random.u8(80..82)}]})),
         4 if gone => Change::Slice(key(&name), None),
         4 => slice(&name, pick(random, &NAMES), "IPv4", &addresses),
-        9 => return (format!("map {name}"), config_map(&name, json!({pick(random, &["X-A", "limit-rps"]): "1"}))),
+        9 => {
+            return (
+                format!("map {name}"),
+                config_map(&name, json!({pick(random, &["X-A", "limit-rps"]): "1"})),
+            );
+        }
         10 => {
             let setting =
                 pick(random, &["allow-cross-namespace-hosts", "force-ssl-redirect", "hsts"]);
@@ -110,7 +115,7 @@ fn follow(copy: &mut Model, model: &Model, touched: &Touched) {
         copy.settings = model.settings.clone();
     }
     part(&mut copy.listeners.gateways, &model.listeners.gateways, &touched.sockets);
-part(&mut copy.hosts, &model.hosts, &touched.hosts);
+    part(&mut copy.hosts, &model.hosts, &touched.hosts);
     part(&mut copy.backends, &model.backends, &touched.backends);
     part(&mut copy.certificates, &model.certificates, &touched.certificates);
 }
@@ -124,17 +129,18 @@ fn after_any_changes_the_incremental_model_equals_one_built_from_nothing() {
         tls_secret(&["x.w.test"]),
     ];
     let (mut gateway_routes, mut shared_routes) = (0, 0);
-for seed in 0..60 {
+    for seed in 0..60 {
         let (mut random, mut harness, mut objects) =
             (Rng::with_seed(seed), Harness::new([]), BTreeMap::new());
         let (mut copy, mut standing, mut followed) =
             (harness.model().clone(), BTreeSet::new(), BTreeSet::new());
         for step in 0..60 {
-            let batch: Vec<_> =
-                (0..random.u8(1..8)).map(|_| match seed % 2 == 1 && random.u8(..3) > 0 {
+            let batch: Vec<_> = (0..random.u8(1..8))
+                .map(|_| match seed % 2 == 1 && random.u8(..3) > 0 {
                     true => super::gateway::random::change(&mut random),
                     false => random_change(&mut random, &secrets),
-                }).collect();
+                })
+                .collect();
             objects.extend(batch.clone());
             for translation in harness.apply(batch.into_iter().map(|(_, change)| change)) {
                 follow(&mut copy, harness.model(), &translation.touched);
@@ -158,12 +164,21 @@ for seed in 0..60 {
             assert_eq!(BTreeSet::from_iter(&standing), fresh.translator.problems(), "{at}");
             // The first translation, before any object, asked for the settings.
             assert_eq!(followed, wanted, "{at}");
-            assert_eq!(harness.translator.gateways().verdicts(), fresh.translator.gateways().verdicts(), "{at}");
+            assert_eq!(
+                harness.translator.gateways().verdicts(),
+                fresh.translator.gateways().verdicts(),
+                "{at}"
+            );
             for (id, host) in copy.hosts.iter().filter(|(_, host)| host.listener.is_some()) {
-                let count = if id.table == hawser_model::HostTable::Ingress { &mut shared_routes } else { &mut gateway_routes };
+                let count = if id.table == hawser_model::HostTable::Ingress {
+                    &mut shared_routes
+                } else {
+                    &mut gateway_routes
+                };
                 *count += host.backends().count();
             }
-        } }
+        }
+    }
     assert!(gateway_routes > 50 && shared_routes > 20, "{gateway_routes} {shared_routes}");
 }
 

@@ -19,7 +19,9 @@ use serde_json::{Value, json};
 
 use crate::ingress::{Ingress, IngressVersion};
 use crate::resources::{ConfigMap, Secret, Slice};
-use crate::{GatewayOptions, Change, ClassRules, Lookup, Options, Resolution, Translation, Translator};
+use crate::{
+    Change, ClassRules, GatewayOptions, Lookup, Options, Resolution, Translation, Translator,
+};
 
 /// A translator, with what answers its lookups.
 struct Harness {

@@ -39,6 +39,11 @@ pub fn service(name: &str) -> Value {
 
 impl Fleet {
     pub async fn create(routes: usize) -> Self {
+        Self::of(routes, Self::route).await
+    }
+
+    /// `route` gives the objects of the route with this number.
+    pub async fn of(routes: usize, route: fn(&Self, usize) -> Vec<Value>) -> Self {
         let world = World::new().await;
         let application = "frontend app\n bind :8080\n http-request return status 200 content-type text/plain lf-string %[dst]\n";
         let fleet = Self {
@@ -53,14 +58,14 @@ impl Fleet {
         }
         for (at, tenant) in tenants.iter().enumerate() {
             let numbers = (FIRST..routes).filter(|n| n % tenants.len() == at);
-            tenant.apply_all(numbers.flat_map(|n| fleet.route(n))).await;
+            tenant.apply_all(numbers.flat_map(|n| route(&fleet, n))).await;
         }
         let spares = (routes..routes + SPARES).map(|n| format!("r{n}"));
         fleet
             .world
             .apply_all(spares.flat_map(|name| [service(&name), slice_at(&name, pods(0))]))
             .await;
-        fleet.world.apply_all((0..FIRST).flat_map(|n| fleet.route(n))).await;
+        fleet.world.apply_all((0..FIRST).flat_map(|n| route(&fleet, n))).await;
         fleet
     }
 

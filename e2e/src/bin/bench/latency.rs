@@ -12,7 +12,7 @@ use crate::fleet::{Fleet, SPARES, TIME_BOX, pods};
 use crate::subject::Subject;
 
 /// Each write meets an idle machine.
-const PAUSE: Duration = Duration::from_millis(20);
+pub const PAUSE: Duration = Duration::from_millis(20);
 
 /// When to start asking whether a write is served.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,6 +23,7 @@ pub enum Asking {
     AfterAPause,
 }
 
+#[derive(Default)]
 pub struct Samples {
     seen: Vec<Duration>,
     served: Vec<Duration>,
@@ -125,6 +126,13 @@ fn percentile(sorted: &[Duration], percent: usize) -> Duration {
 }
 
 impl Samples {
+    /// Adds when a watch saw one write, and when it had its effect.
+    pub fn add(&mut self, seen: Duration, served: Duration) {
+        for (all, sample) in [(&mut self.seen, seen), (&mut self.served, served)] {
+            all.insert(all.partition_point(|other| *other < sample), sample);
+        }
+    }
+
     pub fn median(&self) -> Duration {
         percentile(&self.served, 50)
     }

@@ -3,6 +3,7 @@
 mod chart;
 mod cliffs;
 mod fleet;
+mod gateway;
 mod latency;
 mod neighbour;
 mod soak;
@@ -25,9 +26,13 @@ async fn main() {
     let mut arguments = std::env::args().skip(1);
     let routes =
         arguments.next().and_then(|count| count.parse().ok()).expect("usage: bench ROUTES PART...");
-    let (alone, parts): (Vec<_>, Vec<_>) = arguments.partition(|part| part == "neighbour");
-    if !alone.is_empty() {
-        neighbour::measure_all().await;
+    let (alone, parts): (Vec<_>, Vec<_>) =
+        arguments.partition(|part| ["neighbour", "gateway"].contains(&part.as_str()));
+    for part in alone {
+        match part.as_str() {
+            "gateway" => gateway::measure_all(routes).await,
+            _ => neighbour::measure_all().await,
+        }
     }
     if parts.is_empty() {
         return;
@@ -47,7 +52,7 @@ async fn main() {
             "status" => cliffs::status(&fleet).await,
             "soak" => soak::run(&fleet).await,
             _ => panic!(
-                "the parts are hawser, traefik, throughput, cliffs, status, neighbour and soak"
+                "the parts are hawser, traefik, throughput, cliffs, status, neighbour, gateway and soak"
             ),
         }
     }

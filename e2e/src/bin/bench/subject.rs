@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use hawser_e2e::certificates::Pair;
 use hawser_e2e::client::Request;
+use hawser_e2e::hawser::Launch;
 use hawser_e2e::wait::patience;
 use hawser_e2e::{Hawser, World, free_ports, process};
 
@@ -47,9 +48,13 @@ async fn first_success(request: Request) {
 
 impl Subject {
     pub async fn hawser(fleet: &Fleet, flags: &[&str]) -> Self {
+        Self::launched(fleet.world.launch(flags)).await
+    }
+
+    pub async fn launched(launch: Launch) -> Self {
         let started = Instant::now();
         // The access log is written, and no disk takes part.
-        let launch = fleet.world.launch(flags).under(&["sh", "-c", "exec \"$@\" >/dev/null", "sh"]);
+        let launch = launch.under(&["sh", "-c", "exec \"$@\" >/dev/null", "sh"]);
         let hawser = launch.spawn();
         first_success(hawser.probe("/readyz")).await;
         Self {
@@ -61,8 +66,13 @@ impl Subject {
     }
 
     pub async fn traefik(fleet: &Fleet, flags: &[&str]) -> Self {
-        let (port, folder, default) =
-            (free_ports(2), fleet.world.folder.path(), Pair::new("default", &["default.test"]));
+        Self::traefik_at(fleet, free_ports(2), flags).await
+    }
+
+    /// It serves HTTP on `port`, and HTTPS on the next.
+    pub async fn traefik_at(fleet: &Fleet, port: u16, flags: &[&str]) -> Self {
+        let (folder, default) =
+            (fleet.world.folder.path(), Pair::new("default", &["default.test"]));
         // Without one it makes a key at every change.
         let store = serde_json::json!({"tls": {"stores": {"default": {"defaultCertificate": {"certFile": default.chain, "keyFile": default.key}}}}});
         fs::write(folder.join("store.yaml"), store.to_string()).unwrap();

@@ -99,7 +99,12 @@ async fn authorities_and_pods_change_under_load_and_a_dropped_authority_ends_ope
     let old = app(&world, "shop", &old_ca.issue("pod", &["shop.test"])).await;
     let new = Pod::presenting("new", acceptor_of(&new_ca.issue("pod", &["shop.test"]))).await;
     // These servers come with the load, and the later ones by commands.
-    world.apply_all([policy("shop", &["shop.test"]), http_route("shop", "edge", "shop.test", "shop")]).await;
+    world
+        .apply_all([
+            policy("shop", &["shop.test"]),
+            http_route("shop", "edge", "shop.test", "shop"),
+        ])
+        .await;
     let hawser = gateways.hawser(&[]).await;
     let request = gateways.get("edge", 80, "http://shop.test/").await;
     request.until("shop").await;
@@ -151,7 +156,10 @@ async fn the_gateways_certificate_is_presented_and_clients_share_connections() {
     assert!(request.websocket().await.echoes().await);
 
     world.apply(client("second")).await;
-    until_equal("the client's name", "second", async || request.send().await.echo().header(":client").unwrap()).await;
+    until_equal("the client's name", "second", async || {
+        request.send().await.echo().header(":client").unwrap()
+    })
+    .await;
     world.apply(tls_secret("client", &Authority::new("Stranger").issue("third", &[]))).await;
     request.until("502").await;
     hawser.logs(&["WARN", "BackendTLSPolicy", "alert"]).await;
@@ -196,7 +204,9 @@ async fn a_failing_pod_is_left_out_until_its_handshake_succeeds() {
     let gateways = with_gateway(&world).await;
     let hawser = gateways.hawser(&[]).await;
     let (good, late) = (Pod::start("good").await, unused_address());
-    world.apply_all([trust(&[&AUTHORITY.pem()]), service("shop"), slice_at("shop", [good.ip, late])]).await;
+    world
+        .apply_all([trust(&[&AUTHORITY.pem()]), service("shop"), slice_at("shop", [good.ip, late])])
+        .await;
     let request = publish(&gateways, "shop", &["pod.test"]).await;
     request.until("good").await;
     eventually("the pod is ejected", async || {

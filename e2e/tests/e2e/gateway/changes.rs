@@ -47,10 +47,13 @@ async fn changing_routes_and_listeners_under_load_loses_no_request_and_needs_no_
 async fn after_a_reload_an_open_connection_follows_the_new_routes_of_its_own_gateway() {
     let world = World::new().await;
     let (gateways, _pods) = (Gateways::new(&world).await, world.apps(["one", "two"]).await);
-    world.apply_all([config_map("settings", &[]), tls_secret("own", &Pair::new("own", &["a.test"]))]).await;
+    world
+        .apply_all([config_map("settings", &[]), tls_secret("own", &Pair::new("own", &["a.test"]))])
+        .await;
     world.apply(http_route("site", "front", "a.test", "one")).await;
     let mut hawser = gateways.hawser(&[&format!("--configmap={}/settings", world.name)]).await;
-    open(&gateways, &mut hawser, &[listener("HTTP", 80), ending_tls("HTTPS", "a.test", "own")]).await;
+    open(&gateways, &mut hawser, &[listener("HTTP", 80), ending_tls("HTTPS", "a.test", "own")])
+        .await;
     let mut connections = Vec::new();
     for request in [hawser.get("http://a.test/"), hawser.get("https://a.test/").http2()] {
         request.until("one").await;
@@ -72,21 +75,22 @@ async fn after_a_reload_an_open_connection_follows_the_new_routes_of_its_own_gat
 #[tokio::test]
 async fn a_pool_that_is_used_up_grows_by_a_reload_that_loses_no_request() {
     let world = World::new().await;
-    let (gateways, _pod) = (Gateways::with_pool_size(&world, 40).await, world.app("web").await);
+    let (gateways, _pod) = (Gateways::with_pool_size(&world, 132).await, world.app("web").await);
     let passing = |port: u16| {
         let mut listener = listener("TLS", port);
         listener["tls"] = json!({"mode": "Passthrough"});
         listener
     };
-    let spec = json!({"parentRefs": [{"name": "front"}], "hostnames": ["a.test"], "rules": [to("web")]});
+    let spec =
+        json!({"parentRefs": [{"name": "front"}], "hostnames": ["a.test"], "rules": [to("web")]});
     world.apply(object("TLSRoute", "site", spec)).await;
     let mut hawser = gateways.hawser(&[]).await;
     open(&gateways, &mut hawser, &[passing(443)]).await;
     hawser.get("https://a.test/").until("web").await;
     let load = Load::start([hawser.get("https://a.test/")]).await;
 
-    world.apply(gateways.gateway("front", &Vec::from_iter((443..452).map(passing)))).await;
-    for port in 443..452 {
+    world.apply(gateways.gateway("front", &Vec::from_iter((443..476).map(passing)))).await;
+    for port in 443..476 {
         gateways.get("front", port, "https://a.test/").await.until("web").await;
     }
     load.finish_with_only(&["web"]).await;

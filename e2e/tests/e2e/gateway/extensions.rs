@@ -17,7 +17,8 @@ fn extended(name: &str, service: &str) -> Value {
 #[tokio::test]
 async fn each_kind_of_key_means_what_it_does_on_an_ingress() {
     let world = World::new().await;
-    let (gateways, _pod, auth) = (Gateways::new(&world).await, world.app("web").await, Pod::start("auth").await);
+    let (gateways, _pod, auth) =
+        (Gateways::new(&world).await, world.app("web").await, Pod::start("auth").await);
     let pods = [Pod::start("p0").await, Pod::start("p1").await];
     let auth_url = format!("http://{}:{PORT}/", auth.ip);
     let extensions: [(&str, &[(&str, &str)]); 7] = [
@@ -30,9 +31,16 @@ async fn each_kind_of_key_means_what_it_does_on_an_ingress() {
         ("hashed", &[("upstream-hash-by", "$http_x_user")]),
     ];
     let balances = |name: &str| ["sticky", "hashed"].contains(&name);
-    let rules = extensions.map(|(name, _)| extended(name, if balances(name) { "many" } else { "web" }));
+    let rules =
+        extensions.map(|(name, _)| extended(name, if balances(name) { "many" } else { "web" }));
     world.apply_all(extensions.map(|(name, entries)| config_map(name, entries))).await;
-    world.apply_all([service("many"), slice("many", &pods), secret("users", &[("auth", b"ann:{PLAIN}secret")])]).await;
+    world
+        .apply_all([
+            service("many"),
+            slice("many", &pods),
+            secret("users", &[("auth", b"ann:{PLAIN}secret")]),
+        ])
+        .await;
     world.apply(route("HTTPRoute", "site", &["a.test"], &rules)).await;
     let mut hawser = gateways.hawser(&[]).await;
     open(&gateways, &mut hawser, &[listener("HTTP", 80)]).await;
@@ -58,17 +66,27 @@ async fn each_kind_of_key_means_what_it_does_on_an_ingress() {
 async fn a_config_map_that_is_missing_or_unusable_closes_its_rule_until_it_is_mended() {
     let world = World::new().await;
     let (gateways, _pod) = (Gateways::new(&world).await, world.app("web").await);
-    let site = world.apply(route("HTTPRoute", "site", &["a.test"], &[extended("admin", "web"), to("web")])).await;
+    let site = world
+        .apply(route("HTTPRoute", "site", &["a.test"], &[extended("admin", "web"), to("web")]))
+        .await;
     let mut hawser = gateways.hawser(&[]).await;
     open(&gateways, &mut hawser, &[listener("HTTP", 80)]).await;
     expect_all(&hawser, &["GET http://a.test/ -> web", "GET http://a.test/admin -> 503"]).await;
     until_condition(&world, &site, "/parents/0", "ResolvedRefs", "False/InvalidExtensionRef").await;
 
-    for broken in [("allowlist-source-ranges", "10.0.0.0/8"), ("allowlist-source-range", "ten"), ("auth-typ", "basic")] {
+    for broken in [
+        ("allowlist-source-ranges", "10.0.0.0/8"),
+        ("allowlist-source-range", "ten"),
+        ("auth-typ", "basic"),
+    ] {
         world.apply(config_map("admin", &[("allowlist-source-range", "10.0.0.0/8")])).await;
         expect_all(&hawser, &["GET http://a.test/admin -> 403"]).await;
         world.apply(config_map("admin", &[broken])).await;
-        expect_all(&hawser, &["GET http://a.test/admin | from 10.1.1.1 -> 503", "GET http://a.test/ -> web"]).await;
+        expect_all(
+            &hawser,
+            &["GET http://a.test/admin | from 10.1.1.1 -> 503", "GET http://a.test/ -> web"],
+        )
+        .await;
     }
     assert_eq!(hawser.loads().await, 1.0);
 }

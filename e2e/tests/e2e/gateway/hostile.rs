@@ -34,7 +34,10 @@ fn specimens(gateways: &Gateways) -> Vec<Value> {
     let filters = [
         filter("RequestHeaderModifier", headers.clone()),
         filter("ResponseHeaderModifier", headers),
-        filter("URLRewrite", json!({"hostname": "b.test", "path": {"type": "ReplacePrefixMatch", "replacePrefixMatch": "/n"}})),
+        filter(
+            "URLRewrite",
+            json!({"hostname": "b.test", "path": {"type": "ReplacePrefixMatch", "replacePrefixMatch": "/n"}}),
+        ),
         filter("RequestMirror", json!({"backendRef": reference("Service", "web")})),
         filter("CORS", cors),
         filter("ExtensionRef", reference("ConfigMap", "extension")),
@@ -52,13 +55,15 @@ fn specimens(gateways: &Gateways) -> Vec<Value> {
     ];
     let mut http = route("HTTPRoute", "victim", &["h.test"], &rules);
     http["spec"]["parentRefs"] = json!([{"group": "gateway.networking.k8s.io", "kind": "Gateway", "namespace": namespace, "name": "front", "sectionName": "http-80"}]);
-    let methods = ["Exact", "RegularExpression"].map(|kind| json!({"method": {"type": kind, "service": "s", "method": "m"}}));
+    let methods = ["Exact", "RegularExpression"]
+        .map(|kind| json!({"method": {"type": kind, "service": "s", "method": "m"}}));
 
     let mut secure = ending_tls("HTTPS", "s.test", "own");
     let selector = json!({"matchLabels": {"a": "b"}, "matchExpressions": [{"key": "a", "operator": "In", "values": ["b"]}]});
     secure["allowedRoutes"] = json!({"kinds": [{"kind": "HTTPRoute"}], "namespaces": {"from": "Selector", "selector": selector}});
     let mut gateway = gateways.gateway("victim", &[secure.clone()]);
-    let validation = json!({"mode": "AllowValidOnly", "caCertificateRefs": [reference("ConfigMap", "ca")]});
+    let validation =
+        json!({"mode": "AllowValidOnly", "caCertificateRefs": [reference("ConfigMap", "ca")]});
     gateway["spec"]["tls"] = json!({"frontend": {"default": {"validation": validation}}, "backend": {"clientCertificateRef": reference("Secret", "own")}});
     gateway["spec"]["addresses"] = json!([{"type": "IPAddress", "value": "192.0.2.7"}]);
     gateway["spec"]["infrastructure"] = json!({"labels": {"a": "b"}, "annotations": {"a": "b"}});
@@ -69,12 +74,29 @@ fn specimens(gateways: &Gateways) -> Vec<Value> {
     });
     vec![
         http,
-        route("GRPCRoute", "victim", &["g.test"], &[json!({"matches": methods, "backendRefs": [backend("web")]})]),
+        route(
+            "GRPCRoute",
+            "victim",
+            &["g.test"],
+            &[json!({"matches": methods, "backendRefs": [backend("web")]})],
+        ),
         route("TLSRoute", "victim", &["t.test"], &[json!({"backendRefs": [backend("web")]})]),
         gateway,
-        object("ListenerSet", "victim", json!({"parentRef": {"name": "front"}, "listeners": [secure]})),
-        object("ReferenceGrant", "victim", json!({"from": [reference("HTTPRoute", "")], "to": [reference("Service", "web")]})),
-        object("BackendTLSPolicy", "victim", json!({"targetRefs": [{"kind": "Service", "name": "secure", "sectionName": "http"}], "validation": validation})),
+        object(
+            "ListenerSet",
+            "victim",
+            json!({"parentRef": {"name": "front"}, "listeners": [secure]}),
+        ),
+        object(
+            "ReferenceGrant",
+            "victim",
+            json!({"from": [reference("HTTPRoute", "")], "to": [reference("Service", "web")]}),
+        ),
+        object(
+            "BackendTLSPolicy",
+            "victim",
+            json!({"targetRefs": [{"kind": "Service", "name": "secure", "sectionName": "http"}], "validation": validation}),
+        ),
     ]
 }
 
@@ -82,8 +104,14 @@ fn specimens(gateways: &Gateways) -> Vec<Value> {
 fn strings(value: &Value, pointer: String) -> Vec<String> {
     match value {
         Value::String(_) => vec![pointer],
-        Value::Array(items) => items.iter().enumerate().flat_map(|(at, it)| strings(it, format!("{pointer}/{at}"))).collect(),
-        Value::Object(fields) => fields.iter().flat_map(|(name, it)| strings(it, format!("{pointer}/{name}"))).collect(),
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .flat_map(|(at, it)| strings(it, format!("{pointer}/{at}")))
+            .collect(),
+        Value::Object(fields) => {
+            fields.iter().flat_map(|(name, it)| strings(it, format!("{pointer}/{name}"))).collect()
+        }
         _ => Vec::new(),
     }
 }
@@ -92,7 +120,8 @@ fn strings(value: &Value, pointer: String) -> Vec<String> {
 async fn whatever_any_string_of_any_kind_holds_stays_text_and_hurts_no_neighbour() {
     let (_plane, world) = ControlPlane::new().await;
     install_lenient_crds(&world).await;
-    let (gateways, _pods) = (Gateways::unprepared(&world, 40), world.apps(["web", "secure", "neighbour"]).await);
+    let (gateways, _pods) =
+        (Gateways::unprepared(&world, 40), world.apps(["web", "secure", "neighbour"]).await);
     let mut passing = listener("TLS", 8443);
     passing["tls"] = json!({"mode": "Passthrough"});
     let mut front = gateways.gateway("front", &[listener("HTTP", 80), passing]);
@@ -107,13 +136,20 @@ async fn whatever_any_string_of_any_kind_holds_stays_text_and_hurts_no_neighbour
         config_map("extension", &[("affinity", "cookie")]),
     ];
     for object in fixtures.into_iter().chain(specimens(&gateways)) {
-        eventually("the kind is served", async || world.try_apply(object.clone()).await.map_err(|it| it.to_string())).await;
+        eventually("the kind is served", async || {
+            world.try_apply(object.clone()).await.map_err(|it| it.to_string())
+        })
+        .await;
     }
     let hawser = gateways.hawser(&[]).await;
     let get = async |url: &str| gateways.get("front", 80, url).await;
     get("http://h.test/").await.until("web").await;
     get("http://secure.test/").await.until("secure").await;
-    let probes = [get("http://h.test/x").await.header("origin", "https://o.test"), get("http://h.test/r").await, get("http://h.test/c?x-a=1").await];
+    let probes = [
+        get("http://h.test/x").await.header("origin", "https://o.test"),
+        get("http://h.test/r").await,
+        get("http://h.test/c?x-a=1").await,
+    ];
     let load = Load::start([get("http://a.test/").await]).await;
 
     let (mut random, mut tried) = (Rng::with_seed(3), 0);
@@ -129,7 +165,13 @@ async fn whatever_any_string_of_any_kind_holds_stays_text_and_hurts_no_neighbour
                 for probe in &probes {
                     let reply = probe.send().await;
                     let echo = serde_json::from_slice::<Echo>(&reply.body).ok();
-                    assert_eq!(echo.and_then(|it| it.header("x-marker")).as_deref().or(reply.header("x-marker")), None, "{pointer}");
+                    assert_eq!(
+                        echo.and_then(|it| it.header("x-marker"))
+                            .as_deref()
+                            .or(reply.header("x-marker")),
+                        None,
+                        "{pointer}"
+                    );
                 }
             }
         }

@@ -20,10 +20,17 @@ async fn each_name_gets_its_listeners_certificate_and_a_renewal_loses_no_request
         tls_secret("wild", &Pair::new("wild", &["*.w.test", "deep.er.w.test"])),
         tls_secret("exact", &Pair::with_key("exact", "x.w.test", "genrsa 2048")),
     ];
-    world.apply_all(secrets.into_iter().chain([route("HTTPRoute", "site", &[], &[to("web")])])).await;
+    world
+        .apply_all(secrets.into_iter().chain([route("HTTPRoute", "site", &[], &[to("web")])]))
+        .await;
     let mut hawser = gateways.hawser(&[]).await;
     let listeners = [("", "any"), ("*.w.test", "wild"), ("x.w.test", "exact")];
-    open(&gateways, &mut hawser, &listeners.map(|(host, secret)| ending_tls("HTTPS", host, secret))).await;
+    open(
+        &gateways,
+        &mut hawser,
+        &listeners.map(|(host, secret)| ending_tls("HTTPS", host, secret)),
+    )
+    .await;
     let lines = [
         "GET https://x.w.test/ -> web | certificate exact | < strict-transport-security: | > x-forwarded-proto: https",
         "GET https://y.w.test/ | http2 -> web | certificate wild",
@@ -35,7 +42,8 @@ async fn each_name_gets_its_listeners_certificate_and_a_renewal_loses_no_request
     ];
     expect_all(&hawser, &lines).await;
 
-    let load = Load::start(["https://b.test/", "https://y.w.test/"].map(|url| hawser.get(url))).await;
+    let load =
+        Load::start(["https://b.test/", "https://y.w.test/"].map(|url| hawser.get(url))).await;
     for round in 0..3 {
         for (secret, url) in [("any", "https://b.test/"), ("wild", "https://y.w.test/")] {
             let name = format!("{secret}{round}");
@@ -61,7 +69,8 @@ async fn a_new_authority_for_clients_holds_for_open_connections_too() {
 
     world.apply(config_map("clients", &[("ca.crt", &AUTHORITY.pem())])).await;
     let references = json!([{"group": "", "kind": "ConfigMap", "name": "clients"}]);
-    gateway["spec"]["tls"] = json!({"frontend": {"default": {"validation": {"caCertificateRefs": references}}}});
+    gateway["spec"]["tls"] =
+        json!({"frontend": {"default": {"validation": {"caCertificateRefs": references}}}});
     world.apply(gateway.clone()).await;
     until_condition(&world, &gateway, "/listeners/0", "ResolvedRefs", "True/ResolvedRefs").await;
     let lines = [
@@ -98,7 +107,8 @@ async fn one_port_serves_https_passthrough_and_terminated_tls_by_name() {
     ];
     world.apply_all(objects).await;
     let mut hawser = gateways.hawser(&[]).await;
-    let listeners = [ending_tls("HTTPS", "", "https"), passing, ending_tls("TLS", "end.test", "ended")];
+    let listeners =
+        [ending_tls("HTTPS", "", "https"), passing, ending_tls("TLS", "end.test", "ended")];
     open(&gateways, &mut hawser, &listeners).await;
     let lines = [
         "GET https://a.test/ | http2 -> web | certificate https | > x-forwarded-for: 192.0.2.10",

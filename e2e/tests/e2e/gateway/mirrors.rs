@@ -125,7 +125,9 @@ async fn a_body_reaches_the_pod_as_it_arrives_and_one_too_large_is_not_copied() 
 
     let (before, trace) = (pods[0].requests(), format!("{}-slow", world.name));
     let (mut stream, _) = request.open().await.unwrap();
-    let head = format!("POST / HTTP/1.1\r\nhost: shop.test\r\nx-trace: {trace}\r\ncontent-length: 100000\r\n\r\n");
+    let head = format!(
+        "POST / HTTP/1.1\r\nhost: shop.test\r\nx-trace: {trace}\r\ncontent-length: 100000\r\n\r\n"
+    );
     stream.write_all(&[head.as_bytes(), &[b'x'; 90_000]].concat()).await.unwrap();
     until_equal("the pod's requests", before + 1, async || pods[0].requests()).await;
     stream.write_all(&[b'x'; 10_000]).await.unwrap();

@@ -8,8 +8,8 @@ mod listeners;
 mod random;
 mod routes;
 mod routing;
-mod shared_class;
 mod services;
+mod shared_class;
 mod site;
 mod status;
 

@@ -19,7 +19,8 @@ async fn check(rules: &[Value], lines: &[&str]) {
 
 #[tokio::test]
 async fn conditions_see_a_querys_first_value_decoded_and_a_headers_lines_joined() {
-    let pattern = |name, value| json!([{"type": "RegularExpression", "name": name, "value": value}]);
+    let pattern =
+        |name, value| json!([{"type": "RegularExpression", "name": name, "value": value}]);
     let rules = [
         when(json!({"queryParams": [{"name": "q", "value": "a b&c=%"}]}), "one"),
         when(json!({"headers": [{"name": "X-List", "value": "a,b"}]}), "two"),
@@ -109,8 +110,12 @@ async fn each_share_of_a_split_is_a_whole_route() {
         {"name": "missing", "port": 80, "weight": 1},
         {"name": "two", "port": 80, "weight": 0},
     ]);
-    let rules = [json!({"backendRefs": backends}), json!({"matches": [{"method": "PUT"}], "backendRefs": [backends[0], backend("one")]})];
-    let lines = ["PUT http://a.test/ -> one", "GET http://a.test/ | times 300 -> 140-260 one + 40-160 500"];
+    let rules = [
+        json!({"backendRefs": backends}),
+        json!({"matches": [{"method": "PUT"}], "backendRefs": [backends[0], backend("one")]}),
+    ];
+    let lines =
+        ["PUT http://a.test/ -> one", "GET http://a.test/ | times 300 -> 140-260 one + 40-160 500"];
     check(&rules, &lines).await;
 }
 
@@ -138,7 +143,9 @@ async fn a_rule_that_cannot_be_served_answers_500_and_says_why_while_the_others_
     open(&gateways, &mut hawser, &[listener("HTTP", 80)]).await;
 
     expect_all(&hawser, &["GET http://a.test/ -> web", "GET http://a.test/paced -> 500"]).await;
-    let told = until_condition(&world, &site, "/parents/0", "PartiallyInvalid", "True/UnsupportedValue").await;
+    let told =
+        until_condition(&world, &site, "/parents/0", "PartiallyInvalid", "True/UnsupportedValue")
+            .await;
     assert!(told["message"].as_str().unwrap().contains("spec.rules[0].retry.backoff"), "{told}");
     world.warned("site", &["spec.rules[0].retry.backoff", "remove it"]).await;
     hawser.logs_access(&["/paced", "reason=invalid_backend"]).await;
@@ -159,7 +166,8 @@ async fn no_host_header_crosses_to_another_gateway_or_to_ingress() {
 
     let routes = hawser.runtime().ask("show map maps/gateway-routes.map").await;
     let key = routes.split(' ').find(|word| word.ends_with("two.test/")).unwrap();
-    for host in ["two.test", key.trim_end_matches('/'), "*", "*.test", "one.test:80@two.test", "."] {
+    for host in ["two.test", key.trim_end_matches('/'), "*", "*.test", "one.test:80@two.test", "."]
+    {
         let url = format!("http://{host}/");
         assert_ne!(gateways.get("one", 80, &url).await.outcome().await, "two", "{host}");
         assert_ne!(hawser.get(&url).outcome().await, "two", "{host}");

@@ -20,12 +20,19 @@ async fn start(gateways: &Gateways<'_>) -> hawser_e2e::Hawser {
 async fn a_host_moves_from_an_ingress_to_a_route_and_back_without_losing_a_request() {
     let world = World::new().await;
     let (gateways, _pods) = (Gateways::new(&world).await, world.apps(["one", "two"]).await);
-    let ingress = world.ingress("site").prefix("a.test/", "one").tls("a.test", "old").annotated("ssl-redirect", "false");
+    let ingress = world
+        .ingress("site")
+        .prefix("a.test/", "one")
+        .tls("a.test", "old")
+        .annotated("ssl-redirect", "false");
     let front = gateways.gateway("front", &[listener("HTTP", 80), ending_tls("HTTPS", "", "new")]);
-    world.apply_all(["old", "new"].map(|name| tls_secret(name, &Pair::new(name, &["a.test"])))).await;
+    world
+        .apply_all(["old", "new"].map(|name| tls_secret(name, &Pair::new(name, &["a.test"]))))
+        .await;
     world.apply_all([ingress.clone().into(), front.clone()]).await;
     let hawser = start(&gateways).await;
-    let load = Load::start([hawser.get("http://a.test/"), hawser.get("https://a.test/").post(100)]).await;
+    let load =
+        Load::start([hawser.get("http://a.test/"), hawser.get("https://a.test/").post(100)]).await;
 
     let site = world.apply(http_route("site", "front", "a.test", "two")).await;
     for _ in 0..3 {
@@ -41,7 +48,8 @@ async fn a_host_moves_from_an_ingress_to_a_route_and_back_without_losing_a_reque
         world.apply(ingress.clone()).await;
     }
     load.finish_with_only(&["one", "two"]).await;
-    until_status(&world, &front, "/addresses", json!([{"type": "IPAddress", "value": ADDRESS}])).await;
+    until_status(&world, &front, "/addresses", json!([{"type": "IPAddress", "value": ADDRESS}]))
+        .await;
     until_condition(&world, &front, "", "Programmed", "True/Programmed").await;
     assert_eq!((gateways.find_service("front").await, hawser.loads().await), (None, 1.0));
 }
@@ -57,7 +65,12 @@ async fn the_two_listeners_of_a_shared_gateway_keep_their_own_routes() {
         world.apply(route).await;
     }
     world.apply(tls_secret("own", &Pair::new("own", &["*.w.test"]))).await;
-    world.apply(gateways.gateway("front", &[listener("HTTP", 80), ending_tls("HTTPS", "*.w.test", "own")])).await;
+    world
+        .apply(
+            gateways
+                .gateway("front", &[listener("HTTP", 80), ending_tls("HTTPS", "*.w.test", "own")]),
+        )
+        .await;
     let lines = [
         "GET https://x.w.test/ -> web | certificate own",
         "GET http://deep.x.w.test/a?b -> 301 | < location: https://deep.x.w.test/a?b",
@@ -68,14 +81,27 @@ async fn the_two_listeners_of_a_shared_gateway_keep_their_own_routes() {
 #[tokio::test]
 async fn another_namespaces_gateway_takes_neither_a_host_nor_a_certificate_from_an_ingress() {
     let (world, other) = (World::new().await, World::new().await);
-    let (gateways, _pods) = (Gateways::new(&world).await, [world.app("one").await, other.app("two").await]);
+    let (gateways, _pods) =
+        (Gateways::new(&world).await, [world.app("one").await, other.app("two").await]);
     world.apply(tls_secret("wild", &Pair::new("wild", &["*.w.test"]))).await;
     world.apply(world.ingress("site").prefix("*.w.test/", "one").tls("*.w.test", "wild")).await;
     other.apply(tls_secret("theirs", &Pair::new("theirs", &["*.w.test", "*.v.test"]))).await;
-    other.apply(gateways.gateway("front", &[listener("HTTP", 80), ending_tls("HTTPS", "", "theirs")])).await;
-    let taker = other.apply(route("HTTPRoute", "taker", &["x.w.test", "*.v.test"], &[to("two")])).await;
+    other
+        .apply(
+            gateways.gateway("front", &[listener("HTTP", 80), ending_tls("HTTPS", "", "theirs")]),
+        )
+        .await;
+    let taker =
+        other.apply(route("HTTPRoute", "taker", &["x.w.test", "*.v.test"], &[to("two")])).await;
     let hawser = start(&gateways).await;
-    expect_all(&hawser, &["GET https://y.v.test/ -> two | certificate theirs", "GET https://x.w.test/ -> one | certificate wild"]).await;
+    expect_all(
+        &hawser,
+        &[
+            "GET https://y.v.test/ -> two | certificate theirs",
+            "GET https://x.w.test/ -> one | certificate wild",
+        ],
+    )
+    .await;
     until_condition(&other, &taker, "/parents/0", "Conflicted", "True/HostnameConflict").await;
 
     world.apply(world.ingress("plain").prefix("y.v.test/", "one")).await;

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
-use hawser_e2e::udp::{NameServer, UdpClient};
 use hawser_e2e::gateway::{Gateways, listener, object, until_condition};
 use hawser_e2e::objects::{udp_service, udp_slice};
 use hawser_e2e::pod::{PORT, unused_address};
+use hawser_e2e::udp::{NameServer, UdpClient};
 use hawser_e2e::wait::until_equal;
 use hawser_e2e::{Hawser, World, eventually};
 use serde_json::{Value, json};
@@ -15,7 +15,8 @@ use tokio::net::UdpSocket;
 use tokio::time::timeout;
 
 fn route(backends: &[(&str, u32)]) -> Value {
-    let backends = backends.iter().map(|(name, weight)| json!({"name": name, "port": 53, "weight": weight}));
+    let backends =
+        backends.iter().map(|(name, weight)| json!({"name": name, "port": 53, "weight": weight}));
     let rules = json!([{"backendRefs": Vec::from_iter(backends)}]);
     object("UDPRoute", "dns", json!({"parentRefs": [{"name": "edge"}], "rules": rules}))
 }
@@ -49,7 +50,10 @@ async fn no_query_is_lost_while_endpoints_roll_and_a_client_keeps_its_pod_until_
     for _ in 0..3 {
         let new = NameServer::start().await;
         world.apply(udp_slice("dns", [old.ip, new.ip])).await;
-        until_equal("a new client's pod", new.ip, async || UdpClient::to(address).await.ask().await).await;
+        until_equal("a new client's pod", new.ip, async || {
+            UdpClient::to(address).await.ask().await
+        })
+        .await;
         for _ in 0..20 {
             assert_eq!(client.ask().await, old.ip);
         }
@@ -95,7 +99,8 @@ async fn clients_are_divided_by_weight_and_a_missing_services_share_is_dropped()
     UdpClient::to(address).await.until_answered_by(large.ip).await;
 
     world.apply(route(&[("dns", 3), ("small", 1), ("idle", 0)])).await;
-    until_equal("a new client's pod", small.ip, async || UdpClient::to(address).await.ask().await).await;
+    until_equal("a new client's pod", small.ip, async || UdpClient::to(address).await.ask().await)
+        .await;
     let mut counts = BTreeMap::<IpAddr, usize>::new();
     for _ in 0..200 {
         *counts.entry(UdpClient::to(address).await.ask().await).or_default() += 1;
@@ -123,13 +128,19 @@ async fn a_namespace_at_its_share_of_flows_leaves_its_neighbour_served_and_reuse
     let other_address = publish(&gateways, &neighbour).await;
     UdpClient::to(address).await.until_answered_by(pod.ip).await;
 
+    // A flow that has been answered would make room at once.
     let mut crowd = Vec::new();
     for _ in 0..5 * SHARE {
-        crowd.push(UdpClient::to(address).await);
+        crowd.push(UdpSocket::bind("127.0.0.1:0").await.unwrap());
     }
-    futures::future::join_all(crowd.iter().map(UdpClient::try_ask)).await;
-    until_equal("the open flows", SHARE as f64, async || hawser.metric("hawser_udp_flows").await).await;
-    assert!(dropped(&hawser, "flow_limit").await > 0.0);
+    for client in &crowd {
+        client.send_to(hawser_e2e::udp::UNANSWERED, address).await.unwrap();
+    }
+    until_equal("the open flows", SHARE as f64, async || hawser.metric("hawser_udp_flows").await)
+        .await;
+    let is_counted =
+        async || (dropped(&hawser, "flow_limit").await > 0.0).then_some(()).ok_or(String::new());
+    eventually("the dropped datagrams are counted", is_counted).await;
 
     UdpClient::to(other_address).await.until_answered_by(other_pod.ip).await;
     UdpClient::to(address).await.until_answered_by(pod.ip).await;
@@ -153,7 +164,10 @@ async fn a_client_leaves_an_unreachable_pod_and_a_deleted_gateway_frees_its_flow
 
     world.delete(gateways.gateway("edge", &[])).await;
     until_equal("the open flows", 0.0, async || hawser.metric("hawser_udp_flows").await).await;
-    eventually("the port is free", async || UdpSocket::bind(address).await.map_err(|error| error.to_string())).await;
+    eventually("the port is free", async || {
+        UdpSocket::bind(address).await.map_err(|error| error.to_string())
+    })
+    .await;
 }
 
 #[tokio::test]

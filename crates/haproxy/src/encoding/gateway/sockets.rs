@@ -18,7 +18,7 @@ pub fn bound(pools: SocketPools, model: &Model) -> BTreeSet<Socket> {
     let used = || model.listeners.gateways.keys().copied().filter(|it| it.protocol != Udp);
     let mut sockets = BTreeSet::from_iter(used());
     // A socket with certificates takes about 100 kB, and a plain one almost nothing.
-    for (protocol, least) in [(Http, 128), (Https, 32), (Tls, 8), (Tcp, 64)] {
+    for (protocol, least) in [(Http, 128), (Https, 64), (Tls, 32), (Tcp, 64)] {
         let highest = used().filter(|it| it.protocol == protocol && it.address.is_none()).max();
         let needed = pools.sockets(protocol).take_while(|it| Some(*it) <= highest).count();
         sockets.extend(pools.sockets(protocol).take(least.max(2 * needed)));

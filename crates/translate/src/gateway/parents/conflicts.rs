@@ -20,9 +20,13 @@ impl Taken {
     /// it for the Gateway first, and then for its ListenerSets from the oldest.
     pub fn settle(&mut self, listeners: &mut [CheckedListener], is_gateway: bool) {
         let conflicts = Vec::from_iter(listeners.iter().enumerate().map(|(at, checked)| {
+            // A listener that has lost to an earlier object is no rival to its siblings.
             let mut siblings = Self::default();
-            let others = listeners.iter().enumerate().filter(|(other, _)| *other != at);
-            others.for_each(|(_, other)| siblings.take(&other.listener));
+            let others = listeners.iter().map(|it| &it.listener).enumerate();
+            let rivals = others.filter(|(other, it)| {
+                *other != at && it.port == checked.listener.port && self.conflict(it).is_none()
+            });
+            rivals.for_each(|(_, rival)| siblings.take(rival));
             self.conflict(&checked.listener).or_else(|| siblings.conflict(&checked.listener))
         }));
         for (checked, conflict) in listeners.iter_mut().zip(conflicts) {

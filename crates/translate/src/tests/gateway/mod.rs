@@ -15,13 +15,17 @@ fn object(kind: Kind, name: &str, created_second: u8, spec: Value) -> Change {
     let (namespace, name) = name.split_once('/').unwrap_or(("", name));
     let created = format!("2026-01-01T00:00:{created_second:02}Z");
     let meta = parse(json!({"namespace": namespace, "name": name, "creationTimestamp": created}));
-    Change::Gateway(GatewayChange::new(kind, &meta, Some(&spec).filter(|it| !it.is_null())).unwrap())
+    Change::Gateway(
+        GatewayChange::new(kind, &meta, Some(&spec).filter(|it| !it.is_null())).unwrap(),
+    )
 }
 
 /// Written `NAME PROTOCOL PORT [HOST]`. One that ends TLS has the Secret `cert`.
 fn listener(text: &str) -> Value {
     let words = Vec::from_iter(text.split(' '));
-    let tls = ["HTTPS", "TLS"].contains(&words[1]).then(|| json!({"certificateRefs": [{"name": "cert"}]}));
+    let tls = ["HTTPS", "TLS"]
+        .contains(&words[1])
+        .then(|| json!({"certificateRefs": [{"name": "cert"}]}));
     json!({
         "name": words[0], "protocol": words[1], "port": words[2].parse::<u16>().unwrap(), "hostname": words.get(3),
         "tls": tls, "allowedRoutes": {"namespaces": {"from": "All"}},
@@ -44,7 +48,9 @@ fn to(service: &str) -> Value {
 /// A Service that leads each of these ports to the socket at this place in the pools.
 fn balancer(gateway: &str, ports: &[(u16, u16)]) -> Change {
     let pools: hawser_model::SocketPools = "20000-20049".parse().unwrap();
-    let socket = |(number, at): &(u16, u16)| (Port { number: *number, is_udp: false }, pools.socket_at(20000 + at).unwrap());
+    let socket = |(number, at): &(u16, u16)| {
+        (Port { number: *number, is_udp: false }, pools.socket_at(20000 + at).unwrap())
+    };
     let addresses = vec![Address::Hostname("lb.test".into())];
     let balancer = Balancer { sockets: ports.iter().map(socket).collect(), addresses, fault: None };
     Change::Gateway(GatewayChange::Balancer(key(gateway), Some(balancer)))
@@ -53,7 +59,9 @@ fn balancer(gateway: &str, ports: &[(u16, u16)]) -> Change {
 /// The class `ours`, and in namespace `a` the Secret `cert`, Services `s0` to `s9`, and the Gateway
 /// `front` with sockets for ports 80 and 443.
 fn site(gateway: Value) -> Harness {
-    let services = (0..10).map(|number| service(&format!("a/s{number}"), json!({"ports": [{"name": "http", "port": 80}]})));
+    let services = (0..10).map(|number| {
+        service(&format!("a/s{number}"), json!({"ports": [{"name": "http", "port": 80}]}))
+    });
     Harness::new(services.chain([
         object(Kind::GatewayClass, "ours", 0, json!({"controllerName": "us"})),
         Change::Secret(key("a/cert"), tls_secret(&["a.test"])),
