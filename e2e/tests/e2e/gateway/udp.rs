@@ -128,14 +128,19 @@ async fn a_namespace_at_its_share_of_flows_leaves_its_neighbour_served_and_reuse
     let other_address = publish(&gateways, &neighbour).await;
     UdpClient::to(address).await.until_answered_by(pod.ip).await;
 
+    // A flow that has been answered would make room at once.
     let mut crowd = Vec::new();
     for _ in 0..5 * SHARE {
-        crowd.push(UdpClient::to(address).await);
+        crowd.push(UdpSocket::bind("127.0.0.1:0").await.unwrap());
     }
-    futures::future::join_all(crowd.iter().map(UdpClient::try_ask)).await;
+    for client in &crowd {
+        client.send_to(hawser_e2e::udp::UNANSWERED, address).await.unwrap();
+    }
     until_equal("the open flows", SHARE as f64, async || hawser.metric("hawser_udp_flows").await)
         .await;
-    assert!(dropped(&hawser, "flow_limit").await > 0.0);
+    let is_counted =
+        async || (dropped(&hawser, "flow_limit").await > 0.0).then_some(()).ok_or(String::new());
+    eventually("the dropped datagrams are counted", is_counted).await;
 
     UdpClient::to(other_address).await.until_answered_by(other_pod.ip).await;
     UdpClient::to(address).await.until_answered_by(pod.ip).await;
