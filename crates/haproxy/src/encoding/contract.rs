@@ -169,6 +169,8 @@ named! {
         ResponseSet = "response_set",
         ResponseAdd = "response_add",
         SuccessAdd = "success_add",
+        UnrelayedRemove = "unrelayed_remove",
+        UnrelayedSet = "unrelayed_set",
         SuccessSet = "success_set",
         Target = "target",
         Hash = "hash",

@@ -8,7 +8,7 @@ use super::binary::put_bytes;
 use super::contract::EffectVariable::{self, *};
 
 /// The variables that a script without conditions or variables can give.
-pub const CONSTANT_EFFECTS: [EffectVariable; 11] = [
+pub const CONSTANT_EFFECTS: [EffectVariable; 13] = [
     Answer,
     Location,
     Body,
@@ -20,6 +20,8 @@ pub const CONSTANT_EFFECTS: [EffectVariable; 11] = [
     ResponseSet,
     ResponseAdd,
     SuccessAdd,
+    UnrelayedRemove,
+    UnrelayedSet,
 ];
 
 pub type Variables = Vec<(EffectVariable, Vec<u8>)>;
@@ -44,6 +46,7 @@ pub fn variables(effects: &Effects, reason: &str) -> Variables {
     for (variable, headers) in [
         (RequestSet, &request_set),
         (ResponseSet, &response.set),
+        (UnrelayedSet, &effects.unrelayed.set),
         (SuccessSet, &response.set_unless_failed),
         (ResponseAdd, &response.add),
         (SuccessAdd, &response.add_unless_failed),
@@ -54,6 +57,7 @@ pub fn variables(effects: &Effects, reason: &str) -> Variables {
     for (variable, names) in [
         (RequestRemove, &request.remove),
         (ResponseRemove, &response.remove),
+        (UnrelayedRemove, &effects.unrelayed.remove),
         (ResponseRemoveStarting, &response.remove_starting),
     ] {
         let mut block = Vec::new();

@@ -58,6 +58,13 @@ impl Run {
         {
             edit.apply(&self.scope, &mut effects);
         }
+        let mut deferred = Effects::default();
+        for edit in
+            self.effective_edits().filter(|edit| self.is_late(edit) && !edit.needs_response())
+        {
+            edit.apply(&self.scope, &mut deferred);
+        }
+        effects.unrelayed = deferred.response;
         effects.answer = self.answer.clone().map(|answer| self.finished(answer)).or(effects.answer);
         if let Some(Answer { body: Some(_), .. }) = &effects.answer {
             self.give_type(&mut effects);
@@ -99,6 +106,11 @@ impl Run {
         for edit in edits {
             let changes = match edit {
                 Edit::SetClientHeader(name, value) => vec![(name, value.header(&self.scope))],
+                Edit::ReplaceClientHeader(name, value)
+                    if self.scope.request.client_headers().any(|(it, _)| it == name.as_str()) =>
+                {
+                    vec![(name, value.header(&self.scope))]
+                }
                 Edit::RemoveClientHeadersStarting(start) => {
                     let names = self.scope.request.client_headers().map(|(name, _)| name);
                     let names =
@@ -167,14 +179,21 @@ impl Run {
 
 impl Edit {
     fn is_of_client(&self) -> bool {
-        matches!(self, Self::SetClientHeader(..) | Self::RemoveClientHeadersStarting(_))
+        matches!(
+            self,
+            Self::SetClientHeader(..)
+                | Self::ReplaceClientHeader(..)
+                | Self::RemoveClientHeadersStarting(_)
+        )
     }
 
     pub(super) fn apply(&self, scope: &Scope, effects: &mut Effects) {
         let response = &mut effects.response;
         match self {
             Self::SetRequestHeader(name, value) => effects.request.put(name, value.header(scope)),
-            Self::SetClientHeader(name, _) | Self::RemoveClientHeadersStarting(name) => {
+            Self::SetClientHeader(name, _)
+            | Self::ReplaceClientHeader(name, _)
+            | Self::RemoveClientHeadersStarting(name) => {
                 let concerned = scope
                     .client_edits
                     .iter()

@@ -8,6 +8,9 @@ pub struct Effects {
     pub target: Option<String>,
     pub request: Edits,
     pub response: Edits,
+    /// The plain edits of headers that also have an edit which needs the response. The relay makes them all in
+    /// order. Where it is skipped, the proxy still removes and sets these.
+    pub unrelayed: Edits,
     pub hash_key: Option<Vec<u8>>,
     /// `None` leaves it to the weight.
     pub canary: Option<bool>,

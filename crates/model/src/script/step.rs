@@ -68,6 +68,8 @@ pub enum Edit {
     SetRequestHeader(HeaderName, Text),
     /// As if the client had sent it, so that the auth service and other edits see it too.
     SetClientHeader(HeaderName, Text),
+    /// The same, but only if the client has sent that header.
+    ReplaceClientHeader(HeaderName, Text),
     RemoveClientHeadersStarting(HeaderName),
     SetResponseHeader(HeaderName, Text),
     RemoveResponseHeadersStarting(HeaderName),
@@ -108,6 +110,7 @@ impl Edit {
         match self {
             Self::SetRequestHeader(_, text)
             | Self::SetClientHeader(_, text)
+            | Self::ReplaceClientHeader(_, text)
             | Self::SetResponseHeader(_, text)
             | Self::AddResponseHeader { value: text, .. }
             | Self::HashBy(text)
