@@ -45,6 +45,9 @@ pub enum Fact {
     TlsProtocol,
     TlsCipher,
     Sni,
+    Alpn,
+    /// The name of the proxy's own machine.
+    Hostname,
     /// `SUCCESS`, or `FAILED:` and the reason.
     Verification,
     Subject,
@@ -56,7 +59,7 @@ pub enum Fact {
 }
 
 impl Fact {
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 15] = [
         Self::Protocol,
         Self::ClientPort,
         Self::Peer,
@@ -64,6 +67,8 @@ impl Fact {
         Self::TlsProtocol,
         Self::TlsCipher,
         Self::Sni,
+        Self::Alpn,
+        Self::Hostname,
         Self::Verification,
         Self::Subject,
         Self::Issuer,

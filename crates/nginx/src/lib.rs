@@ -3,6 +3,7 @@
 
 pub mod catalogue;
 pub mod log_format;
+mod names;
 mod quoting;
 pub mod snippet;
 pub mod values;

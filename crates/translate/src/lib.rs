@@ -29,6 +29,7 @@ pub use annotation_prefix::AnnotationPrefix;
 pub use change::{Change, Convert, LookupKind, key_of};
 pub use dry_run::{DryRun, Review};
 pub use engine::Lookup;
+pub use ingress::hosts::Difference;
 pub use ingress::{Classes, Ingress, IngressClass, IngressVersion, LoadBalancerEntries, Ownership};
 pub use label_selector::LabelSelector;
 pub use options::{ClassRules, Options};

@@ -116,6 +116,11 @@ impl Translator {
         self.config.differing()
     }
 
+    /// The differences from ingress-nginx that come of paths, or of several objects together.
+    pub fn differing_hosts(&self) -> BTreeSet<ingress::hosts::Difference<'_>> {
+        ingress::hosts::differences(View { ingresses: &self.ingresses, config: &self.config })
+    }
+
     /// False while a part of the model waits for a lookup's first answer, or the settings lack
     /// some protection that they ask for.
     pub fn is_complete(&self) -> bool {

@@ -21,6 +21,8 @@ pub fn facts_format() -> String {
         Fact::TlsProtocol => "%[ssl_fc_protocol]".to_owned(),
         Fact::TlsCipher => "%[ssl_fc_cipher]".to_owned(),
         Fact::Sni => "%[ssl_fc_sni,base64]".to_owned(),
+        Fact::Alpn => "%[ssl_fc_alpn]".to_owned(),
+        Fact::Hostname => "%[hostname]".to_owned(),
         Fact::Verification => "%[var(txn.client_verdict)]".to_owned(),
         Fact::Subject => checked(HandshakeField::Subject),
         Fact::Issuer => checked(HandshakeField::Issuer),

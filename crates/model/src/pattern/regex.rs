@@ -89,6 +89,11 @@ impl Pattern {
         if self.0.anchored { Self::literal_start_of(self.source()) } else { String::new() }
     }
 
+    /// Whether the source has a `|` outside all groups.
+    pub fn has_alternatives(source: &str) -> bool {
+        Self::check(source).unwrap_or_default()
+    }
+
     pub fn ignores_case(&self) -> bool {
         self.0.case == Case::Ignored
     }

@@ -150,6 +150,8 @@ impl Scope {
             Variable::Fact(Fact::Certificate) => escaped_pem(&fact(Fact::Certificate)),
             Variable::Fact(which) => fact(*which),
             Variable::Tls => if request.tls { "on" } else { "" }.into(),
+            Variable::Http2 if !fact(Fact::Protocol).starts_with(b"HTTP/2") => Vec::new(),
+            Variable::Http2 => if request.tls { "h2" } else { "h2c" }.into(),
             Variable::User => request.credentials().map(|(user, _)| user).unwrap_or_default(),
             // `explain` may list a second `Host`, which a real request cannot have.
             Variable::Header(name) if &**name == "host" => or_empty(request.header(name)),

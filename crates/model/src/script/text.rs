@@ -35,6 +35,8 @@ pub enum Variable {
     IsInternal,
     /// `on` over TLS.
     Tls,
+    /// `h2` or `h2c` over HTTP/2.
+    Http2,
     User,
     /// A header as the client sent it.
     Header(Box<str>),
@@ -60,7 +62,7 @@ pub enum Variable {
 
 impl Variable {
     pub fn is_of_connection(&self) -> bool {
-        matches!(self, Self::Fact(_))
+        matches!(self, Self::Fact(_) | Self::Http2)
     }
 
     pub fn is_of_response(&self) -> bool {

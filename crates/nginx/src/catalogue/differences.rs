@@ -2,17 +2,28 @@
 
 use super::annotations::*;
 use super::entry::{Entry, Support, Trait};
+use super::settings::{PROXY_REAL_IP_CIDR, USE_FORWARDED_HEADERS};
 use super::values::Values;
 use crate::values::scalars::boolean;
 
 const NOW_APPLIES: &str = "ingress-nginx did not understand this value and used its default, while Hawser applies it; check that you want it";
 const SERVER_LEVEL: &str = "under ingress-nginx each route's own settings overrode proxy_set_header, client_max_body_size and the proxy's timeouts here, while Hawser applies them; check that you want them";
 const REPLACES: &str = "ingress-nginx sent the header that it sets itself as well as this one, while Hawser sends only this one";
+const WAS_INVALID: &str = "ingress-nginx's validation rejected this value, so it ignored the annotation or did not serve the Ingress, while Hawser applies it; check that you want it";
+const REACHES_POD: &str = "ingress-nginx overwrote what more_set_input_headers gave a header that it sets itself, while with Hawser the pod gets your value; check that you want it";
+const BLOCKS_ALWAYS: &str = "under ingress-nginx a route's own source ranges or a redirect let these clients through, while with Hawser they always get 403";
+const DEFAULT_REDIRECT: &str = "ingress-nginx replaced http://upstream_balancer/ in a pod's redirects, while Hawser leaves them alone; name that text here, and / in proxy-redirect-to";
+const FEWER_BELIEVED: &str = "ingress-nginx believed X-Forwarded-Proto, -Host and -Port from anyone, while Hawser does so only from proxy-real-ip-cidr; check that it lists every proxy in front";
 
 /// What the user would notice about this one of an object's values.
 pub fn difference(entry: &'static Entry, all: &Values) -> Option<&'static str> {
     let raw = all.text(entry)?.trim();
     let is_default = raw == entry.default || boolean(raw) == Ok(false);
+    if entry.name == USE_FORWARDED_HEADERS.entry.name && !is_default {
+        let trusted = all.get(PROXY_REAL_IP_CIDR).unwrap_or_default();
+        let is_narrow = trusted.iter().all(|network| network.prefix_len() > 0);
+        return now_takes_effect(entry, raw).or(is_narrow.then_some(FEWER_BELIEVED));
+    }
     let differs =
         entry.support == Support::Differs && !is_default && !entry.has(Trait::RarelyNoticed);
     now_takes_effect(entry, raw).or((differs && !is_same(entry, raw, all)).then_some(entry.note))
@@ -48,6 +59,18 @@ fn now_takes_effect(entry: &Entry, raw: &str) -> Option<&'static str> {
         }
         _ => false,
     };
+    let sets_own_input = |words: Vec<&str>| {
+        // ingress-nginx passes on a request's own ID.
+        let is_own = |name: &str| {
+            !name.eq_ignore_ascii_case("x-request-id")
+                && hawser_model::Request::SET_BY_PROXY
+                    .iter()
+                    .any(|own| own.eq_ignore_ascii_case(name))
+        };
+        let mut names =
+            words.iter().filter_map(|it| it.trim_start_matches(['"', '\'']).split_once(':'));
+        words.first() == Some(&"more_set_input_headers") && names.any(|(name, _)| is_own(name))
+    };
     let is_overridden = |words: Vec<&str>| {
         let overridden = [
             "proxy_set_header",
@@ -60,6 +83,10 @@ fn now_takes_effect(entry: &Entry, raw: &str) -> Option<&'static str> {
     };
     let (applies, note) = match (entry.name, entry.kind) {
         _ if entry.support == Support::Accepted || raw == entry.default => return None,
+        _ if fails_validation(entry, raw) => (true, WAS_INVALID),
+        (_, "snippet") if directives().any(sets_own_input) => (true, REACHES_POD),
+        ("block-cidrs", _) => (true, BLOCKS_ALWAYS),
+        ("proxy-redirect-from", _) => (raw == "default", DEFAULT_REDIRECT),
         ("server-snippet", _) => (directives().any(is_overridden), SERVER_LEVEL),
         ("configuration-snippet" | "location-snippet", _) => {
             (directives().any(sets_own_header), REPLACES)
@@ -87,6 +114,21 @@ fn now_takes_effect(entry: &Entry, raw: &str) -> Option<&'static str> {
     applies.then_some(note)
 }
 
+/// Whether the value has more than the few characters that ingress-nginx allows in it.
+fn fails_validation(entry: &Entry, raw: &str) -> bool {
+    let has_more_than =
+        |allowed: &str| raw.contains(|c: char| !c.is_ascii_alphanumeric() && !allowed.contains(c));
+    match entry.name {
+        "rewrite-target" | "app-root" => has_more_than("-._~/:$"),
+        "permanent-redirect" => has_more_than("-._~/:,?&="),
+        "temporal-redirect" => has_more_than("-._~/:,?&=") || raw.starts_with('/'),
+        "server-alias" => raw.split(',').any(|name| name.trim().contains(char::is_whitespace)),
+        "cors-allow-headers" => has_more_than("-_, "),
+        "cors-allow-methods" => has_more_than(", "),
+        _ => false,
+    }
+}
+
 #[test]
 fn a_difference_is_named_only_where_a_user_could_notice_it() {
     for (given, wanted) in [
@@ -100,8 +142,35 @@ fn a_difference_is_named_only_where_a_user_could_notice_it() {
         (&[("proxy-request-buffering", "off")], None),
         (&[("server-snippet", "client_max_body_size 5m;")], Some(SERVER_LEVEL)),
         (&[("configuration-snippet", "proxy_set_header X-Forwarded-Proto https;")], Some(REPLACES)),
+        (
+            &[("configuration-snippet", "more_set_input_headers 'X-Forwarded-Proto: https';")],
+            Some(REACHES_POD),
+        ),
+        (&[("configuration-snippet", "more_set_input_headers 'X-Mine: 1';")], None),
+        (&[("rewrite-target", "/index.php?p=$1")], Some(WAS_INVALID)),
+        (&[("rewrite-target", "/${1}x")], Some(WAS_INVALID)),
+        (&[("rewrite-target", "https://n.test/$1")], None),
+        (&[("permanent-redirect", "https://n.test$request_uri")], Some(WAS_INVALID)),
+        (&[("permanent-redirect", "/new?a=1")], None),
+        (&[("temporal-redirect", "/new")], Some(WAS_INVALID)),
+        (&[("app-root", "/ui/#/home")], Some(WAS_INVALID)),
+        (&[("server-alias", "b.test c.test")], Some(WAS_INVALID)),
+        (&[("server-alias", "b.test, c.test")], None),
+        (&[("cors-allow-headers", "*")], Some(WAS_INVALID)),
+        (&[("cors-allow-methods", "GET, PUT")], None),
+        (&[("proxy-redirect-from", "default")], Some(DEFAULT_REDIRECT)),
+        (&[("block-cidrs", "10.0.0.0/8")], Some(BLOCKS_ALWAYS)),
+        (&[("use-forwarded-headers", "true")], None),
+        (&[("use-forwarded-headers", "true"), ("use-proxy-protocol", "true")], None),
+        (&[("use-forwarded-headers", "true"), ("proxy-real-ip-cidr", "0.0.0.0/0")], None),
+        (
+            &[("use-forwarded-headers", "true"), ("proxy-real-ip-cidr", "10.0.0.0/8")],
+            Some(FEWER_BELIEVED),
+        ),
     ] {
-        let entry = |name| entries().find(|entry| entry.name == name).unwrap();
+        let entry = |name| {
+            entries().chain(super::settings::entries()).find(|entry| entry.name == name).unwrap()
+        };
         let mut all = Values::default();
         given.iter().for_each(|(name, raw)| all.insert(entry(*name), raw));
         assert_eq!(difference(entry(given[0].0), &all), wanted, "{given:?}");

@@ -23,7 +23,7 @@ pub fn instead(name: &str) -> &'static str {
         "limit_req" | "limit_conn" => {
             "it is not supported; use the annotations limit-rps and limit-connections"
         }
-        "set_real_ip_from" | "real_ip_header" | "real_ip_recursive" => {
+        "set_real_ip_from" | "real_ip_header" => {
             "it is not supported; use enable-real-ip and proxy-real-ip-cidr in the ConfigMap"
         }
         _ if name.starts_with("proxy_ssl_") => {

@@ -2,8 +2,9 @@
 //! translated could protect, route or run code, and so refuses its snippet.
 
 use super::translated::Loss;
+use crate::names::is_listed;
 
-/// These tune nginx or write its logs. A final `*` stands for any ending.
+/// These tune nginx, write its logs, or only adjust what another directive turns on. A final `*` stands for any ending.
 const UNNOTICED: &str = "
     access_log error_log log_format log_not_found log_subrequest open_log_file_cache rewrite_log session_log*
     uninitialized_variable_warn
@@ -21,7 +22,8 @@ const UNNOTICED: &str = "
     grpc_bind grpc_ignore_headers grpc_socket_keepalive grpc_ssl_session_reuse
     fastcgi_* uwsgi_* scgi_* memcached_*
     ssl_buffer_size ssl_certificate_cache ssl_dhparam ssl_early_data ssl_ecdh_curve ssl_key_log ssl_password_file
-    ssl_prefer_server_ciphers ssl_session_*
+    ssl_prefer_server_ciphers ssl_session_* ssl_ocsp_cache ssl_ocsp_responder ssl_stapling_*
+    proxy_cache_* proxy_no_cache proxy_store_access userid_* dav_access create_full_put_path min_delete_depth
     limit_conn_log_level limit_conn_zone limit_req_log_level limit_req_zone auth_delay
     autoindex_* index random_index mp4_* hls_* f4f_* image_filter_* ssi_* xslt_* addition_types
     modern_browser* ancient_browser* lua_shared_dict lua_socket_* lua_package_* lua_need_request_body
@@ -29,12 +31,13 @@ const UNNOTICED: &str = "
 
 /// Users may notice that these are gone, but nothing is exposed.
 const NOTICED: &str = "
-    proxy_cache* proxy_no_cache proxy_store* proxy_force_ranges slice gzip* gunzip* brotli* zstd*
+    proxy_cache proxy_store proxy_force_ranges slice gzip* gunzip* brotli* zstd*
     charset charset_map charset_types override_charset source_charset types add_trailer add_header_inherit
     underscores_in_headers ignore_invalid_headers merge_slashes proxy_pass_header grpc_pass_header
-    expires userid* add_before_body add_after_body ssi mirror mirror_request_body
-    ssl_stapling* ssl_verify_depth proxy_ssl_verify_depth grpc_ssl_verify_depth proxy_ssl_conf_command ssl_conf_command
-    limit_conn_status limit_req_status limit_conn_dry_run limit_req_dry_run";
+    expires userid add_before_body add_after_body ssi mirror mirror_request_body
+    ssl_stapling ssl_verify_depth proxy_ssl_verify_depth grpc_ssl_verify_depth proxy_ssl_conf_command ssl_conf_command
+    limit_conn_status limit_req_status limit_conn_dry_run limit_req_dry_run
+    limit_rate limit_rate_after absolute_redirect real_ip_recursive";
 
 /// These share a prefix with the lists above, and hand the request to something else.
 const ROUTING: [&str; 4] = ["fastcgi_pass", "uwsgi_pass", "scgi_pass", "memcached_pass"];
@@ -52,14 +55,12 @@ const DEFAULTS: &str = "
 
 /// Returns `None` for a directive that may not simply be left out.
 pub fn loss(name: &str, arguments: &[&str]) -> Option<Loss> {
-    let lists = |all: &str| {
-        all.split_whitespace()
-            .any(|it| it.strip_suffix('*').map_or(it == name, |start| name.starts_with(start)))
-    };
     match name {
         _ if ROUTING.contains(&name) => None,
-        _ if restates_default(name, arguments) || lists(UNNOTICED) => Some(Loss::Unnoticed),
-        _ => lists(NOTICED).then_some(Loss::Noticed),
+        _ if restates_default(name, arguments) || is_listed(UNNOTICED, name) => {
+            Some(Loss::Unnoticed)
+        }
+        _ => is_listed(NOTICED, name).then_some(Loss::Noticed),
     }
 }
 

@@ -22,6 +22,10 @@ pub struct Compiler {
     /// How many locations within a route have become its first steps.
     pub nested: usize,
     pub dropped: Vec<Dropped>,
+    /// What is translated, and yet will not do all that it says.
+    pub warnings: Vec<String>,
+    /// The variables of the tables that could not be translated.
+    pub lost: Vec<String>,
     /// Each names its line and the remedy.
     pub errors: Vec<String>,
 }
@@ -31,10 +35,25 @@ impl Compiler {
         variables::check_known(raw, &self.own).map(|()| variables::text(raw))
     }
 
-    /// A header's value. Long policies are often written over several lines.
     pub fn line(&self, raw: &str) -> Result<Text, String> {
-        variables::check_known(raw, &self.own)?;
-        variables::line(&Vec::from_iter(raw.lines().map(str::trim)).join(" "))
+        variables::check_known(raw, &self.own).and_then(|()| joined(raw))
+    }
+
+    pub fn header_value(&mut self, raw: &str) -> Result<Text, String> {
+        self.check_shown(raw).and_then(|()| joined(raw))
+    }
+
+    pub fn body(&mut self, raw: &str) -> Result<Text, String> {
+        self.check_shown(raw).map(|()| variables::text(raw))
+    }
+
+    fn check_shown(&mut self, raw: &str) -> Result<(), String> {
+        // An auth service decides by what it is shown.
+        if self.top == Context::Auth {
+            return variables::check_known(raw, &self.own);
+        }
+        self.warnings.extend(variables::check_shown(raw, &self.own)?);
+        Ok(())
     }
 
     pub fn pattern(&mut self, source: &str, case: Case) -> Result<Pattern, String> {
@@ -56,4 +75,9 @@ impl Compiler {
             _ => Ok(None),
         }
     }
+}
+
+/// Long policies are often written over several lines.
+fn joined(raw: &str) -> Result<Text, String> {
+    variables::line(&Vec::from_iter(raw.lines().map(str::trim)).join(" "))
 }

@@ -30,14 +30,24 @@ pub fn translate(
         nested: 0,
         top: context,
         dropped: Vec::new(),
+        warnings: Vec::new(),
+        lost: Vec::new(),
         errors: Vec::new(),
     };
-    let snippet = compiler.block(&directives, context);
+    let mut snippet = compiler.block(&directives, context);
+    compiler.forget_lost_tables(&mut snippet.definitions);
+    compiler.warnings.truncate(MAX_ERRORS);
     compiler.errors.truncate(MAX_ERRORS);
     compiler.own.sort();
     compiler.own.dedup();
     match compiler.errors.is_empty() {
-        true => Ok(Snippet { variables: compiler.own, dropped: compiler.dropped, ..snippet }),
+        true => Ok(Snippet {
+            variables: compiler.own,
+            dropped: compiler.dropped,
+            warnings: compiler.warnings,
+            lost_variables: compiler.lost,
+            ..snippet
+        }),
         false => Err(compiler.errors),
     }
 }
@@ -66,9 +76,16 @@ impl Compiler {
         let mut snippet = Snippet::default();
         for directive in directives {
             let place = || format!("line {}: {}", directive.line, quoted(&directive.name));
+            let earlier = self.warnings.len();
             match self.directive(directive, context, &mut snippet) {
                 Ok(loss) => self.dropped.extend(loss.map(|loss| Dropped { place: place(), loss })),
                 Err(remedy) => self.errors.push(format!("{}: {remedy}", place())),
+            }
+            // The directives within a block have named their own lines.
+            if directive.block.is_none() {
+                for warning in self.warnings.iter_mut().skip(earlier) {
+                    *warning = format!("{}: {warning}", place());
+                }
             }
         }
         snippet
@@ -104,13 +121,16 @@ impl Compiler {
             ("location", _, Some(block), Server | Route) => {
                 let matched = self.location_match(&arguments);
                 let inner = self.block(block, Location);
+                out.has_plain_prefix |=
+                    matches!(arguments.as_slice(), [path] if path.starts_with('/'));
                 self.add_location(matched?, inner, out)?;
             }
             ("limit_except", [_, ..], Some(block), Route | Location) => {
                 out.push(self.limit_except(&arguments, block))
             }
-            ("map", _, Some(rows), Http) => out.definitions.push(self.map(&arguments, rows)?),
-            ("geo", _, Some(rows), Http) => out.definitions.push(self.geo(&arguments, rows)?),
+            ("map" | "geo", _, Some(rows), Http) => {
+                out.definitions.extend(self.table(directive, &arguments, rows))
+            }
             (_, _, Some(_), _) => return left_out(),
             // Every route sets headers of its own, so nginx never lets one inherit these.
             ("proxy_set_header", _, _, Http) => return Ok(Some(Loss::Unnoticed)),
@@ -123,7 +143,14 @@ impl Compiler {
             (_, _, _, Server | Route)
                 if limit(name, &arguments, context, out)? || annotation(name, &arguments, out)? => {
             }
-            (_, _, _, Location) if limit(name, &arguments, context, &mut Snippet::default())? => {
+            ("set", ["$limit_rate", _], _, _) | ("absolute_redirect", _, _, Location) => {
+                return Ok(Some(Loss::Noticed));
+            }
+            // A location has no pod for these to concern.
+            (_, _, _, Location)
+                if limit(name, &arguments, context, &mut Snippet::default())?
+                    || annotation(name, &arguments, &mut Snippet::default())? =>
+            {
                 return Ok(Some(Loss::Unnoticed));
             }
             _ if context != Http && self.flow(name, &arguments, context, out)? => {}

@@ -27,7 +27,9 @@ impl Compiler {
             }
             ("return", [code]) => out.push(Flow::Answer(status(code)?, None)),
             ("return", [code, text]) => {
-                out.push(Flow::Answer(status(code)?, Some(self.text(text)?)))
+                let status = status(code)?;
+                let text = if status.is_redirect() { self.text(text) } else { self.body(text) };
+                out.push(Flow::Answer(status, Some(text?)))
             }
             ("internal", []) if context == Context::Location => {
                 let when = Condition {

@@ -23,7 +23,7 @@ impl Compiler {
                 [header, ..],
             ) if HeaderName::is_framing(header) => {}
             ("proxy_set_header" | "grpc_set_header", [name, value]) => {
-                out.push(Edit::SetRequestHeader(header_name(name)?, self.line(value)?));
+                out.push(Edit::SetRequestHeader(header_name(name)?, self.header_value(value)?));
             }
             (
                 "more_set_headers"
@@ -42,7 +42,7 @@ impl Compiler {
             ("add_header", [name, value, always @ ..]) if matches!(always, [] | ["always"]) => {
                 out.push(Edit::AddResponseHeader {
                     name: header_name(name)?,
-                    value: self.line(value)?,
+                    value: self.header_value(value)?,
                     always: !always.is_empty(),
                 });
             }
@@ -71,6 +71,7 @@ impl Compiler {
         let (is_input, clears) = (directive.contains("input"), directive.contains("clear"));
         let (mut statuses, mut media_types, mut appends, mut edits) =
             (Vec::new(), Vec::new(), false, Vec::new());
+        let mut replaces = false;
         let mut words = arguments.iter();
         while let Some(word) = words.next() {
             let mut list = || {
@@ -86,6 +87,7 @@ impl Compiler {
                     media_types.extend(list()?.map(|it| it.to_ascii_lowercase().into()))
                 }
                 "-a" if !is_input => appends = true,
+                "-r" if is_input => replaces = true,
                 option if option.starts_with('-') => {
                     return Err(format!(
                         "the option {} is not supported here; use an if",
@@ -107,6 +109,9 @@ impl Compiler {
                 Edit::SetResponseHeader(name, value) if appends => {
                     Edit::AddResponseHeader { name, value, always: true }
                 }
+                Edit::SetClientHeader(name, value) if replaces => {
+                    Edit::ReplaceClientHeader(name, value)
+                }
                 other => other,
             };
             if statuses.is_empty() && media_types.is_empty() {
@@ -122,7 +127,12 @@ impl Compiler {
     }
 
     /// Returns `None` for a header that frames the message.
-    fn header_edit(&self, name: &str, value: &str, is_input: bool) -> Result<Option<Edit>, String> {
+    fn header_edit(
+        &mut self,
+        name: &str,
+        value: &str,
+        is_input: bool,
+    ) -> Result<Option<Edit>, String> {
         if let Some(start) = name.strip_suffix('*').filter(|_| value.is_empty()) {
             let start = HeaderName::prefix(start)
                 .map_err(|error| format!("{error}; name the headers one by one"))?;
@@ -136,6 +146,6 @@ impl Compiler {
             return Ok(None);
         }
         let edit = if is_input { Edit::SetClientHeader } else { Edit::SetResponseHeader };
-        Ok(Some(edit(header_name(name)?, self.line(value)?)))
+        Ok(Some(edit(header_name(name)?, self.header_value(value)?)))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::translated::Loss;
 
-/// In nginx's `http` block these would guard every host, or define what a guard reads.
+/// In nginx's `http` block these would guard every host, or are a table without its block.
 const PROTECTING: [&str; 19] = [
     "access_by_lua",
     "allow",

@@ -71,6 +71,7 @@ pub fn annotation(name: &str, arguments: &[&str], out: &mut Snippet) -> Result<b
         ("proxy_request_buffering", _) => (PROXY_REQUEST_BUFFERING.entry, text),
         ("satisfy", _) => (SATISFY.entry, text),
         ("absolute_redirect", "off") => (RELATIVE_REDIRECTS.entry, "true".to_owned()),
+        ("limit_rate" | "limit_rate_after", rate) if rate.contains('$') => return Ok(false),
         ("limit_rate", _) => (LIMIT_RATE.entry, kibibytes()?),
         ("limit_rate_after", _) => (LIMIT_RATE_AFTER.entry, kibibytes()?),
         _ => return Ok(false),

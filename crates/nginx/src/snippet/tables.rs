@@ -7,14 +7,59 @@ use hawser_model::{Case, Pattern};
 
 use super::compiler::Compiler;
 use super::syntax::Directive;
+use crate::quoted;
 use crate::values::lists::network;
 
+const LOST: &str = "the table is left out, so routes that read its variable answer 503, and it is empty in this snippet's headers";
+
 impl Compiler {
-    pub(super) fn map(
+    /// A table protects nothing by itself, so one that cannot be translated costs only its variables.
+    pub(super) fn table(
         &mut self,
+        directive: &Directive,
         arguments: &[&str],
         rows: &[Directive],
-    ) -> Result<Definition, String> {
+    ) -> Option<Definition> {
+        let known = self.own.len();
+        let table = if directive.name == "map" {
+            self.map(arguments, rows)
+        } else {
+            self.geo(arguments, rows)
+        };
+        if let Err(remedy) = &table {
+            // The groups of its patterns go with it.
+            self.lost.extend(self.own.split_off(known));
+            self.lost.extend(arguments.last().map(|name| name.trim_start_matches('$').to_owned()));
+            let place = format!("line {}: {}", directive.line, quoted(&directive.name));
+            self.warnings.push(format!("{place}: {LOST}: {remedy}"));
+        }
+        table.ok()
+    }
+
+    /// Leaves out the tables that read a lost variable too, as they would give their default for everyone.
+    pub(super) fn forget_lost_tables(&mut self, tables: &mut Vec<Definition>) {
+        while let Some(at) = tables.iter().position(|table| self.depends_on_lost(table)) {
+            let name = tables.remove(at).name;
+            self.warnings.push(format!("{}: {LOST}: mend the table that it reads", quoted(&name)));
+            self.lost.push(name.into());
+        }
+        self.own.retain(|name| !self.lost.contains(name));
+    }
+
+    fn depends_on_lost(&self, table: &Definition) -> bool {
+        let is_lost = |name: &str| self.lost.iter().any(|it| it == name);
+        let is_own_group = |name: &str| {
+            table.rows.iter().any(|(key, _)| {
+                matches!(key, Key::Pattern(it) if it.group_names().iter().any(|(_, it)| it == name))
+            })
+        };
+        let mut read = table.texts().flat_map(Text::variables);
+        is_lost(&table.name)
+            || read
+                .any(|it| matches!(it, Variable::Own(name) if is_lost(name) && !is_own_group(name)))
+    }
+
+    fn map(&mut self, arguments: &[&str], rows: &[Directive]) -> Result<Definition, String> {
         let [subject, name] = arguments else {
             return Err("write map SOURCE $variable { ... }".into());
         };
@@ -66,11 +111,7 @@ impl Compiler {
         Ok(((class, Reverse(key.len())), Key::Pattern(self.pattern(&source, Case::Ignored)?)))
     }
 
-    pub(super) fn geo(
-        &mut self,
-        arguments: &[&str],
-        rows: &[Directive],
-    ) -> Result<Definition, String> {
+    fn geo(&mut self, arguments: &[&str], rows: &[Directive]) -> Result<Definition, String> {
         let mut table = match arguments {
             [name] => empty(name, Variable::Client.into())?,
             [address, name] => empty(name, self.text(address)?)?,

@@ -70,6 +70,7 @@ fn directives_do_what_they_do_in_nginx() {
         ("limit_except GET { deny all; }", "/", ""),
         ("rewrite ^ /b break; limit_except POST { allow 10.0.0.0/8; deny all; }", "/", "403 , /b"),
         ("proxy_set_header B $http_a; more_set_input_headers 'A: 1';", "/", "a=1, b=1"),
+        ("more_set_input_headers -r 'Cookie: b=2' 'A: 1';", "/", "cookie=b=2"),
         ("proxy_set_header B $http_cookie; more_clear_input_headers Coo*;", "/", ""),
         ("server_tokens off; proxy_set_header Upgrade $http_upgrade; sub_filter a b;", "/", ""),
     ] {
@@ -216,7 +217,15 @@ fn a_directive_that_exposes_nothing_is_left_out_and_named() {
         ("auth_basic off;", Context::Route, Loss::Unnoticed),
         ("fastcgi_read_timeout 5;", Context::Route, Loss::Unnoticed),
         ("proxy_read_timeout 5;", Context::Auth, Loss::Unnoticed),
-        ("proxy_cache_valid 200 1m;", Context::Route, Loss::Noticed),
+        ("proxy_cache static;", Context::Route, Loss::Noticed),
+        ("proxy_cache_bypass $http_upgrade;", Context::Route, Loss::Unnoticed),
+        ("if ($arg_a) { limit_rate 10k; }", Context::Route, Loss::Noticed),
+        ("limit_rate $arg_rate;", Context::Route, Loss::Noticed),
+        ("set $limit_rate 10k;", Context::Route, Loss::Noticed),
+        ("location /a { limit_rate 10k; }", Context::Server, Loss::Unnoticed),
+        ("location /a { proxy_request_buffering off; }", Context::Server, Loss::Unnoticed),
+        ("ssl_ocsp_cache off;", Context::Server, Loss::Unnoticed),
+        ("real_ip_recursive off;", Context::Server, Loss::Noticed),
         ("types { text/a a; }", Context::Server, Loss::Noticed),
         ("server { listen 81; location / { return 200; } }", Context::Http, Loss::Noticed),
         ("limit_req_zone $host zone=a:1m rate=1r/s;", Context::Http, Loss::Unnoticed),
@@ -258,5 +267,46 @@ fn a_table_is_searched_in_the_order_of_nginx() {
     ] {
         let effects = script.run(&Request::get([0; 4].into(), format!("/?k={key}").as_bytes()));
         assert_eq!(effects.request.set[0].1, wanted.as_bytes(), "{key}");
+    }
+}
+
+#[test]
+fn a_variable_without_a_value_is_empty_in_a_header_and_refused_where_it_could_decide() {
+    let names =
+        "connection connection_requests request_length upstream_connect_time ssl_client_v_end
+        ssl_ciphers proxy_port body_bytes_sent upstream_bytes_received geoip_country_code";
+    for name in names.split_whitespace() {
+        let source = format!("\nproxy_set_header A a${name};");
+        assert_eq!(outcome(&source, "/"), "a=a");
+        let losses = Vec::from_iter(translate(&source, Context::Route, &[]).unwrap().losses());
+        assert!(
+            matches!(&losses[..], [(Loss::Noticed, it)] if it.starts_with("line 2") && it.contains(name)),
+            "{losses:?}"
+        );
+        assert!(translate(&source, Context::Auth, &[]).is_err(), "{name}");
+        for deciding in
+            ["if ($X = a) { return 403; }", "set $a $X;", "rewrite ^ /$X;", "return 302 /$X;"]
+        {
+            assert!(
+                translate(&deciding.replace('X', name), Context::Route, &[]).is_err(),
+                "{deciding}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_table_that_cannot_be_translated_costs_only_the_variables_that_depend_on_it() {
+    let source = "map $country $blocked { default 0; XX 1; }
+        map $geoip_country_code $country { default none; }
+        geo $office { ranges; }
+        map $uri $fine { default 1; }";
+    let http = translate(source, Context::Http, &[]).unwrap();
+    assert_eq!(http.losses().count(), 3);
+    for (name, is_known) in
+        [("blocked", false), ("country", false), ("office", false), ("fine", true)]
+    {
+        let reader = format!("if (${name}) {{ return 403; }}");
+        assert_eq!(translate(&reader, Context::Route, &http.variables).is_ok(), is_known, "{name}");
     }
 }

@@ -42,7 +42,13 @@ pub struct Snippet {
     pub unlogged: bool,
     /// The variables that it or an inherited snippet assigns.
     pub variables: Vec<String>,
+    /// The variables of the tables that could not be translated.
+    pub lost_variables: Vec<String>,
+    /// It has a `location /path` without `=` or `^~`, which in nginx every pattern outranks.
+    pub has_plain_prefix: bool,
     pub dropped: Vec<Dropped>,
+    /// What is translated, and yet will not do all that it says.
+    pub warnings: Vec<String>,
 }
 
 /// A directive that was left out.
@@ -88,7 +94,7 @@ impl Snippet {
             || actions.any(|it| matches!(it, Action::Flow(_) | Action::Edit(Edit::Restrict { .. })))
     }
 
-    /// One message for each kind of loss, which names all its directives.
+    /// One message for each kind of loss, which names all its directives, and then the warnings.
     pub fn losses(&self) -> impl Iterator<Item = (Loss, String)> {
         const MOST_SHOWN: usize = 20;
         [
@@ -104,6 +110,7 @@ impl Snippet {
             let shown = places.chunks(MOST_SHOWN).next()?.join(", ");
             Some((loss, format!("{shown}{more}: {outcome}; remove such lines")))
         })
+        .chain(self.warnings.iter().map(|warning| (Loss::Noticed, warning.clone())))
     }
 
     pub(super) fn push(&mut self, action: impl Into<Action>) {

@@ -3,6 +3,7 @@
 use hawser_model::Fact;
 use hawser_model::script::{Piece, Text, Variable};
 
+use crate::names::is_listed;
 use crate::quoted;
 
 /// The variables to which each route gives its own values.
@@ -15,25 +16,19 @@ pub const ROUTE_VARIABLES: [&str; 6] = [
     "proxy_upstream_name",
 ];
 
-/// These describe parts of nginx that Hawser does not have, so they are empty, as they can be there.
-const ALWAYS_EMPTY: [&str; 16] = [
-    "connection",
-    "connection_requests",
-    "connection_time",
-    "gzip_ratio",
-    "hostname",
-    "nginx_version",
-    "pid",
-    "pipe",
-    "proxy_alternative_upstream_name",
-    "request_length",
-    "ssl_early_data",
-    "ssl_session_id",
-    "ssl_session_reused",
-    "upstream_cache_status",
-    "upstream_connect_time",
-    "upstream_response_length",
-];
+/// Without a cache or early data, and before a body is sent, these are empty in nginx too.
+const ALWAYS_EMPTY: [&str; 3] = ["gzip_ratio", "ssl_early_data", "upstream_cache_status"];
+
+/// ingress-nginx has values for these, and Hawser has none. A final `*` stands for any ending.
+const LACKING: &str = "
+    ancient_browser body_bytes_sent bytes_sent connection connection_requests connection_time connections_*
+    document_root geoip_* geoip2_* http3 limit_conn_status limit_rate limit_req_status modern_browser msie
+    nginx_version opentelemetry_* otel_* pid pipe proxy_alternative_upstream_name proxy_port
+    proxy_protocol_server_port proxy_protocol_tlv_* realip_remote_port realpath_root request_body
+    request_body_file request_completion request_filename request_length sent_trailer_* ssl_ciphers
+    ssl_client_i_dn_legacy ssl_client_s_dn_legacy ssl_client_v_* ssl_curve ssl_curves ssl_session_id
+    ssl_session_reused tcpinfo_* uid_* upstream_bytes_* upstream_connect_time upstream_response_length
+    upstream_trailer_*";
 
 pub enum Token<'a> {
     Literal(&'a str),
@@ -110,6 +105,9 @@ fn variable(name: &str) -> Option<Variable> {
         "server_addr" | "proxy_protocol_server_addr" => Variable::Fact(Fact::ServerAddress),
         "ssl_protocol" => Variable::Fact(Fact::TlsProtocol),
         "ssl_cipher" => Variable::Fact(Fact::TlsCipher),
+        "ssl_alpn_protocol" => Variable::Fact(Fact::Alpn),
+        "hostname" => Variable::Fact(Fact::Hostname),
+        "http2" => Variable::Http2,
         "ssl_server_name" => Variable::Fact(Fact::Sni),
         "ssl_client_s_dn" => Variable::Fact(Fact::Subject),
         "ssl_client_i_dn" => Variable::Fact(Fact::Issuer),
@@ -155,15 +153,44 @@ pub fn text(raw: &str) -> Text {
 
 /// `own` lists the variables that something assigns.
 pub fn check_known(raw: &str, own: &[String]) -> Result<(), String> {
-    let unknown = tokens(raw).into_iter().find_map(|token| match token {
+    unknown(raw, own).next().map_or(Ok(()), |name| Err(complaint(name)))
+}
+
+/// Like [`check_known`], for text that decides nothing, such as a header's value. There a variable of nginx that
+/// has no value here may be empty. Returns a warning for each.
+pub fn check_shown(raw: &str, own: &[String]) -> Result<Vec<String>, String> {
+    let judge = |name| match is_lacking(name) {
+        true => Ok(format!(
+            "the variable {} has no value here, so it is empty; remove it",
+            quoted(name)
+        )),
+        false => Err(complaint(name)),
+    };
+    unknown(raw, own).map(judge).collect()
+}
+
+fn unknown<'a>(raw: &'a str, own: &[String]) -> impl Iterator<Item = &'a str> {
+    tokens(raw).into_iter().filter_map(|token| match token {
         Token::Name(name) if built_in(name).is_none() && !own.iter().any(|it| it == name) => {
             Some(name)
         }
         _ => None,
-    });
-    unknown.map_or(Ok(()), |name| {
-        Err(format!("the variable {} is not supported, and nothing sets it; use $host, $request_uri, $http_NAME or another that the manual lists", quoted(name)))
     })
+}
+
+fn is_lacking(name: &str) -> bool {
+    is_listed(LACKING, &name.to_ascii_lowercase())
+}
+
+fn complaint(name: &str) -> String {
+    let fault = match is_lacking(name) {
+        true => "has no value here, and so may stand only in a header's value",
+        false => "is not supported, and nothing sets it",
+    };
+    format!(
+        "the variable {} {fault}; use $host, $request_uri, $http_NAME or another that the manual lists",
+        quoted(name)
+    )
 }
 
 pub fn line(raw: &str) -> Result<Text, String> {

@@ -115,14 +115,16 @@ pub fn translate(
     let (mut values, mut is_safe) = (Values::default(), true);
     let mut data = Vec::from_iter(config_map.data.iter().filter(|(_, raw)| !raw.trim().is_empty()));
     data.sort_by_key(|(name, _)| snippets::rank(name));
-    for (name, raw) in data {
+    for &(name, raw) in &data {
         let mut report =
             |reason, message| reader.problems.push(config_map.problem(reason, name, message));
         let Some(entry) = with_annotation_defaults().find(|entry| entry.name == name) else {
             reader.problems.push(ignored::unknown_key(config_map, name, raw));
             continue;
         };
-        match snippets::check(entry, raw, &values) {
+        match snippets::check(entry, raw, &values)
+            .and_then(|()| snippets::check_readers(entry, raw, &data))
+        {
             Ok(()) if entry.support != Support::Unsupported => {
                 values.insert(entry, raw);
             }
@@ -183,7 +185,10 @@ pub fn translate(
         PROXY_SET_HEADERS,
         Edit::SetRequestHeader,
     )?);
-    Ok(GlobalConfig::new(values, steps, is_safe))
+    let config = GlobalConfig::new(values, steps, is_safe);
+    let (asked, allowed) = (config.server.tls_versions, config.settings.tls.versions);
+    reader.problems.extend(ignored::unoffered_versions(config_map, asked, allowed));
+    Ok(config)
 }
 
 /// The steps that set the headers of the ConfigMap that `setting` names.
@@ -203,13 +208,14 @@ fn headers(
         Ok(headers) => {
             for (name, value) in &headers.data {
                 match scalars::header_name(name).and_then(|name| {
-                    Ok(edit(
-                        name,
-                        variables::check_known(value, &known)
-                            .and_then(|()| variables::line(value.trim()))?,
-                    ))
+                    let warnings = variables::check_shown(value, &known)?;
+                    Ok((edit(name, variables::line(value.trim())?), warnings))
                 }) {
-                    Ok(edit) => steps.push(Step::always(edit)),
+                    Ok((edit, warnings)) => {
+                        steps.push(Step::always(edit));
+                        let problem = |it| headers.problem(Reason::IgnoredSetting, name, it);
+                        reader.problems.extend(warnings.into_iter().map(problem));
+                    }
                     Err(remedy) => reader.problems.push(headers.problem(
                         Reason::InvalidSetting,
                         name,

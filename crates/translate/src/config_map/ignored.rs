@@ -1,6 +1,9 @@
 //! The problems of keys that have no effect.
 
-use hawser_nginx::catalogue::settings::{USE_FORWARDED_HEADERS, with_annotation_defaults};
+use hawser_model::TlsVersion;
+use hawser_nginx::catalogue::settings::{
+    SERVER_SNIPPET, USE_FORWARDED_HEADERS, with_annotation_defaults,
+};
 use hawser_nginx::catalogue::{Values, lost_settings, nearest};
 
 use super::settings::lacks_trusted_proxies;
@@ -34,4 +37,16 @@ pub fn unbelieved_headers(config_map: &ConfigMap, values: &Values) -> Option<Pro
     let name = USE_FORWARDED_HEADERS.entry.name;
     lacks_trusted_proxies(values)
         .then(|| config_map.problem(Reason::IgnoredSetting, name, message.to_owned()))
+}
+
+/// Each pair is the oldest version and the newest.
+pub fn unoffered_versions(
+    config_map: &ConfigMap,
+    asked: Option<(TlsVersion, TlsVersion)>,
+    allowed: (TlsVersion, TlsVersion),
+) -> Option<Problem> {
+    let message = "ssl_protocols names versions that ssl-protocols does not, so they are not offered; list them there";
+    asked.filter(|asked| asked.0 < allowed.0 || asked.1 > allowed.1).map(|_| {
+        config_map.problem(Reason::IgnoredSetting, SERVER_SNIPPET.entry.name, message.to_owned())
+    })
 }

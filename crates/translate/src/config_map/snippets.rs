@@ -2,8 +2,9 @@
 
 use hawser_nginx::catalogue::settings::*;
 use hawser_nginx::catalogue::{Entry, Values};
+use hawser_nginx::quoted;
 use hawser_nginx::snippet::{self, Context, Loss, Snippet};
-use hawser_nginx::values::variables::{ROUTE_VARIABLES, check_known};
+use hawser_nginx::values::variables::{ROUTE_VARIABLES, Token, check_known, tokens};
 
 use crate::report::Effect;
 
@@ -36,6 +37,30 @@ pub fn check(entry: &Entry, raw: &str, values: &Values) -> Result<(), String> {
             .map(drop)
             .map_err(|all| all.join("; and ")),
         None if entry.takes_variables() => check_known(raw, &translate_all(values).1),
+        None => Ok(()),
+    }
+}
+
+/// Refuses an `http-snippet` that has lost a table which another key reads. That key holds for every route, and
+/// even its last good value would lack the variable.
+pub fn check_readers(entry: &Entry, raw: &str, data: &[(&String, &String)]) -> Result<(), String> {
+    if entry.name != HTTP_SNIPPET.entry.name {
+        return Ok(());
+    }
+    let http = snippet::translate(raw, Context::Http, &[]).unwrap_or_default();
+    let is_lost = |token: &Token| matches!(token, Token::Name(name) if http.lost_variables.iter().any(|it| it == name));
+    let may_read = |name: &str| {
+        let is_snippet = rank(name) < SNIPPETS.len();
+        name != entry.name
+            && (is_snippet
+                || with_annotation_defaults().any(|it| it.name == name && it.takes_variables()))
+    };
+    match data.iter().find(|(name, raw)| may_read(name) && tokens(raw).iter().any(is_lost)) {
+        Some((name, _)) => Err(format!(
+            "{} reads a table that cannot be translated; {}",
+            quoted(name),
+            http.warnings.join("; and ")
+        )),
         None => Ok(()),
     }
 }

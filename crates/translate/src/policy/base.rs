@@ -30,6 +30,8 @@ pub struct BasePolicy {
     pub common: Option<Shared<Policy>>,
     /// The ConfigMap's location snippet, and the object's own steps.
     pub steps: [StepGroup; 2],
+    /// A value of `custom-headers` has a variable.
+    pub custom_headers_vary: bool,
     /// Every request gets a redirect, so the Service is never asked.
     pub redirects: bool,
     pub rewrite: Option<Rewriting>,
@@ -100,8 +102,12 @@ impl Builder<'_, '_> {
         inherit(&mut policy, &snippet);
         inherit(&mut policy, &config.location);
         let (mode, tls_mode) = self.backend_modes(&policy, &snippets)?;
-        let steps =
-            [self.share_steps(config.location.steps.clone()), self.steps(&policy, snippet)?];
+        let custom_headers = self.header_map(CUSTOM_HEADERS)?;
+        let custom_headers_vary = custom_headers.iter().any(|(_, value)| !value.is_constant());
+        let steps = [
+            self.share_steps(config.location.steps.clone()),
+            self.steps(&policy, custom_headers, snippet),
+        ];
         let mut common = policy.clone();
         assemble(config, &mut common, Vec::new(), steps.to_vec());
         let common = common.share();
@@ -111,6 +117,7 @@ impl Builder<'_, '_> {
             common,
             policy,
             steps,
+            custom_headers_vary,
             redirects: self.redirect().is_some(),
             rewrite: self.rewriting(),
 

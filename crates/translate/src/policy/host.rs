@@ -93,7 +93,12 @@ impl Builder<'_, '_> {
             locations: locations.collect(),
             steps: self.share_steps(std::mem::take(&mut snippet.steps)),
             access: access::share(snippet.access.clone()),
-            limits: Snippet { variables: Vec::new(), dropped: Vec::new(), ..snippet },
+            limits: Snippet {
+                variables: Vec::new(),
+                dropped: Vec::new(),
+                warnings: Vec::new(),
+                ..snippet
+            },
         }
     }
 

@@ -2,6 +2,7 @@
 
 use hawser_model::script::Text;
 use hawser_model::{HeaderName, QualifiedName};
+use hawser_nginx::catalogue::annotations::AUTH_PROXY_SET_HEADERS;
 use hawser_nginx::catalogue::types::Reference;
 use hawser_nginx::catalogue::{Entry, Key, settings};
 use hawser_nginx::quoted;
@@ -9,6 +10,7 @@ use hawser_nginx::values::{scalars, variables};
 
 use super::builder::Builder;
 use crate::engine::Waiting;
+use crate::report::Reason;
 use crate::resources::Secret;
 
 const MAX_HEADERS: usize = 100;
@@ -65,11 +67,14 @@ impl<'a> Builder<'a, '_> {
         let mut headers = Vec::new();
         for (header, value) in &config_map.data {
             match scalars::header_name(header).and_then(|header| {
-                Ok((
-                    header,
-                    variables::check_known(value, &self.variables)
-                        .and_then(|()| variables::line(value.trim()))?,
-                ))
+                // An auth service decides by what it is shown.
+                if entry.name == AUTH_PROXY_SET_HEADERS.entry.name {
+                    variables::check_known(value, &self.variables)?;
+                }
+                for warning in variables::check_shown(value, &self.variables)? {
+                    self.report(Reason::InvalidAnnotation, entry, warning);
+                }
+                Ok((header, variables::line(value.trim())?))
             }) {
                 Ok(header) if headers.len() < MAX_HEADERS => headers.push(header),
                 outcome => {

@@ -8,7 +8,6 @@ use hawser_nginx::snippet::Snippet;
 
 use super::builder::Builder;
 use crate::config_map::GlobalConfig;
-use crate::engine::Waiting;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Rewriting {
@@ -22,8 +21,9 @@ impl Builder<'_, '_> {
     pub(super) fn steps(
         &mut self,
         policy: &Policy,
+        custom_headers: Vec<(HeaderName, Text)>,
         snippet: Snippet,
-    ) -> Result<StepGroup, Waiting> {
+    ) -> StepGroup {
         let set_request = |name, value| Step::always(Edit::SetRequestHeader(name, value));
         let mut steps = Vec::new();
         if let Some(auth) = &policy.auth {
@@ -41,7 +41,7 @@ impl Builder<'_, '_> {
         );
         let allowed =
             self.config.values.get(settings::GLOBAL_ALLOWED_RESPONSE_HEADERS).unwrap_or_default();
-        for (name, value) in self.header_map(CUSTOM_HEADERS)? {
+        for (name, value) in custom_headers {
             if !allowed.contains(&name) {
                 let remedy = "have it added to the ConfigMap's global-allowed-response-headers";
                 self.close(
@@ -62,7 +62,7 @@ impl Builder<'_, '_> {
         steps.extend(self.variable_redirect().map(Step::always));
         steps.extend(snippet.steps);
         steps.extend(self.redirect().map(Step::always));
-        Ok(self.share_steps(steps))
+        self.share_steps(steps)
     }
 
     pub(super) fn redirect(&self) -> Option<Flow> {

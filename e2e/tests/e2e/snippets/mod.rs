@@ -3,3 +3,4 @@
 mod error_pages;
 mod http;
 mod rerouting;
+mod responses;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use hawser_model::{Pattern, QualifiedName, Target};
-use hawser_translate::{Field, Flag, Kind, Options, Translator};
+use hawser_translate::{Difference, Field, Flag, Kind, Options, Translator};
 
 use super::report::{Finding, Object};
 
@@ -23,6 +23,10 @@ pub fn judge_ingresses(translator: &Translator) -> BTreeMap<QualifiedName, Objec
             .entry(ingress.key())
             .or_default()
             .extend(differing.map(|(field, note)| Finding::difference(field, note)));
+    }
+    for Difference { ingress, field, note } in translator.differing_hosts() {
+        let field = translator.options().annotation_prefix.as_written(field);
+        findings.entry(ingress).or_default().push(Finding::difference(field, note));
     }
     for (key, surprise) in surprises(translator) {
         findings.entry(key).or_default().push(surprise);

@@ -1,6 +1,7 @@
 //! Subcommands that read only files.
 
 mod check;
+mod differences;
 mod explain;
 mod help;
 mod input;

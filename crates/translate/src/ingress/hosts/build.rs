@@ -11,7 +11,7 @@ use hawser_nginx::snippet::LocationMatch;
 use super::conflicts::{fallback, winners};
 use super::ranking::Ranking;
 use super::shared_host::SharedHost;
-use super::{certificate, reroute, route};
+use super::{certificate, reroute, route, unmet};
 use crate::engine::{TranslatedHost, Waiting};
 use crate::resources::Reader;
 
@@ -105,6 +105,7 @@ pub fn build(
         route_table: None,
         passthrough: passthrough(shared).filter(|_| served_as == shared.name),
     };
+    unmet::report(reader, shared, &host);
     reroute::add_stand_ins(&mut host, shared, served_as);
     Ok(TranslatedHost { host, certificate })
 }

@@ -4,17 +4,20 @@ mod alias;
 mod build;
 mod certificate;
 mod conflicts;
+mod differences;
 mod member;
 mod ranking;
 mod reroute;
 mod route;
 mod shared_host;
+mod unmet;
 
 use hawser_model::HostName;
 
 use super::store::View;
 use crate::engine::{TranslatedHost, Waiting};
 use crate::resources::Reader;
+pub use differences::{Difference, differences};
 use shared_host::SharedHost;
 
 /// Returns `None` if nothing asks for this host. The catch-all host always exists.
