@@ -192,11 +192,7 @@ enum Page {
 impl Page {
     fn find(run: &Run, status: PageStatus, target: String) -> Option<Self> {
         if !target.starts_with(['/', '@']) {
-            let status = match status {
-                PageStatus::Fixed(status) if status.is_redirect() => status,
-                _ => Status::FOUND,
-            };
-            return Some(Self::Redirect(script::Answer::redirect(status, target)));
+            return Some(Self::Redirect(script::Answer::redirect(status.of_redirect(), target)));
         }
         let run = run.continued_at(&target)?;
         Some(Self::Route(run.route()?.clone(), Box::new(run.effects())))

@@ -51,6 +51,9 @@ pub fn outcome(evaluation: &Evaluation) -> String {
     };
     match page_from {
         Some(pages) => format!("{why}, so Service {} is asked for the error page", pages.service),
+        None if let Some(Step::ScriptPage(error)) = evaluation.steps.last() => {
+            format!("{why}, and error_page replaces that {error}")
+        }
         None if *status == Status::NOT_FOUND
             && matches!(evaluation.steps.last(), Some(Step::ErrorPages(_))) =>
         {
@@ -113,6 +116,7 @@ pub fn step(step: &Step) -> AppliedPolicy {
             let statuses = Vec::from_iter(pages.statuses.iter().map(ToString::to_string));
             ("error pages", format!("for {}", statuses.join(", ")))
         }
+        Step::ScriptPage(status) => ("error pages", format!("error_page answers for {status}")),
         Step::Replacements => ("replacements", "in Location or Set-Cookie".to_owned()),
         Step::Throttle(throttle) => {
             ("throttle", format!("{} bytes a second", throttle.bytes_per_second))

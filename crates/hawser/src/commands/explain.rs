@@ -34,7 +34,7 @@ pub struct Flags {
     /// Its method
     #[arg(short = 'X', long, default_value = "GET")]
     method: String,
-    /// The client's address [default: none, so source ranges are only listed]
+    /// The client's address [default: none, so only ranges that hold for everyone apply]
     #[arg(long, value_name = "ADDRESS", alias = "client-ip")]
     client: Option<IpAddr>,
     /// Ask the Hawser on this machine what it has applied

@@ -1,5 +1,6 @@
 //! Takes a request through the checks in the order of `templates/haproxy.cfg.tera`.
 
+use super::error_page;
 use super::forwarded::with_forwarded_headers;
 use super::result::{Answered, Cause, Evaluation, Outcome, Step};
 use crate::policy::{Access, AccessRule, Auth, Canary, Cors, ErrorPages};
@@ -82,8 +83,17 @@ impl<'a> Walk<'a, '_> {
         static NO_POLICY: std::sync::LazyLock<Policy> = std::sync::LazyLock::new(Policy::default);
         let policy = winner.route.policy.as_deref().unwrap_or(&NO_POLICY);
         self.check_sizes(policy.header_limit)?;
-        let outcome = self.apply_policy(&winner, policy, rerouted);
-        outcome.map_err(|answered| self.divert(answered, policy.error_pages.as_deref()))
+        let outcome = self.apply_policy(&winner, policy, rerouted.clone());
+        outcome.map_err(|answered| {
+            let alone = || Some(Run::of_script(policy.script.as_ref()?, self.request.clone()));
+            match rerouted.or_else(alone).and_then(|run| error_page::replaced(&answered, &run)) {
+                Some(page) => {
+                    self.steps.push(Step::ScriptPage(answered.status));
+                    page
+                }
+                None => self.divert(answered, policy.error_pages.as_deref()),
+            }
+        })
     }
 
     /// Where the winner stands in for a route that a script chooses, puts that route in its place.
@@ -292,9 +302,10 @@ impl<'a> Walk<'a, '_> {
         run: &Run,
     ) -> Checked<'a> {
         self.steps.extend(access.map(Step::SourceRanges));
-        let rule = access
-            .filter(|_| self.known.client)
-            .and_then(|access| access.rule_for(self.request.client));
+        let rule = access.and_then(|access| match self.known.client {
+            true => access.rule_for(self.request.client),
+            false => access.rule_for_anyone(),
+        });
         let satisfy_any = auth.is_some_and(|auth| auth.satisfy_any);
         let is_denied = rule == Some(AccessRule::Deny) && !satisfy_any;
         answer_if(is_denied, Status::FORBIDDEN, Cause::SourceRange)?;
@@ -302,7 +313,7 @@ impl<'a> Walk<'a, '_> {
         let Some(auth) = auth.filter(|_| !address_suffices) else { return Ok(()) };
         if let Some(basic) = &auth.basic {
             self.steps.push(Step::BasicAuth(basic));
-            let address_might_suffice = access.is_some() && !self.known.client;
+            let address_might_suffice = access.is_some() && !self.known.client && rule.is_none();
             let has_other_way = satisfy_any && (auth.external.is_some() || address_might_suffice);
             let lacks_password = self.request.credentials().is_none() && !has_other_way;
             let sign_in = auth.external.as_ref().and_then(|external| external.sign_in.as_ref());

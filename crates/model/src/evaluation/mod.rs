@@ -4,6 +4,7 @@
 //! rules in `templates/` it must follow in order.
 
 mod checks;
+mod error_page;
 mod forwarded;
 mod result;
 #[cfg(test)]

@@ -100,6 +100,8 @@ pub enum Step<'a> {
         idle: Duration,
     },
     ErrorPages(&'a ErrorPages),
+    /// A script's error page has replaced this error.
+    ScriptPage(Status),
     Replacements,
     Throttle(Throttle),
 }

@@ -44,6 +44,12 @@ impl Access {
         self.decide(client.to_canonical().into())
     }
 
+    /// The rule that holds whatever the client's address is, if there is one.
+    pub fn rule_for_anyone(&self) -> Option<AccessRule> {
+        let [v4, v6] = Self::everyone().map(|all| self.decide(all));
+        v4.filter(|rule| v6.is_some() && self.0.values().all(|other| other == rule))
+    }
+
     pub fn rules(&self) -> impl Iterator<Item = (IpNet, AccessRule)> {
         self.0.iter().map(|(network, rule)| (*network, *rule))
     }

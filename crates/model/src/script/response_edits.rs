@@ -100,3 +100,13 @@ impl ResponseEdit {
         }
     }
 }
+
+impl PageStatus {
+    /// The status of a page that is a URL.
+    pub fn of_redirect(self) -> Status {
+        match self {
+            Self::Fixed(status) if status.is_redirect() => status,
+            _ => Status::FOUND,
+        }
+    }
+}

@@ -77,3 +77,23 @@ async fn it_names_the_loser_of_a_conflict_on_a_host_with_patterns() {
         );
     }
 }
+
+#[tokio::test]
+async fn it_follows_an_error_page_and_needs_no_client_where_all_are_denied() {
+    for (snippet, status) in [
+        ("deny all;", 403),
+        ("location /config { deny all; }", 403),
+        ("deny all; error_page 403 = https://n.test/;", 302),
+        ("deny all; error_page 403 =301 https://n.test/;", 301),
+        ("deny all; error_page 403 = @gone; location @gone { return 410; }", 410),
+        ("return 403 own; error_page 403 = https://n.test/;", 403),
+        ("location /config { allow 10.0.0.0/8; deny all; }", 404),
+    ] {
+        let site = Ingress::new("a", "nginx")
+            .prefix("a.test/", "web")
+            .annotated("server-snippet", snippet);
+        let arguments = ["explain", "http://a.test/config/x", "-f", "-", "-o", "json"];
+        let report = hawser(&arguments, site.0.to_string()).await.json();
+        assert_eq!(report["status"], status, "{snippet}");
+    }
+}
