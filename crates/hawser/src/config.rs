@@ -1,5 +1,7 @@
 //! Turns the flags into the configuration of each part of the controller.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, bail};
 use hawser_controller::status::{self, AddressSource};
 use hawser_controller::telemetry::{ingress_nginx, requests};
@@ -55,6 +57,12 @@ fn translator(flags: &ControllerFlags) -> Result<hawser_translate::Options> {
     options.own_ports.extend(flags.webhook.validating_webhook.map(|address| address.port()));
     options.gateway = flags.gateway.translator_options();
     if options.gateway.is_some() {
+        let (mut addresses, mut seen) = (flags.gateway.gateway_addresses.iter(), BTreeSet::new());
+        if let Some((_, address)) = addresses.find(|(_, address)| !seen.insert(address)) {
+            bail!(
+                "--gateway-addresses has {address} twice; give each Gateway an address of its own"
+            );
+        }
         let pools = flags.gateway.gateway_ports.ports();
         if let Some(port) = options.own_ports.iter().find(|port| pools.contains(port)) {
             bail!(
@@ -109,6 +117,7 @@ fn gateway(ControllerFlags { gateway, gateway_services, .. }: &ControllerFlags) 
             pools: gateway.gateway_ports,
             pod_selector: gateway_services.gateway_pod_selector.clone().unwrap_or_default(),
             service_type: gateway_services.gateway_service_type,
+            keeps_client_addresses: gateway_services.gateway_external_traffic_policy == "Local",
             annotations: gateway_services.gateway_service_annotations.clone().unwrap_or_default(),
             allowed_annotations: gateway_services.gateway_allowed_annotations.clone(),
             allowed_labels: gateway_services.gateway_allowed_labels.clone(),

@@ -8,7 +8,7 @@ use super::binary::put_bytes;
 use super::contract::EffectVariable::{self, *};
 
 /// The variables that a script without conditions or variables can give.
-pub const CONSTANT_EFFECTS: [EffectVariable; 12] = [
+pub const CONSTANT_EFFECTS: [EffectVariable; 14] = [
     Answer,
     Location,
     Body,
@@ -21,6 +21,8 @@ pub const CONSTANT_EFFECTS: [EffectVariable; 12] = [
     ResponseSet,
     ResponseAdd,
     SuccessAdd,
+    UnrelayedRemove,
+    UnrelayedSet,
 ];
 
 pub type Variables = Vec<(EffectVariable, Vec<u8>)>;
@@ -46,6 +48,7 @@ pub fn variables(effects: &Effects, reason: &str) -> Variables {
         (RequestSet, &request_set),
         (RequestAdd, &request.add),
         (ResponseSet, &response.set),
+        (UnrelayedSet, &effects.unrelayed.set),
         (SuccessSet, &response.set_unless_failed),
         (ResponseAdd, &response.add),
         (SuccessAdd, &response.add_unless_failed),
@@ -56,6 +59,7 @@ pub fn variables(effects: &Effects, reason: &str) -> Variables {
     for (variable, names) in [
         (RequestRemove, &request.remove),
         (ResponseRemove, &response.remove),
+        (UnrelayedRemove, &effects.unrelayed.remove),
         (ResponseRemoveStarting, &response.remove_starting),
     ] {
         let mut block = Vec::new();

@@ -37,8 +37,12 @@ impl Preflight<'_> {
 
     /// Those of these sockets that cannot be listened on. One that HAProxy has `bound` for another
     /// protocol can be.
-    pub fn busy_sockets(sockets: &[Socket], bound: &BTreeSet<Socket>) -> Rejections {
+    pub fn busy_sockets(&self, sockets: &[Socket], bound: &BTreeSet<Socket>) -> Rejections {
         let failure = |socket: &Socket| {
+            // It may not be listening yet.
+            if self.model.listeners.tcp.contains_key(&socket.port) {
+                return Some((Rejected::Socket(*socket), "a TCP service has it".to_owned()));
+            }
             let address = socket.address.unwrap_or(Ipv4Addr::UNSPECIFIED.into());
             let error = TcpListener::bind((address, socket.port)).err()?;
             Some((Rejected::Socket(*socket), error.to_string()))

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::net::SocketAddr;
 
 use hawser_model::policy::Access;
-use hawser_model::{Model, Socket, settings};
+use hawser_model::{Model, Socket, SocketProtocol, settings};
 use serde::Serialize;
 
 use crate::encoding::File;
@@ -84,8 +84,12 @@ impl Gateway {
         }
     }
 
-    pub fn socket_count(&self) -> usize {
-        self.sockets.len()
+    /// How many descriptors the listeners take, with this many address families.
+    pub fn descriptors(&self, families: usize) -> usize {
+        const HANDOVER_SOCKETS: usize = 2;
+        // A socket for TLS has two Unix sockets behind it.
+        let behind = self.sockets.iter().filter(|it| it.protocol == SocketProtocol::Tls.label());
+        families * self.sockets.len() + 2 * behind.count() + HANDOVER_SOCKETS
     }
 }
 

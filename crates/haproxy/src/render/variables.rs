@@ -235,8 +235,8 @@ impl Variables {
         let addresses: &[Address] = if options.ipv6 { &[IPV4, IPV6] } else { &[IPV4] };
         let threads = model.settings.threads.map_or(options.capacity.threads, usize::from);
         let gateway = options.gateway.map(|it| Gateway::new(it, options.ipv6, model));
-        let ports = model.listeners.tcp.len() + gateway.as_ref().map_or(0, Gateway::socket_count);
-        let tcp_sockets = addresses.len() * ports;
+        let tcp_sockets = addresses.len() * model.listeners.tcp.len()
+            + gateway.as_ref().map_or(0, |it| it.descriptors(addresses.len()));
         let of_gateways = || Retry::all_for_gateways().filter(|_| options.gateway.is_some());
         let max_connections = options.capacity.connections_beside(threads, tcp_sockets);
         let max_client_connections = Sizing::client_connections(max_connections);

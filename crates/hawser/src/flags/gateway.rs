@@ -40,6 +40,9 @@ pub struct GatewayServiceFlags {
     /// LoadBalancer, NodePort or ClusterIP
     #[arg(long, value_name = "TYPE", default_value = "LoadBalancer")]
     pub gateway_service_type: ServiceType,
+    /// With Local, source ranges and the access log see clients' own addresses
+    #[arg(long, value_name = "POLICY", default_value = "Cluster", value_parser = ["Cluster", "Local"])]
+    pub gateway_external_traffic_policy: String,
     /// Annotations for every Service, as KEY=VALUE,... or as a JSON object
     #[arg(long, value_name = "ANNOTATIONS", value_parser = pairs)]
     pub gateway_service_annotations: Option<Pairs>,

@@ -1,8 +1,9 @@
 //! Takes a request through the checks in the order of `templates/haproxy.cfg.tera`.
 
+use super::error_page;
 use super::forwarded::with_forwarded_headers;
 use super::result::{Answered, Cause, Evaluation, Outcome, Step};
-use crate::policy::{Access, AccessRule, Auth, Canary, Cors, ErrorPages, Filters};
+use crate::policy::{Access, AccessRule, Auth, Canary, Cors, ErrorPages};
 use crate::script::{self, Edits, Effects, Run, Status, Variable};
 use crate::{
     BackendId, Candidate, Fact, Host, HostId, HostTable, ListenerMode, Model, Pattern, Policy,
@@ -40,7 +41,7 @@ pub fn evaluate_in<'a>(
         request: with_forwarded_headers(model, request),
         known,
         host: None,
-        candidates: Vec::new(),
+        pub(super) candidates: Vec::new(),
         steps: Vec::new(),
         backend: None,
     };
@@ -49,25 +50,25 @@ pub fn evaluate_in<'a>(
     Evaluation { host, candidates, steps, backend, outcome }
 }
 
-struct Walk<'a, 'k> {
+pub(super) struct Walk<'a, 'k> {
     model: &'a Model,
     table: HostTable,
-    request: Request,
+    pub(super) request: Request,
     known: &'k Known<'k>,
     host: Option<&'a HostId>,
     candidates: Vec<Candidate<'a>>,
-    steps: Vec<Step<'a>>,
+    pub(super) steps: Vec<Step<'a>>,
     backend: Option<&'a BackendId>,
 }
 
 /// An `Err` ends the walk with the proxy's own answer.
-type Checked<'a, T = ()> = Result<T, Answered<'a>>;
+pub(super) type Checked<'a, T = ()> = Result<T, Answered<'a>>;
 
-fn answer<'a>(status: Status, cause: Cause) -> Answered<'a> {
+pub(super) fn answer<'a>(status: Status, cause: Cause) -> Answered<'a> {
     Answered { status, cause, location: None, page_from: None }
 }
 
-fn answer_if<'a>(condition: bool, status: Status, cause: Cause) -> Checked<'a> {
+pub(super) fn answer_if<'a>(condition: bool, status: Status, cause: Cause) -> Checked<'a> {
     if condition { Err(answer(status, cause)) } else { Ok(()) }
 }
 
@@ -113,56 +114,17 @@ impl<'a> Walk<'a, '_> {
         if on_ingress {
             self.check_sizes(policy.header_limit)?;
         }
-        let outcome = self.apply_policy(&winner, policy, rerouted);
-        outcome.map_err(|answered| self.divert(answered, policy.error_pages.as_deref()))
-    }
-
-    /// Where the winner is a choice or a split, puts the route that it leads to in its place.
-    fn follow_alternatives(&mut self) -> Checked<'a> {
-        let Some(mut route) = self.candidates.first().map(|winner| winner.route) else {
-            return Ok(());
-        };
-        if let Target::Choice(choice) = &route.target {
-            route = (choice.choose(&self.request))
-                .map_err(|_| answer(Status::BAD_REQUEST, Cause::PatternTooComplex))?
-                .unwrap_or(route);
-        }
-        let route = self.follow_split(route);
-        self.candidates.iter_mut().take(1).for_each(|winner| winner.route = route);
-        Ok(())
-    }
-
-    fn follow_split(&mut self, route: &'a Route) -> &'a Route {
-        let Target::Split(split) = &route.target else { return route };
-        self.steps.push(Step::Split(split));
-        split.shares.iter().max_by_key(|(share, _)| share).map_or(route, |(_, route)| route)
-    }
-
-    /// Returns the new path and query, if there is one.
-    fn apply_filters(
-        &mut self,
-        filters: &'a Filters,
-        winner: &Candidate,
-    ) -> Checked<'a, Option<String>> {
-        // The deadline changes how a request travels, and not where it goes.
-        let Filters { cors, path, redirect, mirrors, deadline: _ } = filters;
-        if let Some(cors) = cors {
-            let origin = self.request.header("origin").map(String::from_utf8_lossy);
-            let is_preflight = self.request.method == "OPTIONS"
-                && origin.is_some()
-                && self.request.header("access-control-request-method").is_some();
-            self.steps
-                .push(Step::Cors { origin_is_allowed: origin.is_some_and(|it| cors.allows(&it)) });
-            answer_if(is_preflight, Status::NO_CONTENT, Cause::CorsPreflight)?;
-        }
-        let rewritten = path.as_ref().map(|path| path.apply(&self.request));
-        let target = self.target(&Candidate { rewritten, ..winner.clone() });
-        if let Some(redirect) = redirect {
-            let location = Some(redirect.location(&self.request, &target));
-            return Err(Answered { location, ..answer(redirect.status, Cause::RedirectFilter) });
-        }
-        self.steps.extend(mirrors.iter().map(Step::BackendMirror));
-        Ok(path.is_some().then_some(target))
+        let outcome = self.apply_policy(&winner, policy, rerouted.clone());
+        outcome.map_err(|answered| {
+            let alone = || Some(Run::of_script(policy.script.as_ref()?, self.request.clone()));
+            match rerouted.or_else(alone).and_then(|run| error_page::replaced(&answered, &run)) {
+                Some(page) => {
+                    self.steps.push(Step::ScriptPage(answered.status));
+                    page
+                }
+                None => self.divert(answered, policy.error_pages.as_deref()),
+            }
+        })
     }
 
     /// Where the winner stands in for a route that a script chooses, puts that route in its place.
@@ -377,9 +339,10 @@ impl<'a> Walk<'a, '_> {
         run: &Run,
     ) -> Checked<'a> {
         self.steps.extend(access.map(Step::SourceRanges));
-        let rule = access
-            .filter(|_| self.known.client)
-            .and_then(|access| access.rule_for(self.request.client));
+        let rule = access.and_then(|access| match self.known.client {
+            true => access.rule_for(self.request.client),
+            false => access.rule_for_anyone(),
+        });
         let satisfy_any = auth.is_some_and(|auth| auth.satisfy_any);
         let is_denied = rule == Some(AccessRule::Deny) && !satisfy_any;
         answer_if(is_denied, Status::FORBIDDEN, Cause::SourceRange)?;
@@ -387,7 +350,7 @@ impl<'a> Walk<'a, '_> {
         let Some(auth) = auth.filter(|_| !address_suffices) else { return Ok(()) };
         if let Some(basic) = &auth.basic {
             self.steps.push(Step::BasicAuth(basic));
-            let address_might_suffice = access.is_some() && !self.known.client;
+            let address_might_suffice = access.is_some() && !self.known.client && rule.is_none();
             let has_other_way = satisfy_any && (auth.external.is_some() || address_might_suffice);
             let lacks_password = self.request.credentials().is_none() && !has_other_way;
             let sign_in = auth.external.as_ref().and_then(|external| external.sign_in.as_ref());
@@ -404,7 +367,7 @@ impl<'a> Walk<'a, '_> {
     }
 
     /// The path and query for the backend, where no script has replaced them.
-    fn target(&self, winner: &Candidate) -> String {
+    pub(super) fn target(&self, winner: &Candidate) -> String {
         let sent = String::from_utf8_lossy(&self.request.target);
         match (&winner.rewritten, sent.split_once('?')) {
             (Some(path), Some((_, query))) => format!("{path}?{query}"),

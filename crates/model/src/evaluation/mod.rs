@@ -4,7 +4,9 @@
 //! rules in `templates/` it must follow in order.
 
 mod checks;
+mod error_page;
 mod forwarded;
+mod gateway;
 mod result;
 #[cfg(test)]
 mod tests;

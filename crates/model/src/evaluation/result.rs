@@ -102,6 +102,8 @@ pub enum Step<'a> {
         idle: Duration,
     },
     ErrorPages(&'a ErrorPages),
+    /// A script's error page has replaced this error.
+    ScriptPage(Status),
     Replacements,
     /// The evaluation follows the largest share.
     Split(&'a Split),

@@ -70,6 +70,8 @@ pub enum Edit {
     AddRequestHeader(HeaderName, Text),
     /// As if the client had sent it, so that the auth service and other edits see it too.
     SetClientHeader(HeaderName, Text),
+    /// The same, but only if the client has sent that header.
+    ReplaceClientHeader(HeaderName, Text),
     RemoveClientHeadersStarting(HeaderName),
     SetResponseHeader(HeaderName, Text),
     RemoveResponseHeadersStarting(HeaderName),
@@ -111,6 +113,7 @@ impl Edit {
             Self::SetRequestHeader(_, text)
             | Self::AddRequestHeader(_, text)
             | Self::SetClientHeader(_, text)
+            | Self::ReplaceClientHeader(_, text)
             | Self::SetResponseHeader(_, text)
             | Self::AddResponseHeader { value: text, .. }
             | Self::HashBy(text)

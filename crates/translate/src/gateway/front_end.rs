@@ -149,9 +149,9 @@ impl Gateways {
 
     fn translate_host(&mut self, id: &HostId, reader: &Reader, output: &mut Output) -> Stale {
         let (host, left_out) = hosts::translate(&self.state, id).unzip();
-        // The table may have been shared until just now.
-        let may_be_shared = host.is_none()
-            && reader.options.gateway.as_ref().is_some_and(|it| it.shared_class.is_some());
+        // The table may be shared, or have been until just now.
+        let may_be_shared =
+            reader.options.gateway.as_ref().is_some_and(|it| it.shared_class.is_some());
         Stale {
             units: self.state.set_left_out(id, left_out.unwrap_or_default()),
             inputs: Vec::new(),

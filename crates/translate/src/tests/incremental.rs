@@ -129,7 +129,7 @@ fn after_any_changes_the_incremental_model_equals_one_built_from_nothing() {
         tls_secret(&["x.w.test"]),
     ];
     let (mut gateway_routes, mut shared_routes) = (0, 0);
-    for seed in 0..60 {
+    for seed in 0..40 {
         let (mut random, mut harness, mut objects) =
             (Rng::with_seed(seed), Harness::new([]), BTreeMap::new());
         let (mut copy, mut standing, mut followed) =

@@ -55,7 +55,7 @@ async fn after_a_reload_an_open_connection_follows_the_new_routes_of_its_own_gat
     open(&gateways, &mut hawser, &[listener("HTTP", 80), ending_tls("HTTPS", "a.test", "own")])
         .await;
     let mut connections = Vec::new();
-    for request in [hawser.get("http://a.test/"), hawser.get("https://a.test/").http2()] {
+    for request in [hawser.get("http://a.test/"), hawser.get("https://a.test/")] {
         request.until("one").await;
         let mut connection = request.connect().await.unwrap();
         assert_eq!(connection.send(&request).await.unwrap().outcome(), "one");

@@ -9,7 +9,7 @@ use hawser_e2e::pod::Echo;
 use hawser_e2e::{Hawser, World, eventually};
 use serde_json::{Value, json};
 
-use super::routes::{backend, ending_tls, filter, open, route};
+use super::routes::{backend, ending_tls, filter, open, route, to, when};
 use crate::changes::equals;
 
 const HOSTS: [&str; 5] = ["a.test", "x.w.test", "*.w.test", "*.x.w.test", "*.test"];
@@ -123,6 +123,9 @@ async fn after_any_changes_to_gateways_the_updated_haproxy_equals_a_freshly_load
         for _ in 0..50 {
             random_change(&gateways, &mut random).await;
         }
+        // Most random lists have a pattern, and so are the agent's.
+        let exact = when(json!({"headers": [{"name": "x-a", "value": round.to_string()}]}), "one");
+        world.apply(route("HTTPRoute", "exact", &["exact.invalid"], &[exact, to("web")])).await;
         equals_a_fresh_load(&gateways, &hawser, &format!("round {round}")).await;
         compared += &hawser.runtime().contents().await.join("\n");
     }

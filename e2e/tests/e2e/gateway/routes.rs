@@ -23,7 +23,7 @@ pub fn to(service: &str) -> Value {
 
 /// A rule for this prefix, with these further fields.
 pub fn at(prefix: &str, service: &str, mut more: Value) -> Value {
-    more["matches"][0]["path"] = json!({"type": "PathPrefix", "value": prefix});
+    more["matches"] = json!([{"path": {"type": "PathPrefix", "value": prefix}}]);
     more["backendRefs"] = json!([backend(service)]);
     more
 }

@@ -10,6 +10,8 @@ pub struct ServiceConfig {
     /// The labels of our pods. If it is empty, no Service is written.
     pub pod_selector: BTreeMap<String, String>,
     pub service_type: ServiceType,
+    /// Sets `externalTrafficPolicy: Local`, without which kube-proxy hides clients' addresses.
+    pub keeps_client_addresses: bool,
     /// The operator's own, for every Service.
     pub annotations: BTreeMap<String, String>,
     /// What a Gateway may set on its Service: names, or prefixes that end in `*` or `/`.

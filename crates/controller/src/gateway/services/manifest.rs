@@ -77,6 +77,9 @@ impl Manifest {
         };
         let spec = ServiceSpec {
             type_: Some(config.service_type.name().to_owned()),
+            external_traffic_policy: (config.keeps_client_addresses
+                && config.service_type != ServiceType::ClusterIp)
+                .then(|| "Local".to_owned()),
             selector: Some(config.pod_selector.clone()),
             ports: Some(
                 sockets.iter().map(|(port, socket)| service_port(*port, *socket)).collect(),

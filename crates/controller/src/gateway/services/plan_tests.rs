@@ -38,6 +38,7 @@ impl Cluster {
                 pools: "100-139".parse().unwrap(),
                 pod_selector: [("app".to_owned(), "hawser".to_owned())].into(),
                 service_type: ServiceType::LoadBalancer,
+                keeps_client_addresses: false,
                 annotations: Default::default(),
                 allowed_annotations: Vec::new(),
                 allowed_labels: Vec::new(),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::references::{ParentRef, Reference};
-use super::specs;
+use super::spec_macro::specs;
 
 specs! {
     pub struct Class {

@@ -6,19 +6,8 @@
 mod gateways;
 mod references;
 mod routes;
+mod spec_macro;
 
 pub use gateways::*;
 pub use references::*;
 pub use routes::*;
-
-/// Declares specs in which every field may be left out.
-macro_rules! specs {
-    ($($item:item)*) => {
-        $(
-            #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Deserialize)]
-            #[serde(default, rename_all = "camelCase")]
-            $item
-        )*
-    };
-}
-use specs;

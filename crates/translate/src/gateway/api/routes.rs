@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::references::{ParentRef, Reference};
-use super::specs;
+use super::spec_macro::specs;
 
 specs! {
     pub struct Route {

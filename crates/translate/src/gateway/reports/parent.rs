@@ -176,7 +176,7 @@ impl Report<'_> {
             let message = format!(
                 "spec.addresses: the Gateway has not been given {missing}; ask for one address that its load balancer can have."
             );
-            return Some(("AddressNotUsable", message));
+            return Some(("AddressNotUsable", self.balancer_fault.as_ref().map_or(message, text)));
         }
         let waiting = "The Gateway's Service has no address yet; if that lasts, check that the cluster provides load balancers.";
         let message = self.balancer_fault.as_ref().map_or(waiting.to_owned(), text);

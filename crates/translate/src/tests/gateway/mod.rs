@@ -59,9 +59,8 @@ fn balancer(gateway: &str, ports: &[(u16, u16)]) -> Change {
 /// The class `ours`, and in namespace `a` the Secret `cert`, Services `s0` to `s9`, and the Gateway
 /// `front` with sockets for ports 80 and 443.
 fn site(gateway: Value) -> Harness {
-    let services = (0..10).map(|number| {
-        service(&format!("a/s{number}"), json!({"ports": [{"name": "http", "port": 80}]}))
-    });
+    let services =
+        (0..10).map(|number| service(&format!("a/s{number}"), json!({"ports": [{"port": 80}]})));
     Harness::new(services.chain([
         object(Kind::GatewayClass, "ours", 0, json!({"controllerName": "us"})),
         Change::Secret(key("a/cert"), tls_secret(&["a.test"])),
