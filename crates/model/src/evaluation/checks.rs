@@ -41,7 +41,7 @@ pub fn evaluate_in<'a>(
         request: with_forwarded_headers(model, request),
         known,
         host: None,
-        pub(super) candidates: Vec::new(),
+        candidates: Vec::new(),
         steps: Vec::new(),
         backend: None,
     };
@@ -56,7 +56,7 @@ pub(super) struct Walk<'a, 'k> {
     pub(super) request: Request,
     known: &'k Known<'k>,
     host: Option<&'a HostId>,
-    candidates: Vec<Candidate<'a>>,
+    pub(super) candidates: Vec<Candidate<'a>>,
     pub(super) steps: Vec<Step<'a>>,
     backend: Option<&'a BackendId>,
 }
