@@ -8,16 +8,29 @@ rules:
       summary: Routes answer 503, because their protection cannot be applied.
       description: To see which and why, run `kubectl get events -A --field-selector reason=RouteClosed` or `hawser check`.
 
+  # One bad minute stays in the rate for five more.
+  - alert: HawserGatewayRouteFailing
+    expr: >-
+      sum by (job, @namespace, kind, route, gateway, reason)
+      (rate(hawser_request_errors_total{@release, gateway!="", reason=~"route_closed|invalid_backend"}[5m])) > 0
+    for: 10m
+    labels: {severity: warning}
+    annotations:
+      summary: A route of Gateway API fails requests, because a rule cannot be served as it is written.
+      description: >-
+        {{ $labels.kind }} {{ $labels.@namespace }}/{{ $labels.route }} of Gateway {{ $labels.gateway }} fails them with
+        {{ $labels.reason }}. Its status has the cause and the remedy.
+
   # cert-manager renews a 90-day certificate with 30 days left.
   - alert: HawserCertificateExpiring
-    expr: min by (job, @namespace, secret) (hawser_certificate_expiry_timestamp_seconds{@release}) - time() < 14 * 86400
+    expr: min by (job, @namespace, secret, gateway) (hawser_certificate_expiry_timestamp_seconds{@release}) - time() < 14 * 86400
     for: 15m
     labels: {severity: warning}
     annotations:
       summary: A certificate that is being served has less than 14 days left.
       description: >-
         Renew {{ if $labels.secret }}the Secret {{ $labels.@namespace }}/{{ $labels.secret }}{{ else }}the default
-        certificate{{ end }}. Time left: {{ $value | humanizeDuration }}.
+        certificate{{ end }}{{ if $labels.gateway }} of Gateway {{ $labels.gateway }}{{ end }}. Time left: {{ $value | humanizeDuration }}.
 
   - alert: HawserConnectionLimitReached
     # Clients may take seven eighths of the connections.

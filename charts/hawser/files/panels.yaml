@@ -5,6 +5,10 @@ variables:
     query: label_values(hawser_requests_total{@release}, @namespace)
   - name: ingress
     query: label_values(hawser_requests_total{@release, @namespace=~"$namespace"}, ingress)
+  - name: gateway
+    query: label_values(hawser_requests_total{@release, @namespace=~"$namespace"}, gateway)
+  - name: route
+    query: label_values(hawser_requests_total{@release, @namespace=~"$namespace", gateway=~"$gateway"}, route)
 
 rows:
   - type: stat
@@ -34,31 +38,44 @@ rows:
     panels:
       - title: Requests by status
         unit: reqps
-        query: sum by (status) (rate(hawser_requests_total{@release, @namespace=~"$namespace", ingress=~"$ingress"}[$__rate_interval]))
+        query: sum by (status) (rate(hawser_requests_total{@release, @namespace=~"$namespace", ingress=~"$ingress", gateway=~"$gateway", route=~"$route"}[$__rate_interval]))
       - title: Latency
         unit: s
         queries:
-          p50: histogram_quantile(0.5, sum by (le) (rate(hawser_request_duration_seconds_bucket{@release, @namespace=~"$namespace", ingress=~"$ingress"}[$__rate_interval])))
-          p90: histogram_quantile(0.9, sum by (le) (rate(hawser_request_duration_seconds_bucket{@release, @namespace=~"$namespace", ingress=~"$ingress"}[$__rate_interval])))
-          p99: histogram_quantile(0.99, sum by (le) (rate(hawser_request_duration_seconds_bucket{@release, @namespace=~"$namespace", ingress=~"$ingress"}[$__rate_interval])))
+          p50: histogram_quantile(0.5, sum by (le) (rate(hawser_request_duration_seconds_bucket{@release, @namespace=~"$namespace", ingress=~"$ingress", gateway=~"$gateway", route=~"$route"}[$__rate_interval])))
+          p90: histogram_quantile(0.9, sum by (le) (rate(hawser_request_duration_seconds_bucket{@release, @namespace=~"$namespace", ingress=~"$ingress", gateway=~"$gateway", route=~"$route"}[$__rate_interval])))
+          p99: histogram_quantile(0.99, sum by (le) (rate(hawser_request_duration_seconds_bucket{@release, @namespace=~"$namespace", ingress=~"$ingress", gateway=~"$gateway", route=~"$route"}[$__rate_interval])))
       - title: Failed or refused by the proxy
         unit: reqps
-        query: sum by (reason) (rate(hawser_request_errors_total{@release, @namespace=~"$namespace", ingress=~"$ingress"}[$__rate_interval]))
+        query: sum by (reason) (rate(hawser_request_errors_total{@release, @namespace=~"$namespace", ingress=~"$ingress", gateway=~"$gateway", route=~"$route"}[$__rate_interval]))
 
   - type: timeseries
     height: 8
     panels:
       - title: Busiest Ingresses
         unit: reqps
-        query: topk(10, sum by (@namespace, ingress) (rate(hawser_requests_total{@release, @namespace=~"$namespace", ingress=~"$ingress"}[$__rate_interval])))
+        query: topk(10, sum by (@namespace, ingress) (rate(hawser_requests_total{@release, @namespace=~"$namespace", ingress=~"$ingress", gateway=""}[$__rate_interval])))
       - title: Ingresses with the most 5xx
         unit: reqps
-        query: topk(10, sum by (@namespace, ingress) (rate(hawser_requests_total{@release, @namespace=~"$namespace", ingress=~"$ingress", status=~"5.."}[$__rate_interval])))
+        query: topk(10, sum by (@namespace, ingress) (rate(hawser_requests_total{@release, @namespace=~"$namespace", ingress=~"$ingress", gateway="", status=~"5.."}[$__rate_interval])))
       - title: Traffic
         unit: Bps
         queries:
-          received: sum(rate(hawser_request_bytes_total{@release, @namespace=~"$namespace", ingress=~"$ingress"}[$__rate_interval]))
-          sent: sum(rate(hawser_response_bytes_total{@release, @namespace=~"$namespace", ingress=~"$ingress"}[$__rate_interval]))
+          received: sum(rate(hawser_request_bytes_total{@release, @namespace=~"$namespace", ingress=~"$ingress", gateway=~"$gateway", route=~"$route"}[$__rate_interval]))
+          sent: sum(rate(hawser_response_bytes_total{@release, @namespace=~"$namespace", ingress=~"$ingress", gateway=~"$gateway", route=~"$route"}[$__rate_interval]))
+
+  - type: timeseries
+    height: 8
+    panels:
+      - title: Requests by Gateway
+        unit: reqps
+        query: topk(10, sum by (gateway) (rate(hawser_requests_total{@release, @namespace=~"$namespace", gateway!="", gateway=~"$gateway", route=~"$route"}[$__rate_interval])))
+      - title: Busiest routes of Gateways
+        unit: reqps
+        query: topk(10, sum by (@namespace, kind, route, gateway) (rate(hawser_requests_total{@release, @namespace=~"$namespace", gateway!="", gateway=~"$gateway", route=~"$route"}[$__rate_interval])))
+      - title: Routes of Gateways with the most 5xx
+        unit: reqps
+        query: topk(10, sum by (@namespace, kind, route, gateway) (rate(hawser_requests_total{@release, @namespace=~"$namespace", gateway!="", gateway=~"$gateway", route=~"$route", status=~"5.."}[$__rate_interval])))
 
   - type: timeseries
     height: 8
@@ -68,7 +85,7 @@ rows:
         query: bottomk(10, min by (@namespace, @service) (hawser_endpoints{@release, @namespace=~"$namespace"}))
       - title: Certificates with the least time left
         unit: s
-        query: bottomk(10, min by (host) (hawser_certificate_expiry_timestamp_seconds{@release, @namespace=~"$namespace"}) - time())
+        query: bottomk(10, min by (host, gateway) (hawser_certificate_expiry_timestamp_seconds{@release, @namespace=~"$namespace"}) - time())
       - title: Problems
         unit: none
         query: max by (reason) (hawser_problems{@own}) > 0

@@ -7,6 +7,7 @@ use crate::backend::BackendId;
 use crate::certificate::{CaBundle, Certificate};
 use crate::host::HostTable;
 use crate::host_name::HostName;
+use crate::name::QualifiedName;
 use crate::shared::Shared;
 use crate::socket::Socket;
 
@@ -23,6 +24,7 @@ pub struct Listeners {
 /// One port of one Gateway, with all the listeners that share it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct GatewayPort {
+    pub gateway: Arc<QualifiedName>,
     /// The port that clients connect to, which is not the socket's.
     pub number: u16,
     pub hosts: HostTable,
@@ -33,6 +35,8 @@ pub struct GatewayPort {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ListenerTls {
     pub certificates: Vec<Shared<Certificate>>,
+    /// The Secret of each certificate, for metrics and explanations.
+    pub secrets: Vec<QualifiedName>,
     pub clients: Option<ClientAuthorities>,
 }
 

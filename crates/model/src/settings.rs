@@ -207,6 +207,9 @@ pub enum LogField {
     BackendSeconds,
     Retries,
     Reason,
+    RouteKind,
+    RouteName,
+    Gateway,
 }
 
 impl MediaType {

@@ -123,6 +123,9 @@ fn field(name: &str) -> Option<LogField> {
         "upstream_response_time" => BackendSeconds,
         "hawser_retries" => Retries,
         "hawser_reason" => Reason,
+        "hawser_route_kind" => RouteKind,
+        "hawser_route" => RouteName,
+        "hawser_gateway" => Gateway,
         _ => return None,
     })
 }

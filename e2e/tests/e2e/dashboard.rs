@@ -7,6 +7,7 @@ use std::process::Command;
 
 use hawser_e2e::certificates::Pair;
 use hawser_e2e::client::Request;
+use hawser_e2e::gateway::{Gateways, http_route, listener};
 use hawser_e2e::load::Load;
 use hawser_e2e::objects::tls_secret;
 use hawser_e2e::wait::until_equal;
@@ -127,13 +128,19 @@ impl Prometheus {
     }
 }
 
-/// A route with a canary and a certificate that has three days left, and a closed one.
+/// A route with a canary and a certificate that has three days left, a closed one, and an
+/// HTTPRoute whose Service is missing.
 async fn serve_under_load(world: &World, chart: &Chart) -> (Hawser, Load) {
     let flag = "--ingress-nginx-metrics=true";
     let pod = &chart.one("Deployment", "hawser")["spec"]["template"]["spec"];
     assert!(pod["containers"][0]["args"].as_array().unwrap().contains(&json!(flag)));
+    let gateways = Gateways::new(world).await;
+    let flags =
+        [flag, "--access-log=false", "--update-status=false", "--watch-namespace", &world.name];
     let hawser =
-        world.hawser(&[flag, "--access-log=false", "--watch-namespace", &world.name]).await;
+        gateways.launch(&flags).flags(&["--gateway-shared-class", &world.name]).ready().await;
+    let front = gateways.gateway("front", &[listener("HTTP", 80)]);
+    world.apply_all([front, http_route("lost", "front", "d.test", "absent")]).await;
 
     world.apps(["web", "next"]).await;
     let request = "req -x509 -newkey rsa:2048 -nodes -days 3 -subj /CN=a.test -keyout key \
@@ -150,7 +157,9 @@ async fn serve_under_load(world: &World, chart: &Chart) -> (Hawser, Load) {
     let (shop, closed) = (hawser.get("https://a.test/"), hawser.get("http://b.test/"));
     shop.until("next").await;
     closed.until("503").await;
-    let load = Load::start([shop, closed]).await;
+    let lost = hawser.get("http://d.test/");
+    lost.until("500").await;
+    let load = Load::start([shop, closed, lost]).await;
     (hawser, load)
 }
 
@@ -168,14 +177,16 @@ async fn expect_data_everywhere(
     let dashboard = chart.dashboard();
     let fill_in = |query: &Value| {
         let query = query.as_str().unwrap().replace("$__rate_interval", "5m");
-        query.replace("$namespace", &world.name).replace("$ingress", ".*")
+        let query = query.replace("$namespace", &world.name).replace("$ingress", ".*");
+        query.replace("$gateway", ".*").replace("$route", ".*")
     };
     let panels = dashboard["panels"].as_array().unwrap();
     assert!(!panels.is_empty());
     for target in panels.iter().flat_map(|panel| panel["targets"].as_array().unwrap()) {
         prometheus.number(&fill_in(&target["expr"])).await;
     }
-    for (variable, choice) in [(1, world.name.as_str()), (2, "shop")] {
+    let front = format!("{}/front", world.name);
+    for (variable, choice) in [(1, world.name.as_str()), (2, "shop"), (3, &front), (4, "lost")] {
         let query = fill_in(&dashboard["templating"]["list"][variable]["query"]);
         let arguments = query.strip_prefix("label_values(").unwrap().trim_end_matches(')');
         let (series, label) = arguments.rsplit_once(", ").unwrap();
@@ -189,7 +200,12 @@ async fn expect_data_everywhere(
         prometheus.number(&expression[..end]).await;
     }
     // This replica has status turned off, so nobody leads.
-    let raised = ["HawserCertificateExpiring", "HawserNoLeader", "HawserRouteClosed"];
+    let raised = [
+        "HawserCertificateExpiring",
+        "HawserGatewayRouteFailing",
+        "HawserNoLeader",
+        "HawserRouteClosed",
+    ];
     until_equal("the alerts", raised, async || prometheus.values_of("alertname", "ALERTS").await)
         .await;
     let owners =
@@ -214,7 +230,7 @@ async fn every_panel_every_rule_and_flagger_get_data_by_default() {
         ["sum", "count"].map(|it| rate(&format!("response_duration_seconds_{it}"), ""));
     let milliseconds = prometheus.number(&format!("{sum} / {count} * 1000")).await;
     assert!((0.0..10_000.0).contains(&milliseconds), "{milliseconds}");
-    load.finish_with_only(&["web", "next", "503"]).await;
+    load.finish_with_only(&["web", "next", "503", "500"]).await;
 }
 
 #[tokio::test]
@@ -222,7 +238,7 @@ async fn panels_and_rules_follow_the_labels_that_prometheus_renames() {
     let (world, chart) = (World::new().await, Chart::render(json!({"honorLabels": false})));
     let (hawser, load) = serve_under_load(&world, &chart).await;
     expect_data_everywhere(&world, &chart, &Prometheus::start(&chart, &hawser), "exported_").await;
-    load.finish_with_only(&["web", "next", "503"]).await;
+    load.finish_with_only(&["web", "next", "503", "500"]).await;
 }
 
 #[test]
@@ -241,6 +257,13 @@ fn each_alert_fires_in_its_own_trouble_and_not_before() {
             86400,
         ),
         ("HawserConnectionLimitReached", "haproxy_connection_limit_reached_total", "", 0, 1),
+        (
+            "HawserGatewayRouteFailing",
+            "request_errors_total",
+            r#",gateway="a/b",reason="invalid_backend""#,
+            0,
+            1,
+        ),
         ("HawserNoLeader", "leader", "", 1, 0),
         ("HawserWatchStale", "watch_age_seconds", "", 30, 600),
         ("HawserReloadFailed", "last_reload_successful", "", 1, 0),

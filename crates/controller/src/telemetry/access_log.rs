@@ -21,10 +21,16 @@ const JSON: &str = r#"{"time":"$time_iso8601", "client":"$remote_addr", "scheme"
     "pod_address":"$upstream_addr", "connect_seconds":"$upstream_connect_time", "header_seconds":"$upstream_header_time",
     "backend_seconds":"$upstream_response_time", "retries":$hawser_retries, "reason":"$hawser_reason", "request_id":"$req_id",
     "user_agent":"$http_user_agent", "referer":"$http_referer"}"#;
+/// What the lines gain for a route of Gateway API. An Ingress's keep their released shape.
+const GATEWAY_TEXT: &str = " kind=$hawser_route_kind route=$hawser_route gateway=$hawser_gateway";
+const GATEWAY_JSON: &str =
+    r#", "kind":"$hawser_route_kind", "route":"$hawser_route", "gateway":"$hawser_gateway"}"#;
 
 pub struct Formatter {
     text: Vec<LogPiece>,
     json: Vec<LogPiece>,
+    gateway_text: Vec<LogPiece>,
+    gateway_json: Vec<LogPiece>,
     prefers_json: bool,
     clock: Clock,
 }
@@ -48,16 +54,30 @@ enum Escape {
 
 impl Formatter {
     pub fn new(prefers_json: bool) -> Self {
-        let pieces =
-            |format| log_format::parse(format).ok().and_then(|log| log.format).unwrap_or_default();
-        Self { text: pieces(TEXT), json: pieces(JSON), prefers_json, clock: Clock::default() }
+        let pieces = |format: &str| {
+            log_format::parse(format).ok().and_then(|log| log.format).unwrap_or_default()
+        };
+        Self {
+            text: pieces(TEXT),
+            json: pieces(JSON),
+            gateway_text: pieces(&[TEXT, GATEWAY_TEXT].concat()),
+            gateway_json: pieces(&[JSON.trim_end_matches('}'), GATEWAY_JSON].concat()),
+            prefers_json,
+            clock: Clock::default(),
+        }
     }
 
     pub fn write(&mut self, out: &mut String, log: &AccessLog, record: &Record) {
         let is_json = log.json || (self.prefers_json && log.format.is_none());
         self.clock.set(record.unix_ms / 1000);
         let mut line = Line { out, escape: if is_json { Escape::Json } else { Escape::Word } };
-        for piece in log.format.as_ref().unwrap_or(if is_json { &self.json } else { &self.text }) {
+        let built_in = match (is_json, record.route.gateway.is_empty()) {
+            (false, true) => &self.text,
+            (true, true) => &self.json,
+            (false, false) => &self.gateway_text,
+            (true, false) => &self.gateway_json,
+        };
+        for piece in log.format.as_ref().unwrap_or(built_in) {
             match piece {
                 LogPiece::Literal(text) => line.literal(text),
                 LogPiece::Header(at) => line.text(record.saved(*at)),
@@ -133,7 +153,11 @@ impl Line<'_> {
             BytesReceived => self.number(Some(record.bytes_received)),
             Seconds => self.seconds(Some(record.total_ms)),
             Namespace => self.text(route.namespace),
-            Ingress => self.text(route.name),
+            Ingress => self.text(if route.gateway.is_empty() { route.name } else { "" }),
+            RouteKind if route.kind.is_empty() && !route.name.is_empty() => self.text("Ingress"),
+            RouteKind => self.text(route.kind),
+            RouteName => self.text(route.name),
+            Gateway => self.text(route.gateway),
             Service => self.text(route.service),
             Port => self.text(route.port),
             RoutePath => self.text(route.path),

@@ -131,3 +131,20 @@ fn the_time_follows_each_record() {
     formatter.write(&mut out, &log, &record);
     assert_eq!(out, "2023-11-14T22:13:20+00:00\n2023-11-14T22:13:21+00:00\n");
 }
+
+#[test]
+fn a_route_of_gateway_api_is_named_with_its_kind_and_gateway_and_never_as_an_ingress() {
+    let format = "$ingress_name $hawser_route_kind $hawser_route $hawser_gateway";
+    let mut record = record();
+    assert_eq!(custom(format, &record), "site Ingress site -");
+    (record.route.kind, record.route.gateway) = ("HTTPRoute", "edge/front");
+    assert_eq!(custom(format, &record), "- HTTPRoute site edge/front");
+
+    let text = line(false, &AccessLog::default(), &record);
+    let end =
+        "ingress=- service=web retries=0 reason=- kind=HTTPRoute route=site gateway=edge/front";
+    assert!(text.ends_with(end), "{text}");
+    let json: Value = serde_json::from_str(&line(true, &AccessLog::default(), &record)).unwrap();
+    let named = ["ingress", "kind", "route", "gateway"].map(|field| json[field].as_str().unwrap());
+    assert_eq!(named, ["", "HTTPRoute", "site", "edge/front"]);
+}

@@ -6,6 +6,7 @@ mod access_log_tests;
 mod exposition;
 pub mod ingress_nginx;
 mod ingress_nginx_requests;
+mod listener_certificates;
 pub mod log_filter;
 pub mod logging;
 pub(crate) mod metrics;
@@ -13,5 +14,7 @@ pub mod requests;
 mod scrape;
 pub mod series_limit;
 mod served;
+#[cfg(test)]
+mod served_tests;
 mod sink;
 mod worker;

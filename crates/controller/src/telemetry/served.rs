@@ -6,13 +6,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hawser_haproxy::{ProxyError, Record, RouteValue};
 use hawser_model::{
-    BackendId, Certificate, CertificateId, Host, HostId, HostTable, Model, QualifiedName, Settings,
-    Touched,
+    BackendId, Certificate, CertificateId, GatewayPort, Host, HostId, HostTable, Model,
+    QualifiedName, Route, Settings, Socket, Touched,
 };
 
 use super::access_log::CLIENT_CLOSED_REQUEST;
 use super::exposition::{Exposition, Histogram, MILLISECONDS, labels};
 use super::ingress_nginx_requests::{Requests, SERIES};
+use super::listener_certificates::ListenerCertificates;
 use super::series_limit::{MAX_PER_ROUTE, Shares, Status, weight};
 
 pub struct Served {
@@ -28,6 +29,7 @@ struct Pending {
     hosts: BTreeMap<HostId, Option<Arc<Host>>>,
     backends: BTreeMap<BackendId, Option<usize>>,
     certificates: BTreeMap<CertificateId, Option<Arc<Certificate>>>,
+    sockets: BTreeMap<Socket, Option<Arc<GatewayPort>>>,
 }
 
 #[derive(Default)]
@@ -36,6 +38,7 @@ pub struct Table {
     hosts: HashMap<Box<str>, HostSeries>,
     endpoints: BTreeMap<BackendId, usize>,
     certificates: BTreeMap<CertificateId, Arc<Certificate>>,
+    listener_certificates: ListenerCertificates,
     with_ingress_nginx: bool,
     namespaces: HashMap<Box<str>, NamespaceSeries>,
     /// The two sets of metrics have shares of their own, since ingress-nginx's would use up both.
@@ -45,9 +48,13 @@ pub struct Table {
     key: String,
 }
 
+/// The hosts of one name. A record does not say which table it came through, and a route that is
+/// on two ports of a Gateway has one series for both.
+#[derive(Default)]
 struct HostSeries {
-    host: Arc<Host>,
-    /// The key is `NAMESPACE|INGRESS|SERVICE|PATH`.
+    /// Most names are in one table, for which a map would be far larger.
+    tables: Vec<(HostTable, Arc<Host>)>,
+    /// The key is `NAMESPACE|NAME|SERVICE|PATH`, and then `|KIND|GATEWAY` for Gateway API.
     routes: BTreeMap<Box<str>, Box<RouteSeries>>,
 }
 
@@ -102,6 +109,9 @@ impl Served {
         pending.certificates.extend(
             touched.certificates.iter().map(|id| (id.clone(), model.certificates.get(id).cloned())),
         );
+        pending.sockets.extend(
+            touched.sockets.iter().map(|it| (*it, model.listeners.gateways.get(it).cloned())),
+        );
         if let Ok(mut table) = self.table.try_lock() {
             table.apply(std::mem::take(&mut pending));
         }
@@ -118,8 +128,53 @@ impl Served {
 
 fn route_of<'a>(host: &'a str, key: &'a str) -> RouteValue<'a> {
     let mut fields = key.split('|');
-    let [namespace, name, service, path] = [(); 4].map(|()| fields.next().unwrap_or_default());
-    RouteValue { namespace, name, service, path, host, ..RouteValue::default() }
+    let [namespace, name, service, path, kind, gateway] =
+        [(); 6].map(|()| fields.next().unwrap_or_default());
+    RouteValue { namespace, name, service, path, kind, gateway, host, ..RouteValue::default() }
+}
+
+/// A route of Gateway API has no label `ingress`, so that no query takes it for one.
+fn route_labels(route: &RouteValue) -> String {
+    let RouteValue { namespace, name, kind, gateway, service, host, .. } = *route;
+    let origin: &[_] = match gateway {
+        "" => &[("ingress", name)],
+        _ => &[("kind", kind), ("route", name), ("gateway", gateway)],
+    };
+    labels([&[("namespace", namespace)], origin, &[("service", service), ("host", host)]].concat())
+}
+
+impl HostSeries {
+    fn all_routes(&self) -> impl Iterator<Item = &Route> {
+        self.tables.iter().flat_map(|(_, host)| host.all_routes())
+    }
+
+    fn on_ingress_ports(&self) -> Option<&Host> {
+        self.tables.iter().find(|(table, _)| *table == HostTable::Ingress).map(|(_, host)| &**host)
+    }
+
+    /// Replaces one table's host, and returns the series of the routes that no table has any more.
+    fn replace(
+        &mut self,
+        table: HostTable,
+        host: Option<Arc<Host>>,
+    ) -> Vec<(Box<str>, Box<RouteSeries>)> {
+        let position = self.tables.iter().position(|(other, _)| *other == table);
+        let before = position.map(|at| self.tables.swap_remove(at).1);
+        if let Some(host) = host {
+            self.tables.reserve_exact(1);
+            self.tables.push((table, host));
+        }
+        let Some(before) = before.filter(|_| !self.routes.is_empty()) else { return Vec::new() };
+        let mut gone = HashSet::<_>::from_iter(before.all_routes().map(RouteValue::series_of));
+        // The new host is the last, and mostly has them all, which spares the other tables.
+        for route in self.tables.iter().rev().flat_map(|(_, host)| host.all_routes()) {
+            gone.remove(&RouteValue::series_of(route));
+            if gone.is_empty() {
+                break;
+            }
+        }
+        gone.iter().filter_map(|key| self.routes.remove_entry(key.as_str())).collect()
+    }
 }
 
 fn count<K: PartialEq>(counts: &mut Vec<(K, u64)>, key: K, more: u64) {
@@ -132,19 +187,16 @@ fn count<K: PartialEq>(counts: &mut Vec<(K, u64)>, key: K, more: u64) {
 impl Table {
     fn apply(&mut self, pending: Pending) {
         self.settings = pending.settings.unwrap_or(self.settings.clone());
-        for (id, host) in pending.hosts {
-            let HostId { table: HostTable::Ingress, name } = id else { continue };
-            let mut routes =
-                self.hosts.remove(name.as_str()).map(|before| before.routes).unwrap_or_default();
-            if !routes.is_empty() {
-                let remaining = host.iter().flat_map(|host| host.all_routes());
-                let keys = HashSet::<_>::from_iter(remaining.map(RouteValue::series_of));
-                for (key, series) in routes.extract_if(.., |key, _| !keys.contains(&**key)) {
-                    self.release(name.as_str(), &key, &series);
-                }
+        for (HostId { table, name }, host) in pending.hosts {
+            let series = self.hosts.entry(name.as_str().into()).or_default();
+            let gone = series.replace(table, host);
+            if series.tables.is_empty() {
+                self.hosts.remove(name.as_str());
             }
-            let Some(host) = host else { continue };
-            self.hosts.insert(name.as_str().into(), HostSeries { host, routes });
+            gone.iter().for_each(|(key, series)| self.release(name.as_str(), key, series));
+        }
+        for (socket, port) in pending.sockets {
+            self.listener_certificates.set(socket, port);
         }
         for (id, servers) in pending.backends {
             match servers {
@@ -177,7 +229,7 @@ impl Table {
         }
     }
 
-    /// Counts a request, unless it matched no route of an Ingress that still exists.
+    /// Counts a request, unless it matched no route that still exists.
     pub fn note(&mut self, record: &Record) {
         if record.route.name.is_empty() {
             return;
@@ -187,7 +239,7 @@ impl Table {
         let key = self.key.as_str();
         // A record may outlive its route, and must not bring its series back.
         if !host.routes.contains_key(key)
-            && host.host.all_routes().any(|route| record.route.describes(route))
+            && host.all_routes().any(|route| record.route.describes(route))
         {
             host.routes.insert(key.into(), Box::default());
             self.namespaces.entry(record.route.namespace.into()).or_default().routes += 1;
@@ -210,6 +262,7 @@ impl Table {
         totals.sent += record.bytes_sent;
         let may_add = || self.ingress_nginx_shares.take(namespace, SERIES * weight);
         if self.with_ingress_nginx
+            && record.route.gateway.is_empty()
             && !Requests::note(&mut series.ingress_nginx, record, may_add)
             && let Some(series) = self.namespaces.get_mut(namespace)
         {
@@ -237,19 +290,28 @@ impl Table {
     /// expires.
     pub fn certificates(&self) -> impl Iterator<Item = (&str, &QualifiedName, i64)> {
         self.hosts.iter().filter_map(|(name, series)| {
-            let id @ CertificateId::Named(secret) = series.host.certificate.as_ref()? else {
+            let id @ CertificateId::Named(secret) =
+                series.on_ingress_ports()?.certificate.as_ref()?
+            else {
                 return None;
             };
             Some((&**name, secret, self.certificates.get(id)?.expires()))
         })
     }
 
+    /// The Gateway that has this host on Ingress's ports.
+    fn gateway_of(&self, name: &str) -> Option<&QualifiedName> {
+        let host = self.hosts.get(name)?.on_ingress_ports().filter(|it| it.listener.is_some())?;
+        host.all_routes().find_map(|route| route.origin.as_ref()?.gateway.as_deref())
+    }
+
     /// Each Ingress, and whether some route of its has no endpoints.
     pub fn orphans(&self) -> BTreeMap<&QualifiedName, bool> {
         let mut all = BTreeMap::new();
-        for route in self.hosts.values().flat_map(|series| series.host.all_routes()) {
+        let hosts = self.hosts.values().filter_map(HostSeries::on_ingress_ports);
+        for route in hosts.flat_map(Host::all_routes) {
             let is_empty = route.backend().is_some_and(|id| self.endpoints.get(id) == Some(&0));
-            if let Some(origin) = &route.origin {
+            if let Some(origin) = route.origin.as_ref().filter(|it| it.gateway.is_none()) {
                 *all.entry(&origin.name).or_default() |= is_empty;
             }
         }
@@ -261,16 +323,16 @@ impl Table {
         const EXPIRY: &str = "hawser_certificate_expiry_timestamp_seconds";
         out.family(EXPIRY, "gauge", "When the certificate that a host gets expires.");
         for (host, secret, expires) in self.certificates() {
-            out.sample(
-                EXPIRY,
-                &labels([
-                    ("namespace", secret.namespace.as_str()),
-                    ("secret", secret.name.as_str()),
-                    ("host", host),
-                ]),
-                expires,
-            );
+            let gateway = self.gateway_of(host).map(ToString::to_string);
+            let series = [
+                ("namespace", secret.namespace.as_str()),
+                ("secret", secret.name.as_str()),
+                ("host", host),
+            ];
+            let series = series.into_iter().chain(gateway.as_deref().map(|it| ("gateway", it)));
+            out.sample(EXPIRY, &labels(series), expires);
         }
+        self.listener_certificates.write(out, EXPIRY);
         if let Some(default) = self.certificates.get(&CertificateId::Default) {
             out.sample(
                 EXPIRY,
@@ -297,13 +359,7 @@ impl Table {
     fn write_requests(&self, out: &mut Exposition) {
         let mut all = BTreeMap::<_, Totals>::new();
         for (route, RouteSeries { totals, .. }) in self.routes() {
-            let series = [
-                ("namespace", route.namespace),
-                ("ingress", route.name),
-                ("service", route.service),
-                ("host", route.host),
-            ];
-            let sum = all.entry(labels(series)).or_default();
+            let sum = all.entry(route_labels(&route)).or_default();
             totals
                 .statuses
                 .iter()

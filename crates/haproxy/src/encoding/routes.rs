@@ -235,7 +235,12 @@ impl<'a> RouteValue<'a> {
 
     /// Whether this value is that route of its host, whatever the policy.
     pub fn describes(&self, route: &Route) -> bool {
+        let gateway = route.origin.as_ref().and_then(|it| Some((it.kind, it.gateway.as_ref()?)));
         origin_parts(route) == (self.namespace, self.name)
+            && gateway.map_or(self.gateway.is_empty(), |(kind, gateway)| {
+                let parts = (gateway.namespace.as_str(), gateway.name.as_str());
+                kind.name() == self.kind && self.gateway.split_once('/') == Some(parts)
+            })
             && route.backend().map_or("", |id| id.service.name.as_str()) == self.service
             && Self::label_of(route) == self.path
     }
@@ -244,13 +249,22 @@ impl<'a> RouteValue<'a> {
     pub fn write_series(&self, out: &mut String) {
         out.clear();
         out.extend([self.namespace, "|", self.name, "|", self.service, "|", self.path]);
+        if !self.gateway.is_empty() {
+            out.extend(["|", self.kind, "|", self.gateway]);
+        }
     }
 
     /// The key that [`Self::write_series`] gives for this route.
     pub fn series_of(route: &Route) -> String {
         let (namespace, name) = origin_parts(route);
         let service = route.backend().map_or("", |id| id.service.name.as_str());
-        [namespace, name, service, &Self::label_of(route)].join("|")
+        let key = [namespace, name, service, &Self::label_of(route)].join("|");
+        match &route.origin {
+            Some(Origin { kind, gateway: Some(gateway), .. }) => {
+                format!("{key}|{}|{gateway}", kind.name())
+            }
+            _ => key,
+        }
     }
 
     fn label_of(route: &Route) -> String {

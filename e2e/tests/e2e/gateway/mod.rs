@@ -4,3 +4,4 @@ mod crds;
 mod services;
 mod site;
 mod status;
+mod telemetry;

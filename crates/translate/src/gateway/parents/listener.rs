@@ -195,12 +195,13 @@ impl CheckedListener {
                 "there is no certificate; name a Secret",
             ));
         }
-        let mut certificates = Vec::new();
+        let (mut certificates, mut secrets) = (Vec::new(), Vec::new());
         for (at, reference) in references.iter().enumerate() {
             match referrer.certificate(reference, INVALID) {
                 Ok((_, certificate)) if certificates.contains(&certificate) => {}
                 Ok((secret, certificate)) => {
-                    self.secret.get_or_insert(secret);
+                    self.secret.get_or_insert(secret.clone());
+                    secrets.push(secret);
                     certificates.push(certificate);
                 }
                 Err(fault) => {
@@ -208,8 +209,11 @@ impl CheckedListener {
                 }
             }
         }
-        self.tls =
-            (!certificates.is_empty()).then_some(ListenerTls { certificates, clients: None });
+        self.tls = (!certificates.is_empty()).then_some(ListenerTls {
+            certificates,
+            secrets,
+            clients: None,
+        });
     }
 }
 

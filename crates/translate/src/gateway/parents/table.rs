@@ -83,6 +83,7 @@ impl Table {
         let certificates =
             self.listeners.iter().filter_map(|(name, it)| Some((name.clone(), it.tls.clone()?)));
         self.listeners.values().any(|listener| listener.is_working).then(|| GatewayPort {
+            gateway: self.gateway.clone(),
             number: self.port.number,
             hosts: Self::id(&self.gateway, self.port),
             certificates: certificates.collect(),
