@@ -25,11 +25,14 @@ pub struct Options {
     pub allow_external_names: bool,
     pub config_map: Option<QualifiedName>,
     pub tcp_config_map: Option<QualifiedName>,
+    pub udp_config_map: Option<QualifiedName>,
     pub passthrough: bool,
     /// `None` turns Gateway API off.
     pub gateway: Option<GatewayOptions>,
     /// The ports that Hawser itself listens on, which no TCP service can have.
     pub own_ports: Vec<u16>,
+    /// The ports that are kept for Gateways, which no UDP service can have.
+    pub gateway_pools: Option<hawser_model::SocketPools>,
     /// Someone takes [`crate::Translator::take_status`]. Otherwise no status is kept.
     pub track_status: bool,
     /// Only some objects are known, so a Service that is missing is not reported.
@@ -77,8 +80,10 @@ impl Options {
             allow_external_names: false,
             config_map: None,
             tcp_config_map: None,
+            udp_config_map: None,
             passthrough: false,
             gateway: None,
+            gateway_pools: None,
             own_ports: Vec::new(),
             track_status: false,
             assume_references: false,

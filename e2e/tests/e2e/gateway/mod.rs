@@ -1,7 +1,19 @@
 //! Gateway API.
 
+mod changes;
 mod crds;
+mod extensions;
+mod hostile;
+mod listeners;
+mod random;
+mod routes;
+mod routing;
 mod services;
+mod shared_class;
 mod site;
 mod status;
 mod telemetry;
+
+mod backend_tls;
+mod mirrors;
+mod udp;
