@@ -81,7 +81,8 @@ async fn answer(
         }
         "/explain" if let Some(queries) = queries => {
             match explanation(request.headers(), queries).await {
-                Some(json) => (StatusCode::OK, json),
+                Some(Ok(json)) => (StatusCode::OK, json),
+                Some(Err(error)) => (StatusCode::BAD_REQUEST, format!("{error}\n")),
                 None => probe(false, "it has applied no routes yet, or is loading them"),
             }
         }
@@ -95,7 +96,7 @@ async fn answer(
     response
 }
 
-async fn explanation(headers: &HeaderMap, queries: &QuerySender) -> Option<String> {
+async fn explanation(headers: &HeaderMap, queries: &QuerySender) -> Option<anyhow::Result<String>> {
     let question: Question =
         serde_json::from_slice(headers.get(QUESTION_HEADER)?.as_bytes()).ok()?;
     let request = question.request().ok()?;
@@ -103,5 +104,5 @@ async fn explanation(headers: &HeaderMap, queries: &QuerySender) -> Option<Strin
         Some(explain(applied?, translator, &question, request, &|_| true))
     });
     let explanation = answer.await.flatten()?;
-    serde_json::to_string(&explanation).ok()
+    Some(explanation.and_then(|it| Ok(serde_json::to_string(&it)?)))
 }

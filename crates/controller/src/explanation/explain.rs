@@ -1,13 +1,14 @@
-use hawser_model::evaluation::{Evaluation, Known, Outcome};
+use anyhow::Result;
+use hawser_model::evaluation::{Evaluation, Known, Outcome, evaluate_in};
 use hawser_model::{
     BackendId, Candidate, CertificateId, Host, HostId, HostName, Model, PathMatch, QualifiedName,
-    Request, Route, Rule, Target, UrlPath, evaluate,
+    Request, Route, Rule, Target, UrlPath,
 };
 use hawser_translate::{Effect, Kind, Ownership, Translator};
 
 use super::output::{Explanation, Loser, ServedCertificate};
 use super::question::Question;
-use super::wording;
+use super::{entrance, gateway, wording};
 
 /// `knows_endpoints` says whether the input lists a Service's endpoints at all.
 pub fn explain(
@@ -16,10 +17,11 @@ pub fn explain(
     question: &Question,
     request: Request,
     knows_endpoints: &dyn Fn(&QualifiedName) -> bool,
-) -> Explanation {
+) -> Result<Explanation> {
     let known =
         Known { client: question.client.is_some(), endpoints: &|id| knows_endpoints(&id.service) };
-    let evaluation = evaluate(model, &request, &known);
+    let entrance = entrance::choose(model, translator, question.gateway.as_deref(), &request)?;
+    let evaluation = evaluate_in(model, entrance.table(), &request, &known);
     let Evaluation { host: host_id, candidates, steps, backend, outcome } = &evaluation;
     let host = host_id.and_then(|id| model.hosts.get(id));
     let winner = candidates.first();
@@ -52,6 +54,13 @@ pub fn explain(
     if request.tls && *outcome != Outcome::PassedThrough {
         explanation.certificate = host_id.and_then(|id| certificate(model, id));
     }
+    gateway::complete(
+        &mut explanation,
+        (model, translator),
+        &entrance,
+        (&request, &evaluation),
+        route,
+    );
     let is_routed = host_id.is_some_and(|id| !id.name.is_catch_all())
         && route.is_some_and(|route| route.target != Target::NotFound);
     if !is_routed && let Ok(name) = request.host().parse() {
@@ -62,18 +71,20 @@ pub fn explain(
         if explanation.ingress == Some(key.to_string()) {
             explanation.problems.push(format!("{}: {}", problem.field, problem.message));
         } else if let Effect::LostPath { host, path } = &problem.effect
+            && explanation.ingress.is_some()
             && host_id.is_some_and(|id| id.name == *host)
             && let Some(winner) = winner.filter(|winner| holds_path(winner, path))
         {
             let why = "the winner is older".to_owned();
             explanation.lost.push(Loser {
                 ingress: key.to_string(),
+                route: None,
                 rule: winner.rule.to_string(),
                 why,
             });
         }
     }
-    explanation
+    Ok(explanation)
 }
 
 /// Says of the first few Ingresses that have this host and are not served why they are not.
@@ -99,7 +110,11 @@ fn unserved(translator: &Translator, name: &HostName) -> impl Iterator<Item = St
 }
 
 fn origin(route: &Route) -> Option<String> {
-    route.origin.as_ref().map(|origin| origin.name.to_string())
+    route
+        .origin
+        .as_ref()
+        .filter(|origin| origin.gateway.is_none())
+        .map(|origin| origin.name.to_string())
 }
 
 /// The route whose Service a host's TLS connections are passed to.
@@ -129,7 +144,7 @@ fn outranked(candidates: &[Candidate]) -> Vec<Loser> {
         {
             seen.push(other.route);
             let why = "it matches too, and ranks lower".to_owned();
-            losers.push(Loser { ingress, rule: other.rule.to_string(), why });
+            losers.push(Loser { ingress, route: None, rule: other.rule.to_string(), why });
         }
     }
     losers

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use hawser_model::Origin;
 use serde::{Deserialize, Serialize};
 
 /// Scripts read these names, so they never change.
@@ -14,6 +15,15 @@ pub struct Explanation {
     pub location: Option<String>,
     /// The winner, as `namespace/name`.
     pub ingress: Option<String>,
+    /// The winner, if it is no Ingress.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub route: Option<GatewayRoute>,
+    /// The Gateway and port that the request arrives at, as `namespace/name:port`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub entrance: Option<String>,
+    /// The Gateways that have routes for the host too, on addresses of their own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_gateways: Vec<String>,
     pub host: Option<String>,
     pub rule: Option<String>,
     pub lost: Vec<Loser>,
@@ -27,9 +37,34 @@ pub struct Explanation {
     pub problems: Vec<String>,
 }
 
+/// A route of Gateway API. The names have their namespaces.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct GatewayRoute {
+    pub kind: String,
+    pub name: String,
+    pub gateway: String,
+}
+
+impl GatewayRoute {
+    /// `None` for an Ingress.
+    pub fn of(origin: &Origin) -> Option<Self> {
+        let gateway = origin.gateway.as_ref()?.to_string();
+        Some(Self { kind: origin.kind.name().to_owned(), name: origin.name.to_string(), gateway })
+    }
+}
+
+impl fmt::Display for GatewayRoute {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {} of Gateway {}", self.kind, self.name, self.gateway)
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct Loser {
+    /// Empty if `route` is set.
     pub ingress: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub route: Option<GatewayRoute>,
     pub rule: String,
     pub why: String,
 }
@@ -58,17 +93,18 @@ impl fmt::Display for Explanation {
         ));
         rows.extend(self.location.clone().map(|location| ("Location", location)));
         rows.extend(self.ingress.clone().map(|ingress| ("Ingress", ingress)));
+        rows.extend(self.entrance.clone().map(|entrance| ("Gateway", entrance)));
+        rows.extend(self.route.iter().map(|route| ("Route", route.to_string())));
         rows.extend(
             self.rule
                 .as_ref()
                 .zip(self.host.as_ref())
                 .map(|(rule, host)| ("Rule", format!("{rule} of host {host}"))),
         );
-        rows.extend(
-            self.lost
-                .iter()
-                .map(|it| ("Lost", format!("{} of {}: {}", it.rule, it.ingress, it.why))),
-        );
+        rows.extend(self.lost.iter().map(|it| {
+            let owner = it.route.as_ref().map_or(it.ingress.clone(), ToString::to_string);
+            ("Lost", format!("{} of {owner}: {}", it.rule, it.why))
+        }));
         rows.extend(self.certificate.iter().map(|it| {
             let source = it
                 .secret
@@ -98,6 +134,9 @@ impl fmt::Display for Explanation {
                 .map(|_| ("Endpoints", endpoints.unwrap_or("not in the input".to_owned()))),
         );
         rows.extend(self.problems.iter().map(|problem| ("Problem", problem.clone())));
+        rows.extend(self.other_gateways.iter().map(|gateway| {
+            ("Also", format!("Gateway {gateway} has this host too; ask it with --gateway"))
+        }));
         rows.iter().try_for_each(|(label, text)| writeln!(f, "{label:<12} {text}"))
     }
 }

@@ -15,6 +15,8 @@ pub struct Question {
     pub method: String,
     pub headers: Vec<String>,
     pub client: Option<IpAddr>,
+    /// As `NAMESPACE/NAME[:PORT]`. Without it, the URL decides.
+    pub gateway: Option<String>,
 }
 
 impl Question {

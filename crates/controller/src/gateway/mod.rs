@@ -13,6 +13,7 @@ mod task;
 mod verdicts;
 mod watches;
 
+pub use resource::resource;
 pub use services::{ServiceConfig, ServiceType};
 pub use task::Config;
 pub(crate) use task::{Writers, start};

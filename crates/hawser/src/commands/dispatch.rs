@@ -8,7 +8,7 @@ use clap::Subcommand;
 use hawser_k8s::causes;
 
 use super::output::Outcome;
-use super::{check, compare, explain, render};
+use super::{check, compare, convert, explain, render};
 use crate::flags::ClusterFlags;
 
 /// The exit code when a subcommand cannot do its work. 1 means that it found something wrong.
@@ -16,7 +16,7 @@ const CANNOT_RUN: u8 = 2;
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
-    /// Say whether each Ingress works, differs or is refused
+    /// Say whether each Ingress, Gateway and route works, differs or is refused
     #[command(after_help = check::EXAMPLES)]
     Check(check::Flags),
     /// Say what happens to a request, and why
@@ -28,6 +28,9 @@ pub enum Command {
     /// Send two controllers the same harmless requests, and list where they differ
     #[command(after_help = compare::EXAMPLES)]
     Compare(compare::Flags),
+    /// Print the objects of Gateway API that serve what the Ingresses do
+    #[command(after_help = convert::EXAMPLES)]
+    Convert(convert::Flags),
     /// Print completions for a shell
     #[command(after_help = "Example:\n  source <(hawser completions bash)")]
     Completions { shell: clap_complete::Shell },
@@ -39,6 +42,7 @@ impl Command {
             Self::Check(check::Flags { input, .. })
             | Self::Explain(explain::Flags { input, .. })
             | Self::Render(render::Flags { input, .. })
+            | Self::Convert(convert::Flags { input, .. })
             | Self::Compare(compare::Flags { input, .. }) => Some(&mut input.cluster),
             Self::Completions { .. } => None,
         }
@@ -73,6 +77,7 @@ impl Command {
             Self::Explain(flags) => explain::run(flags).await,
             Self::Render(flags) => render::run(flags).await,
             Self::Compare(flags) => compare::run(flags).await,
+            Self::Convert(flags) => convert::run(flags).await,
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut definition(), "hawser", &mut script);

@@ -20,6 +20,7 @@ pub const EXAMPLES: &str = "\
 Examples:
   hawser explain https://shop.example.com/cart -f manifests/
   hawser explain http://shop.example.com/ -H 'X-Canary: always' --client 10.1.2.3 -o json
+  hawser explain http://shop.example.com:8080/ --gateway edge/front
   kubectl exec deploy/hawser -- hawser explain --live https://shop.example.com/";
 const DEADLINE: Duration = Duration::from_secs(10);
 
@@ -37,6 +38,9 @@ pub struct Flags {
     /// The client's address [default: none, so source ranges are only listed]
     #[arg(long, value_name = "ADDRESS", alias = "client-ip")]
     client: Option<IpAddr>,
+    /// The Gateway that it is sent to [default: whoever has the URL's host and port]
+    #[arg(long, value_name = "NAMESPACE/NAME[:PORT]")]
+    gateway: Option<String>,
     /// Ask the Hawser on this machine what it has applied
     #[arg(long, conflicts_with = "files")]
     live: bool,
@@ -56,16 +60,18 @@ pub async fn run(flags: Flags) -> Result<Outcome> {
         method: flags.method.to_uppercase(),
         headers: flags.headers,
         client: flags.client,
+        gateway: flags.gateway,
     };
     let request = question.request()?;
     let explanation = if flags.live {
         let asked = tokio::time::timeout(DEADLINE, ask(&question, flags.healthz_port)).await;
-        asked.map_err(Into::into).flatten().with_context(|| {
+        let answer = asked.map_err(Into::into).flatten().with_context(|| {
             format!(
                 "cannot ask the Hawser at port {}; run this in its pod, with its --healthz-port",
                 flags.healthz_port
             )
-        })?
+        })?;
+        answer.map_err(anyhow::Error::msg)?
     } else {
         let mut snapshot = input::read(&flags.input).await?;
         let translator =
@@ -73,9 +79,10 @@ pub async fn run(flags: Flags) -> Result<Outcome> {
         let knows_endpoints =
             |service: &_| snapshot.client.is_some() || snapshot.with_slices.contains(service);
         let mut explanation =
-            explain(translator.model(), &translator, &question, request, &knows_endpoints);
+            explain(translator.model(), &translator, &question, request, &knows_endpoints)?;
         let is_other_class = |(_, why)| matches!(why, Ownership::Theirs | Ownership::Unclaimed);
         if translator.ingresses().next().is_none()
+            && explanation.route.is_none()
             && translator.other_ingresses().any(is_other_class)
         {
             explanation.why += "; no Ingress is of this class, so name theirs with --ingress-class";
@@ -85,7 +92,8 @@ pub async fn run(flags: Flags) -> Result<Outcome> {
     flags.output.render(&explanation, true)
 }
 
-async fn ask(question: &Question, port: u16) -> Result<Explanation> {
+/// The inner `Err` says what is wrong with the question.
+async fn ask(question: &Question, port: u16) -> Result<Result<Explanation, String>> {
     let stream = TokioIo::new(TcpStream::connect((Ipv4Addr::LOCALHOST, port)).await?);
     let (mut sender, connection) = hyper::client::conn::http1::handshake(stream).await?;
     tokio::spawn(connection);
@@ -94,8 +102,10 @@ async fn ask(question: &Question, port: u16) -> Result<Explanation> {
         .header(QUESTION_HEADER, serde_json::to_vec(question)?);
     let (head, body) = sender.send_request(request.body(String::new())?).await?.into_parts();
     let body = body.collect().await?.to_bytes();
-    if !head.status.is_success() {
+    if head.status == http::StatusCode::BAD_REQUEST {
+        return Ok(Err(String::from_utf8_lossy(&body).trim().to_owned()));
+    } else if !head.status.is_success() {
         bail!("{}", String::from_utf8_lossy(&body).trim());
     }
-    Ok(serde_json::from_slice(&body)?)
+    Ok(Ok(serde_json::from_slice(&body)?))
 }

@@ -52,8 +52,10 @@ pub async fn run(flags: Flags) -> Result<Outcome> {
         hawser_translate::Options { http_port, https_port, ..snapshot.options(&flags.input)? };
     let translator = snapshot.translate_as_one(&flags.input, options).await;
     translator.problems().iter().for_each(|problem| eprintln!("warning: {problem}"));
+    let has_gateways = translator.gateways().ports().next().is_some();
+    let gateway = if has_gateways { &flags.input.with_gateway_api() } else { &flags.input.gateway };
     let options = Options {
-        gateway: None,
+        gateway: gateway.proxy_options(),
         binary: PathBuf::new(),
         state_dir: None,
 

@@ -10,7 +10,7 @@ use hawser_model::{CaBundle, Name, QualifiedName, Shared, SocketPools};
 /// Labels or annotations.
 type Pairs = BTreeMap<String, String>;
 
-#[derive(Debug, Args)]
+#[derive(Clone, Debug, Args)]
 pub struct GatewayFlags {
     /// Serve Gateways and their routes too
     #[arg(long)]

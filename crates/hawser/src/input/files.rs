@@ -6,11 +6,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
 use hawser_model::{Name, QualifiedName};
+use hawser_translate::Kind;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::documents;
+use super::gateway_objects::GatewayObject;
 use super::snapshot::Snapshot;
+use super::stand_ins;
 
 const MAX_FOLDER_DEPTH: usize = 32;
 /// The kinds that are read, each with its `apiVersion`.
@@ -66,6 +69,11 @@ pub fn read(paths: &[PathBuf], namespaces: &[Name]) -> Result<Snapshot> {
             "the input holds no Kubernetes object; give manifests, or kubectl's -o yaml{}",
             String::from_iter(causes)
         );
+    }
+    for gateway in stand_ins::add(&mut loader.snapshot.gateway_objects) {
+        loader.snapshot.notes.insert(format!(
+            "Gateway {gateway} is not in the input, so it is taken to admit its routes on ports 80 and 443"
+        ));
     }
     Ok(loader.snapshot)
 }
@@ -129,6 +137,20 @@ impl Loader<'_> {
                 self.load(item, Some((kind.trim_end_matches("List"), &version)))
             });
         }
+        let of_gateway_api = Kind::OF_GATEWAY_API.into_iter().find(|it| it.name() == kind);
+        let group = version.split('/').next();
+        // Istio has a kind Gateway of its own.
+        if let Some(kind) = of_gateway_api.filter(|_| group == Some(Kind::GATEWAY_GROUP)) {
+            return self.load_of_gateway_api(kind, object);
+        } else if let Some(meant) = Kind::OF_GATEWAY_API.iter().find(|it| {
+            it.name().eq_ignore_ascii_case(kind.trim())
+                && (group == Some(Kind::GATEWAY_GROUP) || !version.contains('/'))
+        }) {
+            bail!(
+                "there is no kind {kind:?} in apiVersion {version:?}; write {meant} and {}",
+                meant.api_version()
+            );
+        }
         let Some((_, current)) = KINDS.iter().find(|(known, _)| *known == kind) else {
             let is_ours = kind.is_empty() || version.starts_with("networking.k8s.io/");
             if is_ours && object.pointer("/spec/rules").is_some() {
@@ -156,11 +178,7 @@ impl Loader<'_> {
                 Err(anyhow!("{kind} {name:?} has apiVersion {version:?}; write {current}"))
             };
         }
-        let namespace =
-            object.pointer("/metadata/namespace").map(scalar_text).filter(|name| !name.is_empty());
-        let key = QualifiedName::new(namespace.as_deref().unwrap_or("default"), &name).map_err(
-            |error| anyhow!("{kind} {name:?} has no usable metadata.name and namespace: {error}"),
-        )?;
+        let key = key_of(&kind, &object)?;
         if kind == "Ingress" {
             check_ingress(&object).with_context(|| format!("Ingress {name:?} cannot be read"))?;
             if let Some(earlier) = self.places.insert(key.clone(), self.place.clone()) {
@@ -172,6 +190,23 @@ impl Loader<'_> {
         }
         self.fill_in_defaults(&mut object, &key, &kind, current);
         self.add(&kind, key, object).with_context(|| format!("{kind} {name:?} cannot be read"))
+    }
+
+    /// Every version of a kind is read alike, since the fields that they share mean the same.
+    fn load_of_gateway_api(&mut self, kind: Kind, mut object: Value) -> Result<()> {
+        let key = key_of(kind.name(), &object)?;
+        let is_watched = self.namespaces.is_empty() || self.namespaces.contains(&key.namespace);
+        if !is_watched && kind != Kind::GatewayClass {
+            return Ok(());
+        }
+        self.fill_in_defaults(&mut object, &key, kind.name(), kind.api_version());
+        let mut take =
+            |field: &str| object.get_mut(field).map(Value::take).filter(|it| !it.is_null());
+        let metadata = decode(take("metadata").unwrap_or_default())
+            .with_context(|| format!("the metadata of {kind} {key} cannot be read"))?;
+        let spec = take("spec").with_context(|| format!("{kind} {key} has no spec; add one"))?;
+        self.snapshot.gateway_objects.push(GatewayObject { kind, metadata, spec });
+        Ok(())
     }
 
     /// Sets the namespace and creation time as the API server would, and turns unquoted numbers and
@@ -229,6 +264,15 @@ impl Loader<'_> {
         }
         Ok(())
     }
+}
+
+fn key_of(kind: &str, object: &Value) -> Result<QualifiedName> {
+    let text = |place: &str| object.pointer(place).map(scalar_text).filter(|it| !it.is_empty());
+    let (namespace, name) =
+        (text("/metadata/namespace"), text("/metadata/name").unwrap_or_default());
+    QualifiedName::new(namespace.as_deref().unwrap_or("default"), &name).map_err(|error| {
+        anyhow!("{kind} {name:?} has no usable metadata.name and namespace: {error}")
+    })
 }
 
 /// Refuses two mistakes that would otherwise be misread in silence.

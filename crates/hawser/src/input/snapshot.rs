@@ -7,7 +7,7 @@ use anyhow::Result;
 use futures::{StreamExt, stream};
 use hawser_controller::watch::Resolver;
 use hawser_k8s::on_demand::{Kind, read_one};
-use hawser_model::QualifiedName;
+use hawser_model::{QualifiedName, SocketPools};
 
 use hawser_translate::{
     AnnotationPrefix, Change, Convert, Ingress, Lookup, LookupKind, Options, Translator,
@@ -18,8 +18,9 @@ use k8s_openapi::api::discovery::v1::EndpointSlice;
 use k8s_openapi::api::networking::v1 as networking;
 use kube::{Client, Resource};
 
+use super::gateway_objects::{self, GatewayObject};
 use super::list::list;
-use super::settings;
+use super::{settings, sockets};
 use crate::flags::InputFlags;
 
 const READS_AT_ONCE: usize = 8;
@@ -28,13 +29,17 @@ const READS_AT_ONCE: usize = 8;
 pub struct Snapshot {
     pub ingresses: BTreeMap<QualifiedName, Arc<Ingress>>,
     /// These are kept whole, since how they are read depends on each controller's flags.
-    ingress_objects: Vec<networking::Ingress>,
+    pub ingress_objects: Vec<networking::Ingress>,
     pub(super) classes: Vec<networking::IngressClass>,
-    pub(super) services: Vec<Service>,
+    pub services: Vec<Service>,
     pub(super) slices: Vec<EndpointSlice>,
     pub(super) namespaces: Vec<Namespace>,
     pub(super) secrets: BTreeMap<QualifiedName, Secret>,
-    pub(super) config_maps: BTreeMap<QualifiedName, ConfigMap>,
+    /// These also take the place of a cluster's.
+    pub config_maps: BTreeMap<QualifiedName, ConfigMap>,
+    pub gateway_objects: Vec<GatewayObject>,
+    /// Where the Gateways get their sockets.
+    pub(super) pools: Option<SocketPools>,
     /// The Services whose EndpointSlices are in the input. Files need not list any.
     pub with_slices: BTreeSet<QualifiedName>,
     /// `None` for files, where an object that is left out is assumed to be in order.
@@ -60,6 +65,9 @@ impl Snapshot {
     /// settings.
     pub fn options(&self, flags: &InputFlags) -> Result<Options> {
         let mut options = flags.routing.translator_options(&flags.cluster)?;
+        if !self.gateway_objects.is_empty() {
+            options.gateway = flags.with_gateway_api().translator_options();
+        }
         if self.client.is_some() {
             return Ok(options);
         }
@@ -67,7 +75,9 @@ impl Snapshot {
             options.classes.names = self.classes().into_iter().flatten().collect();
             options.classes.take_classless = true;
         }
-        let config_map = options.config_map.or_else(|| settings::among(&self.config_maps));
+        let extensions = gateway_objects::extensions(&self.gateway_objects);
+        let config_map =
+            options.config_map.or_else(|| settings::among(&self.config_maps, &extensions));
         Ok(Options { assume_references: true, passthrough: true, config_map, ..options })
     }
 
@@ -101,6 +111,10 @@ impl Snapshot {
         changes.extend(convert(&self.ingress_objects, &options));
         changes.extend(convert(&self.services, &options));
         changes.extend(convert(&self.slices, &options));
+        if options.gateway.is_some() {
+            changes.extend(self.namespaces.iter().filter_map(gateway_objects::labels_of));
+            changes.extend(self.gateway_objects.iter().filter_map(GatewayObject::change));
+        }
         for change in changes {
             if let Change::Slice(_, Some(slice)) = &change {
                 self.with_slices.insert(slice.service.clone());
@@ -108,10 +122,15 @@ impl Snapshot {
             translator.apply(change);
         }
         let resolver = (resolve && self.client.is_some()).then(Resolver::default);
+        let mut pools = self.pools;
         loop {
             let wanted = translator.translate().wanted;
             if wanted.is_empty() {
-                return translator;
+                // Only now is it known which ports each Gateway has.
+                let Some(pools) = pools.take() else { return translator };
+                sockets::hand_out(&translator, pools)
+                    .into_iter()
+                    .for_each(|it| translator.apply(it));
             }
             let answers = stream::iter(wanted)
                 .map(async |lookup| (self.answer(&lookup, resolver.as_ref()).await, lookup));
@@ -178,7 +197,7 @@ impl Snapshot {
         key: &QualifiedName,
         in_files: &BTreeMap<QualifiedName, K>,
     ) -> Result<Option<Change>, String> {
-        let Some(client) = &self.client else {
+        let Some(client) = self.client.as_ref().filter(|_| !in_files.contains_key(key)) else {
             return Ok(in_files.get(key).map(|object| K::answer(key.clone(), Ok(Some(object)))));
         };
         match read_one::<K>(client, key).await {

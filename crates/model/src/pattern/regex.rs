@@ -95,6 +95,10 @@ impl Pattern {
         if self.0.anchored { Self::literal_start_of(self.source()) } else { String::new() }
     }
 
+    pub fn is_anchored(&self) -> bool {
+        self.0.anchored
+    }
+
     pub fn ignores_case(&self) -> bool {
         self.0.case == Case::Ignored
     }

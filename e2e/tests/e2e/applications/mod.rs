@@ -1,6 +1,8 @@
 //! Manifests as real applications have them, served unchanged. The comments that head each file are
 //! its test: lines in the grammar of `expectation.rs`, between the steps of [`Stage::step`].
 
+mod conversion;
+
 use std::collections::BTreeMap;
 
 use hawser_e2e::certificates::Pair;

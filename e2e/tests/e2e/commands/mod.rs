@@ -3,4 +3,5 @@
 mod check;
 mod compare;
 mod explain;
+mod gateways;
 mod render;

@@ -9,7 +9,7 @@ use hawser_translate::{ClassRules, Options, Ownership};
 
 use super::findings::{judge_ingresses, judge_settings};
 use super::report::Report;
-use super::{retirement, values};
+use super::{gateways, retirement, values};
 use crate::commands::output::{Outcome, Output};
 use crate::flags::InputFlags;
 use crate::input;
@@ -52,12 +52,18 @@ pub async fn run(flags: Flags) -> Result<Outcome> {
 async fn check_objects(flags: &InputFlags, report: &mut Report) -> Result<()> {
     let mut snapshot = input::read(flags).await?;
     let (options, is_class_given) = (snapshot.options(flags)?, flags.cluster.is_class_given);
+    if options.gateway.is_some() {
+        let translator = snapshot.translate(options.clone(), false).await;
+        gateways::judge(&translator, &snapshot.gateway_objects, report);
+    }
+    let options = Options { gateway: None, ..options };
     // Ingresses of different classes never meet in one controller.
     let controllers = match &snapshot.client {
         Some(client) => {
             let survey = retirement::survey(client).await;
             let successors = survey.successors(options, is_class_given);
-            (report.traps, report.notes) = (survey.traps, survey.notes);
+            report.traps = survey.traps;
+            report.notes.extend(survey.notes);
             successors
         }
         None if is_class_given || snapshot.ingresses.is_empty() => vec![options],

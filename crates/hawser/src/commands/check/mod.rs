@@ -2,6 +2,7 @@
 
 mod command;
 mod findings;
+mod gateways;
 mod predecessor;
 mod report;
 mod retirement;

@@ -10,6 +10,7 @@ use serde::Serialize;
 pub struct Report {
     pub ingresses: Vec<Object>,
     pub config_maps: Vec<Object>,
+    pub gateway_api: Vec<OfGatewayApi>,
     pub values: Option<Vec<Finding>>,
     /// What could go wrong as ingress-nginx is retired.
     pub traps: Vec<Trap>,
@@ -17,6 +18,7 @@ pub struct Report {
     /// Why some files of a folder were left out.
     pub unreadable: Vec<String>,
     summary: Summary,
+    gateway_api_summary: Summary,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -36,6 +38,13 @@ pub struct Object {
 }
 
 #[derive(Serialize)]
+pub struct OfGatewayApi {
+    pub kind: &'static str,
+    #[serde(flatten)]
+    pub object: Object,
+}
+
+#[derive(Serialize)]
 pub struct Finding {
     pub verdict: Verdict,
     pub field: Place,
@@ -51,7 +60,7 @@ pub struct Trap {
     pub message: String,
 }
 
-/// How many Ingresses got each verdict.
+/// How many objects got each verdict.
 #[derive(Default, Serialize)]
 struct Summary {
     works: usize,
@@ -127,20 +136,38 @@ impl Object {
     }
 }
 
-impl Report {
-    pub fn sum_up(&mut self) {
-        let count =
-            |verdict| self.ingresses.iter().filter(|ingress| ingress.verdict == verdict).count();
-        self.summary = Summary {
+impl Summary {
+    fn of<'a>(objects: impl Iterator<Item = &'a Object> + Clone) -> Self {
+        let count = |verdict| objects.clone().filter(|object| object.verdict == verdict).count();
+        Self {
             works: count(Verdict::Works),
             differs: count(Verdict::Differs),
             refused: count(Verdict::Refused),
-        };
+        }
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} work, {} differ, {} refused", self.works, self.differs, self.refused)
+    }
+}
+
+impl Report {
+    pub fn sum_up(&mut self) {
+        self.summary = Summary::of(self.ingresses.iter());
+        self.gateway_api_summary = Summary::of(self.gateway_api.iter().map(|it| &it.object));
+    }
+
+    /// Each object with its kind.
+    fn objects(&self) -> impl Iterator<Item = (&str, &Object)> {
+        (self.ingresses.iter().map(|it| ("Ingress", it)))
+            .chain(self.config_maps.iter().map(|it| ("ConfigMap", it)))
+            .chain(self.gateway_api.iter().map(|it| (it.kind, &it.object)))
     }
 
     pub fn refuses(&self) -> bool {
-        let of_objects =
-            self.ingresses.iter().chain(&self.config_maps).flat_map(|object| &object.findings);
+        let of_objects = self.objects().flat_map(|(_, object)| &object.findings);
         of_objects
             .chain(self.values.iter().flatten())
             .any(|finding| finding.verdict == Verdict::Refused)
@@ -159,16 +186,14 @@ impl fmt::Display for Verdict {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (kind, objects) in [("Ingress", &self.ingresses), ("ConfigMap", &self.config_maps)] {
-            for object in objects {
-                writeln!(f, "{:<8} {kind} {}/{}", object.verdict, object.namespace, object.name)?;
-                for Finding { field, message, .. } in &object.findings {
-                    match field {
-                        Place::Field(Field::Annotation(name)) => {
-                            writeln!(f, "         - {}: {message}", name.escape_debug())?
-                        }
-                        _ => writeln!(f, "         - {field}: {message}")?,
+        for (kind, object) in self.objects() {
+            writeln!(f, "{:<8} {kind} {}/{}", object.verdict, object.namespace, object.name)?;
+            for Finding { field, message, .. } in &object.findings {
+                match field {
+                    Place::Field(Field::Annotation(name)) => {
+                        writeln!(f, "         - {}: {message}", name.escape_debug())?
                     }
+                    _ => writeln!(f, "         - {field}: {message}")?,
                 }
             }
         }
@@ -186,10 +211,12 @@ impl fmt::Display for Report {
             let count = values.iter().filter(|it| it.verdict != Verdict::Works).count();
             writeln!(f, "\nValues that do not carry over as they are: {count}")?;
         }
-        let Summary { works, differs, refused } = self.summary;
-        match self.values.is_some() && self.ingresses.is_empty() {
-            true => Ok(()),
-            false => writeln!(f, "\nIngresses: {works} work, {differs} differ, {refused} refused"),
+        if self.values.is_none() || !self.ingresses.is_empty() {
+            writeln!(f, "\nIngresses: {}", self.summary)?;
         }
+        if !self.gateway_api.is_empty() {
+            writeln!(f, "Gateway API: {}", self.gateway_api_summary)?;
+        }
+        Ok(())
     }
 }

@@ -7,6 +7,8 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use clap::Args;
 use futures::{StreamExt, stream};
+use hawser_controller::explanation::GatewayRoute;
+use hawser_model::QualifiedName;
 use indicatif::ProgressBar;
 use serde::Serialize;
 use tokio::sync::Mutex;
@@ -39,6 +41,9 @@ pub struct Flags {
     /// Start each connection with a PROXY header, for controllers that have use-proxy-protocol
     #[arg(long)]
     proxy_protocol: bool,
+    /// Take the requests from this Gateway's routes alone [default: all Ingresses and routes]
+    #[arg(long, value_name = "NAMESPACE/NAME")]
+    gateway: Option<QualifiedName>,
     /// How to print it
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Output,
@@ -64,7 +69,10 @@ struct Comparison {
 
 #[derive(Serialize)]
 struct Difference {
+    /// Empty if `route` is set.
     ingress: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    route: Option<GatewayRoute>,
     method: &'static str,
     url: String,
     /// `status`, `certificate`, or a header's name.
@@ -77,8 +85,12 @@ pub async fn run(flags: Flags) -> Result<Outcome> {
     let mut snapshot = input::read(&flags.input).await?;
     snapshot.warn_of_unreadable_files();
     let translator = snapshot.translate(snapshot.options(&flags.input)?, false).await;
-    let (targets, mut not_compared) = targets::of(translator.model());
-    if targets.is_empty() && not_compared.is_empty() {
+    let (targets, mut not_compared) = targets::of(&translator, flags.gateway.as_ref());
+    if let Some(gateway) = flags.gateway.as_ref().filter(|_| targets.is_empty()) {
+        bail!(
+            "Gateway {gateway} has no route to compare on port 80 or 443; check its name and --gateway-controller-name"
+        );
+    } else if targets.is_empty() && not_compared.is_empty() {
         bail!(
             "no Ingress is of this class, so there is nothing to compare; name theirs with --ingress-class"
         );
@@ -134,6 +146,7 @@ async fn compare(flags: &Flags, pace: &Mutex<Interval>, probe: &Probe<'_>) -> Co
         });
     let difference = |what| Difference {
         ingress: probe.target.ingress.clone(),
+        route: probe.target.route.clone(),
         method: probe.method,
         url: probe.url(),
         what,
@@ -146,8 +159,10 @@ async fn compare(flags: &Flags, pace: &Mutex<Interval>, probe: &Probe<'_>) -> Co
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for request in self.differences.chunk_by(|a, b| (a.method, &a.url) == (b.method, &b.url)) {
-            if let Some(Difference { method, url, ingress, .. }) = request.first() {
-                writeln!(f, "{method} {url} (Ingress {ingress})")?;
+            if let Some(Difference { method, url, ingress, route, .. }) = request.first() {
+                let owner =
+                    route.as_ref().map_or(format!("Ingress {ingress}"), ToString::to_string);
+                writeln!(f, "{method} {url} ({owner})")?;
             }
             for Difference { what, old, new, .. } in request {
                 writeln!(f, "  {what}: old {old:?}, new {new:?}")?;

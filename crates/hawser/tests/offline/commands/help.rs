@@ -8,7 +8,7 @@ async fn there_are_completions_a_version_and_help_with_examples() {
         hawser(&["completions", shell], "").await.says(0, &["explain", "ingress-class"]);
     }
     hawser(&["--version"], "").await.says(0, &[env!("CARGO_PKG_VERSION")]);
-    for command in ["check", "explain", "render", "compare"] {
+    for command in ["check", "explain", "render", "compare", "convert"] {
         hawser(&[command, "--help"], "")
             .await
             .says(0, &["Examples:", &format!("hawser {command} ")]);
