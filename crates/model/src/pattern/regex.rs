@@ -100,6 +100,10 @@ impl Pattern {
         Self::check(source).unwrap_or_default()
     }
 
+    pub fn is_anchored(&self) -> bool {
+        self.0.anchored
+    }
+
     pub fn ignores_case(&self) -> bool {
         self.0.case == Case::Ignored
     }

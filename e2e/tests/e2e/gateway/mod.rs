@@ -12,6 +12,7 @@ mod services;
 mod shared_class;
 mod site;
 mod status;
+mod telemetry;
 
 mod backend_tls;
 mod mirrors;
