@@ -40,8 +40,7 @@ impl Manifest {
         sockets: &BTreeMap<Port, Socket>,
         faults: &mut Vec<String>,
     ) -> Self {
-        let mut labels = common_labels(gateway);
-        labels.insert(CONTROLLER_LABEL.to_owned(), naming.controller_digest());
+        let mut labels = common_labels(naming, gateway);
         labels.insert(NAMESPACE_LABEL.to_owned(), gateway.namespace.to_string());
         let mut annotations = config.annotations.clone();
         annotations.insert(GATEWAY_ANNOTATION.to_owned(), gateway.to_string());
@@ -97,7 +96,7 @@ impl Manifest {
     ) -> Self {
         let (mut labels, mut annotations) = (request.labels.clone(), request.annotations.clone());
         labels.retain(|key, _| !is_reserved(key));
-        labels.extend(common_labels(gateway));
+        labels.extend(common_labels(naming, gateway));
         annotations.retain(|key, _| !is_reserved(key));
         let metadata = ObjectMeta {
             name: Some(naming.infrastructure_service(gateway)),
@@ -148,9 +147,12 @@ impl Manifest {
     }
 }
 
-fn common_labels(gateway: &QualifiedName) -> Pairs {
-    let mut labels =
-        Pairs::from([("app.kubernetes.io/managed-by".to_owned(), "hawser".to_owned())]);
+/// Both kinds of Service name their controller, so that one selector finds all that it leaves behind.
+fn common_labels(naming: &Naming, gateway: &QualifiedName) -> Pairs {
+    let mut labels = Pairs::from([
+        ("app.kubernetes.io/managed-by".to_owned(), "hawser".to_owned()),
+        (CONTROLLER_LABEL.to_owned(), naming.controller_digest()),
+    ]);
     if gateway.name.as_str().len() <= MAX_LABEL_CHARS {
         labels.insert(NAME_LABEL.to_owned(), gateway.name.to_string());
     }
