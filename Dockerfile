@@ -20,6 +20,7 @@ COPY --from=build /hawser /hawser
 FROM ${HAPROXY_IMAGE}
 USER root
 RUN apt-get update && apt-get install -y --no-install-recommends libcap2-bin && rm -rf /var/lib/apt/lists/*
+RUN haproxy -vv | grep -q +LUA || { echo "HAPROXY_IMAGE lacks Lua, which Gateway API needs" >&2; exit 1; }
 COPY --from=binary /hawser /usr/local/bin/hawser
 # On the host's network, ports below 1024 take a file capability. A file that has one cannot run in
 # a container that drops it, so only copies get it.

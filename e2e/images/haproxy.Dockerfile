@@ -1,4 +1,5 @@
 # Stands in for the official HAProxy image, with the same path, user, entry point and stop signal.
+# Both are built with Lua.
 FROM localhost/debian
 ARG MIRROR
 RUN printf "deb $MIRROR %s main\n" unstable experimental >/etc/apt/sources.list.d/newer.list \
