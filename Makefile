@@ -43,6 +43,7 @@ test-install: tools build ## Install from git and from packages, and serve traff
 
 test-cluster: build ## Test the image, chart and manifests with real pods; ONLY=word, CLUSTER=kubeconfig
 	@$(SCRIPTS)/fetch-tools openssl haproxy kubectl helm helm3
+	@$(SCRIPTS)/gateway-crds
 	$(SCRIPTS)/test-cluster $(or $(CLUSTER),own) $(TARGET) $(ONLY)
 
 conformance: tools build ## Run Gateway API's conformance suite; ONLY=TestName,..., PATIENCE=seconds
@@ -51,7 +52,7 @@ conformance: tools build ## Run Gateway API's conformance suite; ONLY=TestName,.
 # go.mod selects the Go toolchain, and gofmt must be that toolchain's.
 lint: export GOTOOLCHAIN := auto
 lint: ## Check formatting, clippy, go vet, the shell scripts, and that deploy/ matches the chart
-	@$(SCRIPTS)/fetch-tools shellcheck helm go
+	@$(SCRIPTS)/fetch-tools shellcheck helm kubectl go
 	cargo fmt --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	cd e2e/conformance && "$$(go env GOROOT)/bin/gofmt" -d . && go vet ./...
@@ -79,7 +80,7 @@ push: ## Push IMAGE
 	$(engine) push $(IMAGE)
 
 manifests: ## Generate deploy/ from the chart
-	@$(SCRIPTS)/fetch-tools helm
+	@$(SCRIPTS)/fetch-tools helm kubectl
 	$(SCRIPTS)/manifests
 
 docs: ## Generate the manual's tables of annotations and settings

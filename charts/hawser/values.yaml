@@ -362,6 +362,37 @@ defaultBackend:
   networkPolicy:
     enabled: false
 
+# The chart installs no CRDs. Helm's notes say how to.
+gatewayAPI:
+  enabled: false
+  # Each Gateway of this GatewayClass gets a Service. A second release needs another name.
+  className: hawser
+  # A second GatewayClass, whose Gateways share the ports and the address of Ingresses.
+  sharedClassName: ""
+  # False serves the classes without owning them. They are also left out while the cluster lacks their CRD, which
+  # `helm template` assumes unless it gets `--api-versions gateway.networking.k8s.io/v1/GatewayClass`.
+  createClasses: true
+  # Default: hawser.dev/gateway for the className `hawser`, and otherwise hawser.dev/gateway-<className>.
+  # Under another name, every Gateway gets a new Service, and so a new address.
+  controllerName: ""
+  # The pods' ports that the Services lead to: a fifth each for HTTP, HTTPS, TLS, TCP and UDP. With
+  # controller.hostNetwork they are the nodes' ports. A change of the range interrupts the Gateways' traffic.
+  ports: 20000-24999
+  # Expect the PROXY header from the Gateways' load balancers.
+  proxyProtocol: false
+  # The Service that Hawser makes for each Gateway, in the release's namespace.
+  service:
+    # Or NodePort, or ClusterIP.
+    type: LoadBalancer
+    annotations: {}
+    # What a Gateway's spec.infrastructure may set on it. A name that ends in * or / is a prefix.
+    allowedAnnotations: []
+    allowedLabels: []
+    # How many of a namespace's Gateways get one. Default: all.
+    maxPerNamespace: null
+  # Also keep an ExternalName Service beside each Gateway. Hawser may then write Services in every watched namespace.
+  infrastructureServices: false
+
 rbac:
   create: true
   # Create nothing cluster-wide: no ClusterRole and no IngressClass. Needs controller.scope.enabled.

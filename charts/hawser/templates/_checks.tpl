@@ -17,6 +17,7 @@
   {{- end }}
   {{- $ports = append $ports . }}
 {{- end }}
+{{- if include "hawser.hasGateways" $flags }}{{ include "hawser.checkGateways" (list . $ports) }}{{ end }}
 {{- range $port, $_ := .Values.tcp }}
   {{- if has $port $ports }}
     {{- fail (printf "tcp: Hawser itself listens on port %s" $port) }}

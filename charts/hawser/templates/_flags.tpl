@@ -51,11 +51,24 @@
   {{- end }}
 {{- end }}
 
+{{- if .Values.gatewayAPI.enabled }}{{ $_ := set $flags "enable-gateway-api" true }}{{ end }}
+
 {{- range $name, $value := $c.extraArgs }}{{ $_ := set $flags (trimPrefix "--" $name) $value }}{{ end }}
+{{- if include "hawser.isOn" (list $flags "enable-gateway-api") }}
+  {{- range $name, $value := include "hawser.gatewayFlags" . | fromJson }}
+    {{- if not (hasKey $flags $name) }}{{ $_ := set $flags $name $value }}{{ end }}
+  {{- end }}
+{{- end }}
 {{- range $name, $value := $flags }}
   {{- $_ := set $flags $name (include "hawser.text" $value | replace "$(POD_NAMESPACE)" (include "hawser.namespace" $)) }}
 {{- end }}
 {{- toJson $flags }}
+{{- end }}
+
+{{/* Takes (list FLAGS NAME). A bare flag is on. */}}
+{{- define "hawser.isOn" -}}
+{{- $value := get (first .) (last .) | include "hawser.text" | lower }}
+{{- if and (hasKey (first .) (last .)) (not (has $value (list "false" "f" "no" "n" "off" "0"))) }}true{{ end }}
 {{- end }}
 
 {{/* Takes the flags. Says "none", "fixed", "service" or "nodes". */}}

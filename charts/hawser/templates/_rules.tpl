@@ -67,4 +67,6 @@
 - {apiGroups: [apps], resources: [{{ lower $.Values.controller.kind }}s], resourceNames: [{{ include "hawser.fullname" $ | quote }}], verbs: [get]}
   {{- end }}
 {{- end }}
+
+{{- if include "hawser.hasGateways" $flags }}{{ include "hawser.gatewayRules" . }}{{ end }}
 {{- end }}

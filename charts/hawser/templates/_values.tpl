@@ -9,6 +9,7 @@ Helm hides values.schema.json from templates. files/schema.json is the copy that
   {{- $_ := set . "valueNotes" dict }}
   {{- $schema := .Files.Get "files/schema.json" | fromJson }}
   {{- include "hawser.readSection" (dict "notes" .valueNotes "definitions" $schema.definitions "schema" $schema "values" .Values "prefix" "") }}
+  {{- include "hawser.addNewerValues" . }}
   {{- include "hawser.settleValues" . }}
 {{- end }}
 {{- end }}
@@ -46,6 +47,23 @@ Helm hides values.schema.json from templates. files/schema.json is the copy that
 {{- if kindIs "map" . }}
   {{- range hasKey . "enabled" | ternary (pick . "enabled") . }}{{ include "hawser.asksForSomething" . }}{{ end }}
 {{- else if and . (ne (toString . | lower) "false") }}true
+{{- end }}
+{{- end }}
+
+{{/* `helm upgrade --reuse-values` brings the older chart's defaults in place of ours, and 0.1.0's lack these. */}}
+{{- define "hawser.addNewerValues" -}}
+{{- range list
+  (list .Values (dict "defaultBackend" dict "gatewayAPI" dict))
+  (list .Values.controller (dict "keda" dict "networkPolicy" dict)) }}
+  {{- include "hawser.addMissing" . }}
+{{- end }}
+{{- include "hawser.addMissing" (list .Values.gatewayAPI (dict "className" "hawser" "createClasses" true "ports" "20000-24999" "service" dict)) }}
+{{- end }}
+
+{{/* Takes (list MAP DEFAULTS). Sprig's merge would also replace a false. */}}
+{{- define "hawser.addMissing" -}}
+{{- range $name, $value := last . }}
+  {{- if not (hasKey (first $) $name) }}{{ $_ := set (first $) $name $value }}{{ end }}
 {{- end }}
 {{- end }}
 

@@ -17,6 +17,13 @@ spec:
         {{- range compact $ports }}
         - {protocol: TCP, port: {{ . }}}
         {{- end }}
+    {{- if include "hawser.hasGateways" $flags }}
+    {{- $pools := include "hawser.gatewayPools" $flags | fromJson }}
+    # The Gateways' Services lead to these.
+    - ports:
+        - {protocol: TCP, port: {{ int $pools.first }}, endPort: {{ sub $pools.firstUDP 1 }}}
+        - {protocol: UDP, port: {{ int $pools.firstUDP }}, endPort: {{ int $pools.last }}}
+    {{- end }}
   # An Ingress may name any pod, and any auth service.
   egress:
     - {}

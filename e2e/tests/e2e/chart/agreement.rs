@@ -37,6 +37,9 @@ async fn both_accept_what_only_looks_wrong() {
         "controller: {scope: {namespaceSelector: {}}, priorityClassName: []}",
         "{tcp: {8443: a/b:1}, controller: {admissionWebhooks: {enabled: off}}}",
         "{tcp: {80: a/b:1}, controller: {extraArgs: {http-port: 8080}}}",
+        "gatewayAPI: {enabled: true, className: null, ports: null, service: null}",
+        "{tcp: {20000: a/b:1}, gatewayAPI: {enabled: false}}",
+        "{tcp: {20005: a/b:1}, gatewayAPI: {enabled: true, ports: 20000-20005}}",
         "{controller: {kind: DaemonSet, keda: {enabled: true}}}",
     ] {
         assert_both(values, true).await;
@@ -64,6 +67,13 @@ async fn both_refuse_wrong_types_and_values_that_cannot_work_together() {
         "tcp: {443: a/b:1}",
         "tcp: {22: shell}",
         "tcp: {ssh: a/b:22}",
+        "gatewayAPI: {enabled: true, ports: 8000-8999}",
+        "gatewayAPI: {enabled: true, ports: 20000-20003}",
+        "gatewayAPI: {enabled: true, ports: 65000-66000}",
+        "gatewayAPI: {enabled: true, sharedClassName: hawser}",
+        "gatewayAPI: {controllerName: hawser}",
+        "gatewayAPI: {service: {type: ExternalName}}",
+        "{tcp: {20000: a/b:1}, controller: {extraArgs: {enable-gateway-api: ''}}}",
         "rbac: {scope: 'true'}",
         "{rbac: {scope: true}, controller: {scope: {enabled: true}, service: {enabled: false}}}",
     ] {

@@ -5,7 +5,7 @@ use std::fs;
 use hawser_e2e::command::{Ran, run};
 use tokio::process::Command;
 
-const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../charts/hawser");
+pub const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../charts/hawser");
 pub const VALUES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/e2e/chart/values");
 
 pub fn values_file(name: &str) -> String {

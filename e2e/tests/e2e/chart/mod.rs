@@ -1,5 +1,6 @@
-//! Values files of ingress-nginx's chart, given to ours.
+//! Values files of ingress-nginx's chart, given to ours, and the values for Gateway API.
 
 mod agreement;
+mod gateway_api;
 mod helm;
 mod rendering;

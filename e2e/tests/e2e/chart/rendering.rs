@@ -1,22 +1,27 @@
 //! What the chart makes of such values.
 
 use hawser_e2e::World;
+use hawser_e2e::command::run;
 use kube::api::{DynamicObject, PostParams};
 use serde_json::{Value, json};
+use tokio::process::Command;
 
-use super::helm::{helm, values_file};
+use super::helm::{CHART, helm, values_file};
 
-struct Rendered(Vec<Value>);
+pub struct Rendered(pub Vec<Value>);
 
 impl Rendered {
-    /// Also has the API server validate each object of a kind that it knows.
     async fn new(name: &str) -> Self {
-        let world = World::new().await;
-        let ran = helm(&["template", "--namespace", &world.name], &values_file(name)).await;
+        Self::in_namespace(&World::new().await, &[], &values_file(name)).await
+    }
+
+    /// Also has the API server validate each namespaced object of a kind that it knows.
+    pub async fn in_namespace(world: &World, flags: &[&str], values: &str) -> Self {
+        let ran = helm(&[&["template", "--namespace", &world.name], flags].concat(), values).await;
         ran.says(0, &[]);
         let objects = serde_saphyr::from_str_multiple::<Value, Vec<_>>(&ran.out).unwrap();
         let trial = PostParams { dry_run: true, ..PostParams::default() };
-        for object in objects.iter().filter(|it| it["metadata"]["namespace"].is_string()) {
+        for object in objects.iter().filter(|it| it["metadata"]["namespace"] == world.name) {
             let (version, kind) =
                 (object["apiVersion"].as_str().unwrap(), object["kind"].as_str().unwrap());
             if !["ScaledObject", "ServiceMonitor"].contains(&kind) {
@@ -28,7 +33,7 @@ impl Rendered {
     }
 
     /// Null if there is no such object.
-    fn get(&self, kind: &str, name: &str) -> &Value {
+    pub fn get(&self, kind: &str, name: &str) -> &Value {
         let is_it = |it: &&Value| {
             it["kind"] == kind
                 && it["metadata"]["name"].as_str().unwrap().split(':').next() == Some(name)
@@ -36,11 +41,11 @@ impl Rendered {
         self.0.iter().find(is_it).unwrap_or(&Value::Null)
     }
 
-    fn pod(&self, name: &str) -> &Value {
+    pub fn pod(&self, name: &str) -> &Value {
         &self.get("Deployment", name)["spec"]["template"]
     }
 
-    fn flag(&self, name: &str) -> Option<&str> {
+    pub fn flag(&self, name: &str) -> Option<&str> {
         let arguments = self.pod("hawser")["spec"]["containers"][0]["args"].as_array().unwrap();
         arguments.iter().find_map(|it| it.as_str()?.strip_prefix(&format!("--{name}=")))
     }
@@ -134,4 +139,22 @@ async fn values_without_effect_are_noted_and_the_rest_is_rendered() {
     helm(&install, &values_file("leftovers")).await.says(0, &words);
     let defaults = helm(&install, include_str!("../../../../charts/hawser/values.yaml")).await;
     assert!(defaults.code == 0 && !defaults.out.contains("WARNING"), "{defaults:?}");
+}
+
+/// With `--reuse-values`, Helm gives the templates the old chart's defaults and none of today's.
+#[tokio::test]
+async fn an_upgrade_that_reuses_the_released_defaults_renders() {
+    let folder = tempfile::tempdir().unwrap();
+    let chart = folder.path().join("hawser");
+    run(Command::new("cp").args(["-r", CHART]).arg(&chart), "").await.says(0, &[]);
+    let released = concat!(env!("CARGO_MANIFEST_DIR"), "/frozen/0.1.0/chart/default-values.yaml");
+    std::fs::copy(released, chart.join("values.yaml")).unwrap();
+    for (more, words) in [
+        ("controller.replicaCount=2", "kind: Deployment"),
+        ("gatewayAPI.enabled=true", "--gateway-ports=20000-24999"),
+    ] {
+        let values = format!("--set=controller.image.repository=hawser,{more}");
+        let mut helm = Command::new("helm");
+        run(helm.args(["template", &values]).arg(&chart), "").await.says(0, &[words]);
+    }
 }

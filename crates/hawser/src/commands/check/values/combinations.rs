@@ -1,6 +1,8 @@
 //! Values that are each valid and do not go together. The chart has the same rules, in
 //! `_checks.tpl` and `_values.tpl`, and a test compares the two.
 
+use hawser_model::SocketPools;
+
 use super::chart::ChartValues;
 
 /// A value's path, and what is wrong with it.
@@ -60,6 +62,7 @@ pub fn refused(values: &ChartValues) -> Vec<Objection> {
         }
     }
     objections.extend(foreign_templates(values));
+    objections.extend(gateway_api(values, &ports));
     objections
 }
 
@@ -105,6 +108,44 @@ pub fn overruled(values: &ChartValues) -> Vec<Objection> {
     ])
 }
 
+/// `own_ports` are those on which Hawser itself listens.
+fn gateway_api(values: &ChartValues, own_ports: &[String]) -> Vec<Objection> {
+    let is_enabled = (values.extra_argument("enable-gateway-api"))
+        .map_or(values.is_on("gatewayAPI.enabled"), |value| !is_false(&value));
+    if !is_enabled {
+        return Vec::new();
+    }
+    let flag = |name, path| values.extra_argument(name).unwrap_or_else(|| values.text(path));
+    let (ports, shared) = ("gatewayAPI.ports", "gatewayAPI.sharedClassName");
+    // The chart fills in these two when an empty key has removed them.
+    let or = |text: String, default: &str| if text.is_empty() { default.to_owned() } else { text };
+    let class = or(values.text("gatewayAPI.className"), "hawser");
+    let pools = or(flag("gateway-ports", ports), "20000-24999").parse::<SocketPools>();
+    let is_in_pools = |port: String| {
+        pools.is_ok_and(|pools| port.parse().is_ok_and(|port| pools.ports().contains(&port)))
+    };
+    let forwarded = ["tcp", "udp"].into_iter().flat_map(|path| values.entries(path));
+    let mut used = own_ports.iter().cloned().chain(forwarded.map(|(port, _)| port));
+    those_that_apply([
+        (pools.is_err(), ports, "write a range of at least five ports, such as 20000-24999"),
+        (
+            used.any(is_in_pools),
+            ports,
+            "Hawser has another use for one of these ports; choose another range",
+        ),
+        (
+            flag("gateway-shared-class", shared) == class,
+            shared,
+            "gatewayAPI.className is the same; give the shared class a name of its own",
+        ),
+    ])
+}
+
+/// As the command line reads a switch.
+fn is_false(value: &str) -> bool {
+    ["false", "f", "no", "n", "off", "0"].contains(&value.to_lowercase().as_str())
+}
+
 fn webhook_port(values: &ChartValues) -> Option<String> {
     let is_made =
         values.is_on("controller.admissionWebhooks.enabled") && !values.is_on("rbac.scope");
@@ -137,9 +178,7 @@ fn has_internal_service(values: &ChartValues) -> bool {
 }
 
 fn publishes_nodes(values: &ChartValues) -> bool {
-    let writes_no_status = values.extra_argument("update-status").is_some_and(|value| {
-        ["false", "f", "no", "n", "off", "0"].contains(&value.to_lowercase().as_str())
-    });
+    let writes_no_status = values.extra_argument("update-status").is_some_and(|it| is_false(&it));
     let is_named = |flag| values.extra_argument(flag).is_some_and(|value| !value.is_empty());
     let publishes_service = values.is_on("controller.publishService.enabled")
         && (values.is_set("controller.publishService.pathOverride")
