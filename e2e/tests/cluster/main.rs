@@ -2,6 +2,7 @@
 
 mod chart;
 mod cut_over;
+mod gateways;
 mod harness;
 mod installs;
 mod manifests;

@@ -4,8 +4,10 @@ use std::fs;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use hawser_e2e::eventually;
+use hawser_e2e::client::Request;
+use hawser_e2e::gateway::{http_route, listener};
 use hawser_e2e::hawser::Launch;
+use hawser_e2e::{eventually, free_ports};
 use serde_json::json;
 
 use crate::harness::site::{BALANCER_CLASS, expect_served, visits};
@@ -76,7 +78,7 @@ async fn the_cloud_and_bare_metal_manifests_serve_and_publish() {
 #[tokio::test]
 async fn a_copy_outside_the_cluster_serves_with_the_read_only_rights() {
     let site = Site::new().await;
-    let rights = "-f deploy/outside/rbac.yaml";
+    let rights = "-f deploy/outside/rbac.yaml -f deploy/outside/gateway-rbac.yaml";
     apply_anew(rights).await;
     let token = eventually("Kubernetes has filled in the token", async || {
         let token =
@@ -90,10 +92,21 @@ async fn a_copy_outside_the_cluster_serves_with_the_read_only_rights() {
 
     let launch = Launch::new(site.file(&config.to_string()).as_ref());
     let flags = ["--update-status=false", "--ingress-class", &site.world.name];
-    let mut hawser = launch.flags(&flags).ready().await;
+    let (gateways, port) = (site.gateways().await, free_ports(1));
+    let front = gateways.gateway("front", &[listener("HTTP", port)]);
+    let route = http_route("front", "front", "front.test", "shop");
+    site.world.apply_all([gateways.class(), front, route]).await;
+    let for_gateways = [
+        "--enable-gateway-api",
+        &format!("--gateway-controller-name={}", gateways.controller),
+        &format!("--gateway-addresses={}/front=127.0.0.2", site.world.name),
+    ];
+    let mut hawser = launch.flags(&flags).flags(&for_gateways).ready().await;
+    Request::new(([127, 0, 0, 2], port).into(), 0, "http://front.test/").until("v1").await;
     expect_served(&["http://shop.test/", "https://secure.test/"].map(|url| hawser.get(url))).await;
     hawser.stop().await;
     assert!(!hawser.log().contains("Forbidden"), "{}", hawser.log());
+    site.world.delete(gateways.class()).await;
     run(&format!("kubectl delete {rights} --ignore-not-found")).await;
     site.remove().await;
 }

@@ -9,13 +9,20 @@ use kube::api::EvictParams;
 use kube::{Api, ResourceExt};
 use serde_json::json;
 
+use crate::harness::pods::shell;
 use crate::harness::site::visits;
 use crate::harness::{Release, Site, balancer};
 
-async fn expect_no_failure(load: Load, versions: &[&str]) {
+pub async fn expect_no_failure(load: Load, versions: &[&str]) {
     let outcomes = load.finish().await;
     println!("answers: {outcomes:?}");
     assert_eq!(Vec::from_iter(outcomes.keys()), versions, "{outcomes:#?}");
+}
+
+/// Only a leader gives a new Ingress its address.
+async fn expect_a_leader(site: &Site, ingress: &str) {
+    site.world.apply(site.world.ingress(ingress).prefix(&format!("{ingress}.test/"), "shop")).await;
+    StatusWatch::start(&site.world, ingress).await.until(&site.address).await;
 }
 
 async fn upgrade_and_roll_back(helm: &'static str) {
@@ -53,6 +60,37 @@ async fn helm_3_upgrades_and_rolls_back_unnoticed() {
 }
 
 #[tokio::test]
+async fn the_released_version_upgrades_to_this_one_and_rolls_back_unnoticed() {
+    let is_released = async |pod: &Pod| {
+        !shell(pod, "hawser --help").await.unwrap().contains("--enable-gateway-api")
+    };
+    let site = Site::new().await;
+    let release = Release::new(&site, "helm", "hawser").without_access_log();
+    let release = release.install_released().await;
+    let first = release.pods.settle(2, &[]).await;
+    assert!(is_released(&first[0]).await);
+    let load = Load::start(site.served_by("hawser").await).await;
+    let certificate = release.webhook_certificate().await;
+
+    release.upgrade().await;
+    let second = release.pods.settle(2, &first).await;
+    assert!(!is_released(&second[0]).await);
+    expect_a_leader(&site, "upgraded").await;
+
+    release.rollback().await;
+    let third = release.pods.settle(2, &second).await;
+    assert!(is_released(&third[0]).await);
+    expect_a_leader(&site, "rolled-back").await;
+    assert_eq!(release.webhook_certificate().await, certificate);
+
+    expect_no_failure(load, &["v1"]).await;
+    site.assert_address_never_changed().await;
+    release.pods.assert_untroubled().await;
+    release.discard().await;
+    site.remove().await;
+}
+
+#[tokio::test]
 async fn deleting_the_leader_and_rolling_the_application_go_unnoticed() {
     let site = Site::new().await;
     let release = Release::new(&site, "helm", "hawser").without_access_log();
@@ -65,9 +103,7 @@ async fn deleting_the_leader_and_rolling_the_application_go_unnoticed() {
     let leader = pods.into_iter().find(|pod| holder.starts_with(&pod.name_any())).unwrap();
     site.kubectl(&format!("delete pod {} --wait=false", leader.name_any())).await;
     release.pods.settle(2, &[leader]).await;
-    // Someone leads again.
-    site.world.apply(site.world.ingress("late").prefix("late.test/", "shop")).await;
-    StatusWatch::start(&site.world, "late").await.until(&site.address).await;
+    expect_a_leader(&site, "late").await;
 
     let old = site.kubectl("get pods --selector app=shop -o name").await;
     site.kubectl("set env deployment/shop VERSION=v2").await;

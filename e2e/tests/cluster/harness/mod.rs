@@ -22,8 +22,12 @@ pub fn setting(name: &str) -> String {
 
 /// The repository and tag of the image under test.
 pub fn image() -> (String, String) {
-    let image = setting("IMAGE");
-    let (repository, tag) = image.rsplit_once(':').expect("IMAGE needs a tag");
+    image_in("IMAGE")
+}
+
+pub fn image_in(variable: &str) -> (String, String) {
+    let image = setting(variable);
+    let (repository, tag) = image.rsplit_once(':').unwrap_or_else(|| panic!("{image} needs a tag"));
     (repository.to_owned(), tag.to_owned())
 }
 

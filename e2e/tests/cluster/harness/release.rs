@@ -7,7 +7,7 @@ use hawser_e2e::wait::patience;
 use serde_json::{Value, json};
 
 use super::site::BALANCER_CLASS;
-use super::{Pods, Site, image, run};
+use super::{Pods, Site, image, image_in, run, setting};
 
 pub const CHART: &str = "charts/hawser";
 
@@ -66,6 +66,16 @@ impl<'a> Release<'a> {
         self
     }
 
+    /// The last release's chart and image. A later upgrade is to today's.
+    pub async fn install_released(self) -> Self {
+        let (chart, (repository, tag)) = (setting("RELEASED_CHART"), image_in("RELEASED_IMAGE"));
+        let image =
+            format!("--set controller.image.repository={repository},controller.image.tag={tag}");
+        let cloud = self.site.play_cloud(&self.site.world.name, self.name);
+        tokio::join!(self.apply("install", &chart, &image), cloud);
+        self
+    }
+
     pub async fn install_without_balancer(self) -> Self {
         self.apply("install", CHART, "").await;
         self
@@ -99,6 +109,17 @@ impl<'a> Release<'a> {
             (!held.is_empty() && held == trusted).then_some(held).ok_or(trusted)
         })
         .await
+    }
+
+    /// The commands in Helm's notes that start with these words.
+    pub async fn commands_in_notes(&self, start: &str) -> Vec<String> {
+        let notes =
+            run(&format!("{} get notes {} -n {}", self.helm, self.name, self.site.world.name))
+                .await;
+        let lines = notes.lines().map(str::trim).filter(|line| line.starts_with(start));
+        let commands = Vec::from_iter(lines.map(str::to_owned));
+        assert!(!commands.is_empty(), "no {start} in:\n{notes}");
+        commands
     }
 
     pub async fn rollback(&self) {

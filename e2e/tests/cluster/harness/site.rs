@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU8, Ordering};
 
 use hawser_e2e::certificates::Pair;
 use hawser_e2e::client::Request;
+use hawser_e2e::gateway::{Gateways, RELEASE, install_crds};
 use hawser_e2e::objects::Ingress;
 use hawser_e2e::status_watch::StatusWatch;
 use hawser_e2e::{World, eventually, objects};
@@ -13,6 +14,7 @@ use k8s_openapi::api::core::v1::Service;
 use kube::Api;
 use kube::api::{Patch, PatchParams};
 use serde_json::json;
+use tokio::sync::OnceCell;
 
 use super::{run, setting};
 
@@ -59,6 +61,13 @@ impl Site {
         self.world.apply(Ingress::new("shop", class).prefix("shop.test/", "shop")).await;
         let secure = Ingress::new("secure", class).prefix("secure.test/", "shop");
         self.world.apply(secure.tls("secure.test", "shop")).await;
+    }
+
+    /// Installs the CRDs. The class has the site's name, and is the caller's to make.
+    pub async fn gateways(&self) -> Gateways<'_> {
+        static CRDS: OnceCell<()> = OnceCell::const_new();
+        CRDS.get_or_init(|| install_crds(&self.world, RELEASE)).await;
+        Gateways::unprepared(&self.world, 1)
     }
 
     pub async fn enforce(&self, level: &str) {
