@@ -17,6 +17,9 @@ spec:
         {{- range compact $ports }}
         - {protocol: TCP, port: {{ . }}}
         {{- end }}
+        {{- range $port, $_ := .Values.udp }}
+        - {protocol: UDP, port: {{ $port }}}
+        {{- end }}
     {{- if include "hawser.hasGateways" $flags }}
     {{- $pools := include "hawser.gatewayPools" $flags | fromJson }}
     # The Gateways' Services lead to these.
