@@ -103,11 +103,10 @@ async fn install(site: &Site) -> Release<'_> {
 
 /// Two Gateways that both have port 80, with load on HTTP, HTTPS and TCP.
 async fn two_under_load<'a>(gateways: &'a Gateways<'a>) -> ([Published<'a>; 2], Load) {
-    let plain = listener("HTTP", 80);
-    let secure = Published::new(gateways, "secure", "198.51.100.1", &[plain.clone(), https(443)]);
-    let secure = secure.await;
-    let other = Published::new(gateways, "other", "198.51.100.2", &[plain, listener("TCP", 7000)]);
-    let other = other.await;
+    let with_tls = [listener("HTTP", 80), https(443)];
+    let secure = Published::new(gateways, "secure", "198.51.100.1", &with_tls).await;
+    let with_tcp = [listener("HTTP", 80), listener("TCP", 7000)];
+    let other = Published::new(gateways, "other", "198.51.100.2", &with_tcp).await;
     let rules = json!([{"backendRefs": [{"name": "shop", "port": 80}]}]);
     let spec = json!({"parentRefs": [{"name": "other"}], "rules": rules});
     gateways.world.apply(object("TCPRoute", "other", spec)).await;
