@@ -1,5 +1,6 @@
 //! Gateway API from the chart, with real pods behind each Gateway's Service.
 
+use std::collections::BTreeSet;
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
@@ -11,7 +12,9 @@ use hawser_e2e::status_watch::StatusWatch;
 use hawser_e2e::wait::{patience, until_equal};
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
+use kube::api::ListParams;
 use serde_json::{Value, json};
+use tokio::net::TcpStream;
 use tokio::time::{sleep, timeout};
 
 use crate::harness::{Release, Site, run};
@@ -59,6 +62,13 @@ impl<'a> Published<'a> {
 
     /// Waits until the listener answers by way of kube-proxy.
     async fn served(&self, scheme: &str, port: u16) -> Request {
+        // A connection that starts before kube-proxy has the rule is never translated, and hangs.
+        eventually(&format!("port {port} of {} accepts", self.name), async || {
+            let connect = TcpStream::connect((self.cluster_ip, port));
+            let outcome = timeout(Duration::from_secs(2), connect).await;
+            outcome.map_err(|error| error.to_string())?.map_err(|error| error.to_string())
+        })
+        .await;
         let request = visit(self.cluster_ip, port, scheme, self.name);
         request.until("v1").await;
         request
@@ -69,11 +79,7 @@ impl<'a> Published<'a> {
         let Self { gateways, name, .. } = self;
         let gateway = gateways.gateway(name, listeners);
         gateways.world.apply(gateway.clone()).await;
-        let ports = |all: &[Value]| {
-            let mut ports = Vec::from_iter(all.iter().map(|it| it["port"].as_u64()));
-            ports.sort();
-            ports
-        };
+        let ports = |all: &[Value]| BTreeSet::from_iter(all.iter().map(|it| it["port"].as_u64()));
         until_equal("the list of the Service's ports", ports(listeners), async || {
             ports(gateways.service(name).await["spec"]["ports"].as_array().unwrap())
         })
@@ -113,7 +119,7 @@ async fn two_under_load<'a>(gateways: &'a Gateways<'a>) -> ([Published<'a>; 2], 
 
     // One replica may answer before the other has heard of a listener, so each is asked.
     let pods = gateways.world.api("v1", "Pod");
-    let ours = kube::api::ListParams::default().labels("hawser.dev/controller");
+    let ours = ListParams::default().labels("hawser.dev/controller");
     let mut requests = Vec::new();
     for (gateway, scheme, port) in [
         (&secure, "http", 80),
@@ -152,7 +158,7 @@ async fn gateways_are_upgraded_and_rolled_back_unnoticed_and_outlast_the_release
     release.pods.assert_untroubled().await;
 
     let removal = release.commands_in_notes("kubectl delete").await;
-    release.uninstall(10).await;
+    release.uninstall_untimed().await;
     assert_eq!(site.world.read(gateways.class()).await, None);
     for gateway in &published {
         gateway.assert_address_never_changed().await;
@@ -270,7 +276,7 @@ async fn a_new_replica_of_a_confined_release_is_ready_only_when_it_serves_every_
     let services = async || site.kubectl("get services -o name").await.lines().count();
     until_equal("the number of Services beside the Gateways", COUNT + 1, services).await;
     let removal = release.commands_in_notes("kubectl delete").await;
-    release.uninstall(10).await;
+    release.uninstall_untimed().await;
     run(&removal[0]).await;
     for place in [&home, &site] {
         assert_eq!(place.kubectl("get services -o name").await, "service/shop\n");

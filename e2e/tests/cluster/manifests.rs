@@ -98,6 +98,8 @@ async fn a_copy_outside_the_cluster_serves_with_the_read_only_rights() {
     site.world.apply_all([gateways.class(), front, route]).await;
     let for_gateways = [
         "--enable-gateway-api",
+        // The tests' own ports lie in the default range.
+        "--gateway-ports=25000-25099",
         &format!("--gateway-controller-name={}", gateways.controller),
         &format!("--gateway-addresses={}/front=127.0.0.2", site.world.name),
     ];

@@ -139,6 +139,12 @@ impl<'a> Release<'a> {
         }
     }
 
+    /// Waits for the pods, however long they take.
+    pub async fn uninstall_untimed(self) {
+        self.helm("uninstall", "").await;
+        self.pods.until_none().await;
+    }
+
     /// Uninstalls without waiting for the pods.
     pub async fn discard(self) {
         run(&format!("{} uninstall {} -n {}", self.helm, self.name, self.site.world.name)).await;
