@@ -2,10 +2,10 @@
 //! configuration. HAProxy cannot list these options, so the test compares what a pod sees.
 
 use hawser_e2e::certificates::Pair;
-use hawser_e2e::objects::secret;
+use hawser_e2e::objects::{secret, service, slice};
 use hawser_e2e::pod::AUTHORITY;
 use hawser_e2e::wait::until_equal;
-use hawser_e2e::{Hawser, World};
+use hawser_e2e::{Hawser, Pod, World};
 use serde_json::Value;
 
 use crate::changes::equals_a_fresh_load;
@@ -105,4 +105,22 @@ async fn an_unknown_backend_protocol_means_http_unless_tls_was_to_be_checked() {
     hawser.serves(&[("http://checked.test/", "503"), ("http://fastcgi.test/", "503")]).await;
     world.warned("plain", &["InvalidAnnotation", "backend-protocol", "default applies"]).await;
     world.warned("checked", &["RouteClosed", "backend-protocol"]).await;
+}
+
+#[tokio::test]
+async fn a_backend_that_had_no_pods_at_the_load_gets_its_first_without_a_reload() {
+    let world = World::new().await;
+    let annotations = [
+        ("backend-protocol", "HTTPS"),
+        ("proxy-ssl-secret", "tls"),
+        ("proxy-ssl-verify", "on"),
+        ("proxy-ssl-name", "pod.test"),
+    ];
+    world.apply_all([tls_secret(true, "first"), service("web")]).await;
+    world.apply(world.ingress("a").prefix("a.test/", "web").annotated_with(&annotations)).await;
+    let (hawser, pod) = (world.hawser(&[]).await, Pod::start("web").await);
+
+    world.apply(slice("web", [&pod])).await;
+    hawser.get("http://a.test/").until("web").await;
+    assert_eq!(hawser.loads().await, 1.0);
 }

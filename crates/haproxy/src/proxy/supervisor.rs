@@ -345,6 +345,11 @@ impl Proxy {
             warn!("cannot tidy HAProxy's files after loading them: {error}");
         }
         outcome?;
+        if let Some(worker) = &mut self.worker
+            && let Err(error) = worker.store_unnamed_assets().await
+        {
+            self.require_load(&error).await;
+        }
         let took_ms = started.elapsed().as_millis() as u64;
         info!(reason = %reason.label(), hosts = model.hosts.len(), backends = model.backends.len(), took_ms, "loaded HAProxy");
         Ok(())

@@ -1,5 +1,6 @@
 //! The worker that we loaded, and the runtime commands that keep it current.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -110,6 +111,17 @@ impl Worker {
         running.advance(desired, &slice.touched, slice.backends(desired), Instant::now());
         for (id, _) in slice.backends(desired) {
             self.follow_endpoints(id).await?;
+        }
+        Ok(())
+    }
+
+    /// A load reads only the files that some line names, and a backend without servers has no line.
+    /// Updates expect the worker to hold every asset.
+    pub async fn store_unnamed_assets(&mut self) -> Result<(), RuntimeError> {
+        let assets =
+            BTreeSet::from_iter(self.running.model.backends.keys().flat_map(Asset::of_backend));
+        for stored in assets.iter().flat_map(Asset::stored) {
+            self.client.store_if_absent(&stored).await?;
         }
         Ok(())
     }

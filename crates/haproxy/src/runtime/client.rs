@@ -148,6 +148,16 @@ impl Client {
         outcome.map(drop)
     }
 
+    /// Leaves the store as it is if it has an entry of this name.
+    pub async fn store_if_absent(&mut self, stored: &StoredPem) -> Result<(), RuntimeError> {
+        let commands = Command::store(stored, true);
+        let Some((create, fill)) = commands.split_at_checked(1) else { return Ok(()) };
+        if self.attempt(create).await? {
+            self.run(fill).await?;
+        }
+        Ok(())
+    }
+
     /// Deletes lines of a certificate list. Of two lines with the same filters, the older goes.
     pub async fn delete_crt_list_lines(
         &mut self,

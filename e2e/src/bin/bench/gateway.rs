@@ -15,11 +15,12 @@ use kube::api::{
 };
 use serde_json::{Value, json};
 
-use crate::fleet::{Fleet, SPARES, TIME_BOX, pods, service};
+use crate::fleet::{Fleet, SPARES, TIME_BOX, certificate, pods, service};
 use crate::latency::{PAUSE, Samples};
 use crate::subject::Subject;
 
 const TRAEFIK: &str = "traefik.io/gateway-controller";
+const LISTENER_SETS: usize = 2500;
 const BURST: usize = 1000;
 
 fn route(fleet: &Fleet, name: &str, service: &str) -> Value {
@@ -62,6 +63,7 @@ pub async fn measure_all(routes: usize) {
     println!("reloads: {}", hawser.metric("hawser_reloads_total").await.unwrap() - 1.0);
     println!("memory after all that: {}", hawser.memory());
     burst(&fleet).await;
+    listener_sets(&fleet, &gateways, &hawser).await;
     drop(hawser);
 
     println!("\n## gateway: Traefik, at {routes} HTTPRoutes");
@@ -188,6 +190,40 @@ async fn burst(fleet: &Fleet) {
     for route in routes {
         fleet.world.delete(route).await;
     }
+}
+
+/// Each set has an HTTPS listener with a certificate of its own.
+async fn listener_sets(fleet: &Fleet, gateways: &Gateways<'_>, hawser: &Subject) {
+    let mut gateway = front(&fleet.world.name, 80);
+    gateway["spec"]["allowedListeners"] = json!({"namespaces": {"from": "Same"}});
+    fleet.world.apply(gateway).await;
+    let names = Vec::from_iter((0..=LISTENER_SETS).map(|number| format!("s{number}")));
+    fleet.world.apply_all(names.iter().map(|name| certificate(name))).await;
+    let set = |name: &String| {
+        let mut listener = listener("HTTPS", 443);
+        (listener["hostname"], listener["tls"]) =
+            (format!("{name}.test").into(), json!({"certificateRefs": [{"name": name}]}));
+        object(
+            "ListenerSet",
+            name,
+            json!({"parentRef": {"name": "front"}, "listeners": [listener]}),
+        )
+    };
+    for (what, batch) in [
+        ("2500 ListenerSets are", &names[..LISTENER_SETS]),
+        ("one more is", &names[LISTENER_SETS..]),
+    ] {
+        fleet.world.apply_all(batch.iter().map(set)).await;
+        let (written, last) = (Instant::now(), batch.last().unwrap());
+        gateways
+            .get("front", 443, &format!("https://{last}.test/"))
+            .await
+            .until_certificate(last)
+            .await;
+        println!("{what} served {:.0?} after the last write", written.elapsed());
+        tokio::time::sleep(Duration::from_secs(10)).await;
+    }
+    println!("memory with them: {}", hawser.memory());
 }
 
 /// Traefik writes five statuses a second, and serves nothing until it has written them all.

@@ -8,6 +8,7 @@ mod listeners;
 mod random;
 mod routes;
 mod routing;
+mod scale;
 mod services;
 mod shared_class;
 mod site;

@@ -55,7 +55,7 @@ async fn a_new_prefix_replaces_the_one_that_was_matched_and_not_the_bytes_that_w
         filtered("/old", "URLRewrite", prefix("/new/")),
         filtered("/strip", "URLRewrite", prefix("/")),
         filtered("/a%20b", "URLRewrite", prefix("/c d")),
-        filtered("/moved", "RequestRedirect", prefix("/here")),
+        json!({"matches": [{"path": {"value": "/moved"}}], "filters": [filter("RequestRedirect", prefix("/here"))]}),
     ];
     let lines = [
         "GET http://a.test/old/x?y=1 -> web | path /new/x?y=1",
