@@ -157,9 +157,15 @@ async fn gateways_are_upgraded_and_rolled_back_unnoticed_and_outlast_the_release
     expect_no_failure(load, &["v1"]).await;
     release.pods.assert_untroubled().await;
 
-    let removal = release.commands_in_notes("kubectl delete").await;
     release.uninstall_untimed().await;
     assert_eq!(site.world.read(gateways.class()).await, None);
+    let release = install(&site).await;
+    for gateway in &published {
+        gateway.served("http", 80).await;
+    }
+
+    let removal = release.commands_in_notes("kubectl delete").await;
+    release.uninstall_untimed().await;
     for gateway in &published {
         gateway.assert_address_never_changed().await;
     }
