@@ -15,7 +15,8 @@ enum Class {
     Own,
 }
 
-/// Words of a request, and what it gets after the conversion.
+/// Words of a request, and what it gets after the conversion. A request that the manifest lacks is
+/// written whole, and is sent too.
 type Changes = &'static [(&'static str, &'static str)];
 
 macro_rules! conversions {
@@ -47,7 +48,13 @@ conversions! {
     a_rewrite_that_strips_a_prefix_is_kept: rewrite, Shared, 0, [("/API", "404"), ("a%2Fb", "api | path /a%2Fb")];
     patterns_keep_their_winners: regex_spread, Own, 0, [];
     each_type_of_path_is_kept: path_types, Own, 0, [];
-    cors_is_kept: cors, Shared, 0, [("a.b.preview", "")];
+    cors_is_kept: cors, Shared, 0, [
+        ("OPTIONS", "api"),
+        (
+            "OPTIONS http://api.example.test/x | Origin: https://app.example.test | Access-Control-Request-Method: POST",
+            "204 | < Access-Control-Allow-Origin: https://app.example.test | < Access-Control-Allow-Credentials: true | < Access-Control-Allow-Methods: GET, POST"
+        ),
+    ];
     source_ranges_and_satisfy_are_kept: source_ranges, Own, 0, [];
     rate_limits_are_kept: rate_limit, Shared, 0, [];
     a_host_with_client_certificates_is_left_out: client_certs, Shared, 1, [("https://", "500"), ("/public", "500")];
@@ -120,6 +127,10 @@ async fn converts(manifest: &str, class: Class, exit_code: i32, changes: Changes
         running.get("http://marker.test/").until("503").await;
     }
 
+    let is_new = |words: &str| !requests.iter().any(|line| line.contains(words));
+    for (request, answer) in changes.iter().filter(|(words, _)| is_new(words)) {
+        assert_eq!(expect(&running, &format!("{request} -> {answer}")).await, Ok(()));
+    }
     for line in requests {
         let (request, answer) = line.split_once(" -> ").unwrap();
         let changed = changes.iter().find(|(words, _)| request.contains(words));

@@ -59,7 +59,7 @@ pub async fn run(flags: Flags) -> Result<Outcome> {
     let gateway = Gateway::new(gateway, class.map_or("hawser", Name::as_str), is_shared);
 
     let trials = trial::run(&source, &mut snapshot, &flags.input).await;
-    let mut remarks = Remarks::of_input(&translator, snapshot.client.is_some());
+    let mut remarks = Remarks::of_input(&translator, snapshot.client.is_some(), is_shared);
     let objects = Converter::new(&source, &trials, gateway, &mut remarks).convert();
     let mut text = String::new();
     for object in objects {

@@ -9,6 +9,7 @@ mod cors;
 mod extension;
 mod gateway;
 mod hosts;
+mod losses;
 mod manifests;
 mod paths;
 mod redirect;

@@ -15,7 +15,7 @@ pub struct Remarks {
 
 impl Remarks {
     /// Starts with what holds before any route is looked at.
-    pub fn of_input(translator: &Translator, is_cluster: bool) -> Self {
+    pub fn of_input(translator: &Translator, is_cluster: bool, is_shared: bool) -> Self {
         let options = translator.options();
         let mut notes = vec![match &options.config_map {
             Some(key) => format!("the settings are those of ConfigMap {key}, which the Gateway's Hawser needs too"),
@@ -24,6 +24,20 @@ impl Remarks {
         }];
         if options.tcp_config_map.is_some() {
             notes.push("TCP services are not converted, and stay as they are".to_owned());
+        }
+        if options.default_backend.is_some() {
+            notes.push(
+                "on a Gateway, unknown hosts do not go to --default-backend-service".to_owned(),
+            );
+        }
+        let model = translator.model();
+        let routes = || model.hosts.values().flat_map(|host| host.all_routes());
+        if model.settings.forwarding.trust_forwarded_headers && routes().any(|it| it.https_only) {
+            notes.push("the redirects to HTTPS go by the listener and not by X-Forwarded-Proto, so they loop behind a balancer that ends TLS; remove them there".to_owned());
+        }
+        let mut policies = routes().filter_map(|route| route.policy.as_ref());
+        if !is_shared && policies.any(|it| it.access.is_some() || it.limits.is_some()) {
+            notes.push("source ranges and limits need clients' addresses; check that the Gateway's load balancer keeps them".to_owned());
         }
         // A closed route is named when its turn comes.
         let unserved = translator.problems().into_iter().filter(|problem| {

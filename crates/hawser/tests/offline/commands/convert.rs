@@ -147,3 +147,14 @@ async fn many_hosts_and_paths_are_spread_within_the_limits_of_the_crds() {
         explain(&converted, &[], url).await.says(0, &["goes to Service"]);
     }
 }
+
+#[tokio::test]
+async fn https_for_a_host_never_falls_to_the_wildcard_above_it() {
+    let wildcard = ingress("all").prefix("*.a.test/", "web").tls("*.a.test", "tls");
+    let own =
+        ingress("own").prefix("x.a.test/", "web").annotated("denylist-source-range", "192.0.2.1");
+    let converted = convert(&[wildcard.0, own.0]).await;
+    for (host, words) in [("x.a.test", "403: "), ("y.a.test", "goes to"), ("z.y.a.test", "404: ")] {
+        explain(&converted, &[], &format!("https://{host}/")).await.says(0, &[words]);
+    }
+}

@@ -98,3 +98,21 @@ async fn render_gives_each_port_a_socket_and_says_when_there_is_none() {
         .await
         .says(0, &["no socket is left for port 81"]);
 }
+
+#[tokio::test]
+async fn on_the_shared_class_a_route_gets_its_host_once_no_ingress_has_it() {
+    let objects = [
+        gateway("front", &[80]),
+        http_route("site", "front", "a.test", "web"),
+        Ingress::new("site", "nginx").prefix("a.test/", "old").0,
+    ];
+    let shared = "--gateway-shared-class=hawser";
+    run(&["check", shared], &objects)
+        .await
+        .says(0, &["differs  HTTPRoute default/site", "an Ingress serves a.test"]);
+    let explain = ["explain", "http://a.test/", shared];
+    run(&explain, &objects).await.says(0, &["Ingress      default/site"]);
+    let moved = run(&explain, &objects[..2]).await;
+    moved.says(0, &["HTTPRoute default/site of Gateway default/front"]);
+    assert!(!moved.out.contains("Ingress"), "{}", moved.out);
+}
