@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use hawser_model::{Backend, BackendId, CertificateId, HostId, HostName, Model, Name, Touched};
+use hawser_model::{Backend, BackendId, CertificateId, HostId, Model, Name, Touched};
 
 use super::running::Running;
 use crate::encoding::assets::Asset;
@@ -190,16 +190,20 @@ impl<'a> Cutter<'a> {
                 && self.desired.hosts.contains_key(other)
                 && !self.running.model.hosts.contains_key(other)
         };
-        let covers_new_host = if id.name.is_catch_all() {
-            deferred.iter().filter(|other| other.table == id.table).any(is_new)
+        let host = self.desired.hosts.get(id).filter(|_| id.name.is_wildcard());
+        let has_any_depth = host.is_some_and(|it| it.covers_any_depth || it.listener.is_some());
+        let covers_new_host = if id.name.is_catch_all() || has_any_depth {
+            deferred
+                .iter()
+                .filter(|it| it.table == id.table && id.name.includes(&it.name))
+                .any(is_new)
         } else {
             let beneath = deferred.range(id..).take_while(|other| id.name.covers(&other.name));
             id.name.is_wildcard() && { beneath }.any(is_new)
         };
-        let mut wider = id.wildcard().into_iter().chain([id.table.host(HostName::catch_all())]);
+        let mut wider = id.name.wider_names().map(|name| id.table.host(name));
         let is_deleted = !self.desired.hosts.contains_key(id);
-        covers_new_host
-            || (is_deleted && wider.any(|other| other != *id && deferred.contains(&other)))
+        covers_new_host || (is_deleted && wider.any(|other| deferred.contains(&other)))
     }
 
     /// TCP services need their backends and sockets their hosts, and nothing is removed while a host may still use it.

@@ -23,7 +23,7 @@ pub async fn read(
     let client = hawser_k8s::connect(kubeconfig).await?;
     let mut snapshot = Snapshot::default();
     // An install that is confined to namespaces may lack this right, and goes by class names.
-    snapshot.classes = list(&client, None).await.unwrap_or_default();
+    snapshot.classes.extend(list(&client, None).await.unwrap_or_default());
     let scopes = match namespaces {
         [] => vec![None],
         named => named.iter().map(|name| Some(name.as_str())).collect(),

@@ -95,10 +95,11 @@ impl Gateways {
     }
 
     pub(crate) fn wants_shared_host(&self, name: &HostName) -> bool {
-        self.state
-            .shared_tables
-            .iter()
-            .any(|table| self.state.members_of(*table, name).next().is_some())
+        self.state.shared_tables.iter().any(|table| {
+            let is_listener =
+                self.state.tables.get(table).is_some_and(|it| it.listeners.contains_key(name));
+            is_listener || self.state.members_of(*table, name).next().is_some()
+        })
     }
 
     /// The host for Ingress's table, if a Gateway of the shared class gets this name.

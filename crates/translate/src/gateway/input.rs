@@ -36,7 +36,8 @@ pub struct Object<Spec> {
     /// In seconds since 1970.
     pub created: i64,
     pub spec: Spec,
-    /// Why the spec could not be read. It is then empty, apart from what says whose object it is.
+    /// Why the spec could not be read. It then holds only what says whose object it is, and which
+    /// requests a route would have taken.
     pub unreadable: Option<String>,
 }
 
@@ -94,14 +95,13 @@ impl GatewayChange {
 
 impl<Spec: DeserializeOwned + Default> Object<Spec> {
     fn new(meta: &ObjectMeta, spec: Option<&Value>) -> Option<Arc<Self>> {
-        const OWNERSHIP: [&str; 5] =
-            ["controllerName", "gatewayClassName", "parentRef", "parentRefs", "targetRefs"];
         let written = spec?;
         let (spec, unreadable) = match serde_path_to_error::deserialize(written) {
             Ok(spec) => (spec, None),
             Err(error) => {
-                let kept = OWNERSHIP.iter().filter_map(|&it| Some((it, written.get(it)?.clone())));
-                let spec = serde_json::from_value(kept.collect()).unwrap_or_default();
+                let mut remains = remains(written).into_iter();
+                let spec =
+                    remains.find_map(|it| serde_json::from_value(it).ok()).unwrap_or_default();
                 let cause = format!("it cannot be read (spec.{error}); correct that field");
                 (spec, Some(cause))
             }
@@ -120,4 +120,21 @@ impl<Spec> Object<Spec> {
     pub(crate) fn subject(&self, kind: Kind, key: &QualifiedName) -> Subject {
         Subject::new(kind, key.clone(), Some(&self.uid))
     }
+}
+
+/// Ever less of a spec that cannot be read whole.
+fn remains(spec: &Value) -> [Value; 3] {
+    const OWNERSHIP: [&str; 5] =
+        ["controllerName", "gatewayClassName", "parentRef", "parentRefs", "targetRefs"];
+    let only = |object: &Value, fields: &[&str]| {
+        Value::from_iter(fields.iter().filter_map(|&it| Some((it, object.get(it)?.clone()))))
+    };
+    let with_hosts = only(spec, &[&OWNERSHIP[..], &["hostnames"]].concat());
+    let mut with_matches = with_hosts.clone();
+    if let Some((object, rules)) =
+        with_matches.as_object_mut().zip(spec.get("rules").and_then(Value::as_array))
+    {
+        object.insert("rules".into(), rules.iter().map(|it| only(it, &["matches"])).collect());
+    }
+    [with_matches, with_hosts, only(spec, &OWNERSHIP)]
 }

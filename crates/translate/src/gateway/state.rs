@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use hawser_model::{HostId, HostName, HostTable, QualifiedName};
+use hawser_model::{HostId, HostName, HostTable, Name, QualifiedName};
 
 use super::fault::Fault;
 use super::input::ObjectKey;
@@ -20,6 +20,8 @@ pub struct State {
     pub routes: BTreeMap<ObjectKey, ResolvedRoute>,
     /// For each table, the routes that are served under each name.
     pub members: BTreeMap<HostTable, BTreeMap<HostName, BTreeSet<ObjectKey>>>,
+    /// For each table and namespace, how many of the namespace's routes have each name.
+    names_of: BTreeMap<(HostTable, Name), BTreeMap<HostName, usize>>,
     pub attached_routes: BTreeMap<ListenerId, usize>,
     /// For each Service with a BackendTLSPolicy, how many routes of each Gateway lead to it.
     pub policy_uses: BTreeMap<QualifiedName, BTreeMap<Arc<QualifiedName>, usize>>,
@@ -92,25 +94,11 @@ impl State {
         let nothing = ResolvedRoute::default();
         let now = after.as_ref().unwrap_or(&nothing);
 
-        let hosts = BTreeSet::from_iter(before.hosts().into_iter().chain(now.hosts()));
-        let limits = BTreeMap::from_iter(
-            hosts.iter().map(|host| (host.table, self.max_inherited(host.table))),
-        );
-        before.hosts().iter().for_each(|host| self.leave(host, key));
-        for host in now.hosts() {
-            self.members
-                .entry(host.table)
-                .or_default()
-                .entry(host.name)
-                .or_default()
-                .insert(key.clone());
+        let [had, has] = [&before, now].map(|route| BTreeSet::from_iter(route.hosts()));
+        for host in had.symmetric_difference(&has) {
+            self.set_membership(host, key, has.contains(host), &mut stale);
         }
-        hosts.iter().for_each(|host| self.mark_names_within(host.table, &host.name, &mut stale));
-        for (table, _) in
-            limits.into_iter().filter(|(table, limit)| self.max_inherited(*table) != *limit)
-        {
-            self.mark_names_within(table, &HostName::catch_all(), &mut stale);
-        }
+        had.union(&has).for_each(|host| self.mark_names_within(host.table, &host.name, &mut stale));
 
         let [counted, counts] = [&before, now].map(|route| BTreeSet::from_iter(route.counted_by()));
         for listener in counted.symmetric_difference(&counts) {
@@ -133,12 +121,12 @@ impl State {
         stale
     }
 
-    /// How many matches a host may copy from the routes of wider names. Copying grows with hosts
-    /// times matches, so the more hosts a table has, the fewer each may copy.
-    pub fn max_inherited(&self, table: HostTable) -> usize {
+    /// How many matches a host of this namespace may copy from each namespace's routes for wider names.
+    /// Copying grows with hosts times matches, so the more hosts it has, the fewer each may copy.
+    pub fn max_inherited(&self, table: HostTable, namespace: &Name) -> usize {
         const PER_TABLE: usize = 1 << 19;
         const LEAST_HOSTS: usize = 32;
-        let hosts = self.members.get(&table).map_or(0, BTreeMap::len);
+        let hosts = self.names_of.get(&(table, namespace.clone())).map_or(0, BTreeMap::len);
         (PER_TABLE / hosts.next_power_of_two().max(LEAST_HOSTS)).max(16)
     }
 
@@ -169,14 +157,33 @@ impl State {
         hosts.filter_map(|host| Some((host.table, self.left_out.get(host)?.get(route)?))).collect()
     }
 
-    fn leave(&mut self, host: &HostId, route: &ObjectKey) {
-        let Some(names) = self.members.get_mut(&host.table) else { return };
-        if names.get_mut(&host.name).is_some_and(|routes| routes.remove(route) && routes.is_empty())
-        {
+    fn set_membership(
+        &mut self,
+        host: &HostId,
+        route: &ObjectKey,
+        is_member: bool,
+        stale: &mut Stale,
+    ) {
+        let names = self.members.entry(host.table).or_default();
+        if is_member {
+            names.entry(host.name.clone()).or_default().insert(route.clone());
+        } else if names.get_mut(&host.name).is_some_and(|it| it.remove(route) && it.is_empty()) {
             names.remove(&host.name);
         }
         if names.is_empty() {
             self.members.remove(&host.table);
+        }
+
+        let (table, namespace) = (host.table, &route.name.namespace);
+        let (owner, limit) = ((table, namespace.clone()), self.max_inherited(table, namespace));
+        let names = self.names_of.entry(owner.clone()).or_default();
+        count(names, &host.name, is_member);
+        if names.is_empty() {
+            self.names_of.remove(&owner);
+        }
+        if self.max_inherited(table, namespace) != limit {
+            let names = self.names_of.get(&owner).into_iter().flat_map(BTreeMap::keys);
+            stale.units.extend(names.map(|name| Unit::Host(table.host(name.clone()))));
         }
     }
 
@@ -184,7 +191,14 @@ impl State {
     fn mark_names_within(&self, table: HostTable, name: &HostName, stale: &mut Stale) {
         stale.units.push(Unit::Host(table.host(name.clone())));
         if name.is_wildcard() || name.is_catch_all() {
-            let names = self.members.get(&table).into_iter().flat_map(BTreeMap::keys);
+            // On Ingress's ports, a listener without routes is a host only beneath a wildcard that has some.
+            let shared = self.tables.get(&table).filter(|table| table.is_shared);
+            let names = self
+                .members
+                .get(&table)
+                .into_iter()
+                .flat_map(BTreeMap::keys)
+                .chain(shared.into_iter().flat_map(|it| it.listeners.keys()));
             stale.units.extend(
                 names.filter(|it| name.includes(it)).map(|it| Unit::Host(table.host(it.clone()))),
             );

@@ -10,6 +10,7 @@ use crate::report::{Field, Kind, Problem, Reason, Subject};
 pub struct ConfigMap {
     subject: Subject,
     pub(crate) data: BTreeMap<String, String>,
+    pub(crate) has_binary_data: bool,
     /// An `Err` finishes the sentence "ConfigMap NAME ...".
     pub(crate) ca: Result<Shared<CaBundle>, String>,
 }
@@ -20,6 +21,7 @@ impl ConfigMap {
         let authorities = data.get("ca.crt").ok_or("has no ca.crt".to_owned());
         Self {
             subject: Subject::new(Kind::ConfigMap, key, object.metadata.uid.as_deref()),
+            has_binary_data: object.binary_data.as_ref().is_some_and(|it| !it.is_empty()),
             ca: authorities.and_then(|pem| ca_bundle(pem.as_bytes(), None)),
             data,
         }

@@ -31,8 +31,13 @@ async fn each_kind_of_key_means_what_it_does_on_an_ingress() {
         ("hashed", &[("upstream-hash-by", "$http_x_user")]),
     ];
     let balances = |name: &str| ["sticky", "hashed"].contains(&name);
-    let rules =
+    let mut rules =
         extensions.map(|(name, _)| extended(name, if balances(name) { "many" } else { "web" }));
+    let rewrite = filter(
+        "URLRewrite",
+        json!({"path": {"type": "ReplaceFullPath", "replaceFullPath": "/inner"}}),
+    );
+    rules[2]["filters"].as_array_mut().unwrap().push(rewrite);
     world.apply_all(extensions.map(|(name, entries)| config_map(name, entries))).await;
     world
         .apply_all([
@@ -49,7 +54,7 @@ async fn each_kind_of_key_means_what_it_does_on_an_ingress() {
         "GET http://a.test/ranges | x-forwarded-for: 10.1.1.1 -> 403",
         "GET http://a.test/basic | as ann:secret -> web | > authorization:",
         "GET http://a.test/basic | as ann:wrong -> 401",
-        "GET http://a.test/external | x-auth-status: 200 | x-auth-reply: x-user: ann | x-user: eve -> web | > x-user: ann",
+        "GET http://a.test/external | x-auth-status: 200 | x-auth-reply: x-user: ann | x-user: eve -> web | > x-user: ann | path /inner | at auth: > x-original-url: http://a.test/external",
         "GET http://a.test/external -> 401",
         "GET http://a.test/limited | times 5 -> 3 web + 2 503",
         "POST http://a.test/small | body 1000 -> web",
@@ -78,6 +83,7 @@ async fn a_config_map_that_is_missing_or_unusable_closes_its_rule_until_it_is_me
         ("allowlist-source-ranges", "10.0.0.0/8"),
         ("allowlist-source-range", "ten"),
         ("auth-typ", "basic"),
+        ("auth-url", ""),
     ] {
         world.apply(config_map("admin", &[("allowlist-source-range", "10.0.0.0/8")])).await;
         expect_all(&hawser, &["GET http://a.test/admin -> 403"]).await;

@@ -109,3 +109,33 @@ async fn another_namespaces_gateway_takes_neither_a_host_nor_a_certificate_from_
     world.delete(world.ingress("site")).await;
     expect_all(&hawser, &["GET https://x.w.test/ -> two | certificate theirs"]).await;
 }
+
+#[tokio::test]
+async fn a_listener_without_its_certificate_or_without_routes_hands_no_request_to_a_wildcard() {
+    let world = World::new().await;
+    let (gateways, _pods) = (Gateways::new(&world).await, world.apps(["one", "two"]).await);
+    let listeners = [("*.w.test", "wild"), ("own.w.test", "own"), ("empty.w.test", "empty")];
+    let secrets = listeners.map(|(host, name)| tls_secret(name, &Pair::new(name, &[host])));
+    world.apply_all(secrets.clone()).await;
+    world
+        .apply(
+            gateways
+                .gateway("front", &listeners.map(|(host, name)| ending_tls("HTTPS", host, name))),
+        )
+        .await;
+    for (listener, pod) in [("wild", "one"), ("own", "two")] {
+        let mut route = route("HTTPRoute", listener, &[], &[to(pod)]);
+        route["spec"]["parentRefs"][0]["sectionName"] = listener.into();
+        world.apply(route).await;
+    }
+    let hawser = start(&gateways).await;
+    let lines = [
+        "GET https://own.w.test/ -> two",
+        "GET https://x.w.test/ -> one",
+        "GET https://empty.w.test/ -> 404",
+    ];
+    expect_all(&hawser, &lines).await;
+
+    world.delete(secrets[1].clone()).await;
+    expect_all(&hawser, &["GET https://own.w.test/ -> 404"]).await;
+}

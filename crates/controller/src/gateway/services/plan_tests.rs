@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use hawser_model::SocketProtocol::{self, Http, Https, Udp};
+use hawser_model::SocketProtocol::{self, Http, Https, Tls, Udp};
 use hawser_model::{QualifiedName, Socket};
 use hawser_translate::gateway::{BalancerRequest, Port};
 use k8s_openapi::api::core::v1::Service;
@@ -112,6 +112,16 @@ fn a_port_gets_the_lowest_free_socket_and_keeps_it_while_its_protocol_is_the_sam
     cluster.settle();
     assert_eq!(cluster.sockets("a/web"), [108, 101]);
     assert_eq!(cluster.sockets("b/web"), [102], "100 was in use until this very round");
+}
+
+#[test]
+fn an_https_port_that_cannot_get_a_socket_for_tls_keeps_its_own() {
+    let mut cluster = Cluster::new();
+    cluster.ask("a/web", &[(1, Tls), (2, Tls), (443, Https)]);
+    cluster.settle();
+    cluster.ask("a/web", &[(1, Tls), (2, Tls), (443, Tls)]);
+    cluster.settle();
+    assert_eq!(cluster.sockets("a/web"), [116, 117, 108]);
 }
 
 #[test]

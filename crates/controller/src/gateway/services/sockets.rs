@@ -42,21 +42,33 @@ impl<'a> Allocator<'a> {
         wanted: &BTreeMap<Port, SocketProtocol>,
         owned: BTreeMap<Port, Socket>,
     ) -> Assignment {
-        let (mut sockets, given_up): (BTreeMap<_, _>, BTreeMap<_, _>) = owned
+        let (mut sockets, mut given_up): (BTreeMap<_, _>, BTreeMap<_, _>) = owned
             .into_iter()
             .partition(|(port, socket)| wanted.get(port) == Some(&socket.protocol));
-        let mut given_up = Vec::from_iter(given_up.into_values());
+
         let mut fault = None;
         for (port, protocol) in wanted {
             if sockets.contains_key(port) {
                 continue;
             }
-            let replaced = given_up.extract_if(.., |socket| socket.protocol == *protocol).next();
+            // A socket for HTTPS or TLS still serves most of what the other would, so it is given up
+            // only for a new one.
+            let is_stopgap = |port: &Port, socket: &Socket| {
+                socket.protocol.has_certificates()
+                    && wanted.get(port).is_some_and(|it| it.has_certificates())
+            };
+            let is_spare = |port: &Port, socket: &mut Socket| {
+                socket.protocol == *protocol && !is_stopgap(port, socket)
+            };
+            let replaced = given_up.extract_if(.., is_spare).next().map(|(_, socket)| socket);
             match self.take(namespace, *protocol, replaced) {
                 Ok(socket) => {
                     sockets.insert(*port, socket);
                 }
                 Err(cause) => {
+                    sockets.extend(
+                        given_up.remove_entry(port).filter(|(port, it)| is_stopgap(port, it)),
+                    );
                     fault.get_or_insert(format!("port {} has no socket, as {cause}", port.number));
                 }
             }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde_json::Value;
+
 use super::references::{ParentRef, Reference};
 use super::spec_macro::specs;
 
@@ -38,6 +40,9 @@ specs! {
         pub mode: Option<String>,
         pub certificate_refs: Vec<Reference>,
         pub options: BTreeMap<String, String>,
+        /// Such as the `frontendValidation` of older experimental CRDs, which must not be ignored.
+        #[serde(flatten)]
+        pub unknown: BTreeMap<String, Value>,
     }
 
     pub struct Allowed {

@@ -65,7 +65,7 @@ specs! {
     }
 
     pub struct Retry {
-        pub attempts: Option<u32>,
+        pub attempts: Option<u64>,
         pub backoff: Option<String>,
         pub codes: Box<[u16]>,
     }

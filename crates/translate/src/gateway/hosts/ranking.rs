@@ -10,12 +10,15 @@ use hawser_model::{
 use crate::gateway::fault::Fault;
 use crate::gateway::input::ObjectKey;
 use crate::gateway::parents::ListenerId;
-use crate::gateway::routes::Entry;
+use crate::gateway::routes::{Entry, Precedence};
 use crate::gateway::state::State;
 
 /// What one namespace may have on one host. A request tries these in turn.
 const MAX_CONDITIONAL_MATCHES: usize = 1000;
 const MAX_MATCHES_WITH_PATTERNS: usize = 200;
+
+/// Of the matches that are left out and protect something. Beyond these the whole host is closed.
+const MAX_CLOSED_PATHS: usize = 64;
 
 /// Routes in the order in which a request tries them. The last has no conditions.
 pub type Options = Vec<(Vec<Condition>, Route)>;
@@ -23,10 +26,26 @@ pub type Options = Vec<(Vec<Condition>, Route)>;
 #[derive(Default)]
 pub struct Ranking<'a> {
     /// The matches of each path with their ranks, the best first, up to one without conditions.
-    by_path: BTreeMap<&'a PathMatch, Vec<(usize, &'a Entry)>>,
+    by_path: BTreeMap<PathMatch, Vec<(usize, Candidate<'a>)>>,
     /// The routes that name this very host, oldest first.
     pub own_routes: Vec<(i64, &'a ObjectKey)>,
     pub left_out: BTreeMap<ObjectKey, Fault>,
+}
+
+#[derive(Clone, Copy)]
+enum Candidate<'a> {
+    Served(&'a Entry),
+    /// It is left out, and its requests must not fall to a route that lacks its protection.
+    Closed(&'a Entry),
+}
+
+impl<'a> Candidate<'a> {
+    fn conditions(self) -> &'a [Condition] {
+        match self {
+            Self::Served(entry) => &entry.matched.conditions,
+            Self::Closed(_) => &[],
+        }
+    }
 }
 
 struct Member<'a> {
@@ -43,34 +62,66 @@ struct Usage {
     conditional: usize,
     with_patterns: usize,
     inherited: usize,
+    closed: usize,
 }
 
 impl<'a> Ranking<'a> {
     /// Only the routes of the name's own listener count, so that listeners are isolated.
     pub fn new(state: &'a State, table: HostTable, listener: &ListenerId, name: &HostName) -> Self {
         let (mut ranking, mut usage) = (Self::default(), BTreeMap::<&Name, Usage>::new());
-        let mut ranked = Vec::new();
-        for member in members(state, table, listener, name) {
+        let (members, mut ranked) = (members(state, table, listener, name), Vec::new());
+        // No namespace can lower the limit of a host that another has.
+        let owners = members.iter().filter(|it| !it.is_inherited).map(|it| &it.key.name.namespace);
+        let max_inherited =
+            owners.map(|it| state.max_inherited(table, it)).max().unwrap_or_default();
+        for member in members {
             ranking
                 .own_routes
                 .extend((!member.is_inherited).then_some((member.created, member.key)));
-            let used = usage.entry(&member.key.name.namespace).or_default();
-            match used.with(&member, name, state.max_inherited(table)) {
-                Ok(more) => *used = more,
+            let (used, specificity) = (
+                usage.entry(&member.key.name.namespace).or_default(),
+                member.written.specificity(),
+            );
+            let mut rank = |precedence, path, candidate| {
+                ranked.push(((specificity, precedence), path, candidate))
+            };
+            match used.with(&member, name, max_inherited) {
+                Ok(more) => {
+                    *used = more;
+                    for entry in member.entries {
+                        rank(
+                            entry.matched.precedence,
+                            entry.matched.path.clone(),
+                            Candidate::Served(entry),
+                        );
+                    }
+                }
                 Err(fault) => {
                     ranking.left_out.insert(member.key.clone(), fault);
-                    continue;
+                    for entry in member.entries.iter().filter(|entry| entry.protects()) {
+                        used.closed += 1;
+                        match used.closed <= MAX_CLOSED_PATHS {
+                            true => rank(
+                                entry.matched.precedence,
+                                entry.matched.path.clone(),
+                                Candidate::Closed(entry),
+                            ),
+                            false => rank(
+                                Precedence::HIGHEST,
+                                PathMatch::everything(),
+                                Candidate::Closed(entry),
+                            ),
+                        }
+                    }
                 }
             }
-            ranked.extend(member.entries.iter().map(|entry| (member.written.specificity(), entry)));
         }
         // The sort is stable, so ties go to the older route, and then to the earlier rule.
-        ranked
-            .sort_by_key(|(specificity, entry)| Reverse((*specificity, entry.matched.precedence)));
-        for (rank, (_, entry)) in ranked.into_iter().enumerate() {
-            let of_path = ranking.by_path.entry(&entry.matched.path).or_default();
-            if of_path.last().is_none_or(|(_, last)| !last.matched.conditions.is_empty()) {
-                of_path.push((rank, entry));
+        ranked.sort_by_key(|(order, ..)| Reverse(*order));
+        for (rank, (_, path, candidate)) in ranked.into_iter().enumerate() {
+            let of_path = ranking.by_path.entry(path).or_default();
+            if of_path.last().is_none_or(|(_, last)| !last.conditions().is_empty()) {
+                of_path.push((rank, candidate));
             }
         }
         ranking
@@ -78,7 +129,7 @@ impl<'a> Ranking<'a> {
 
     /// The paths at which the outcome may differ from that of a shorter one.
     pub fn paths(&self) -> BTreeSet<PathMatch> {
-        self.by_path.keys().copied().cloned().chain([PathMatch::everything()]).collect()
+        self.by_path.keys().cloned().chain([PathMatch::everything()]).collect()
     }
 
     /// What a request may get if `path` is the most specific of [`Self::paths`] that matches it.
@@ -92,9 +143,9 @@ impl<'a> Ranking<'a> {
         candidates.sort_by_key(|(rank, _)| *rank);
 
         let mut options = Options::new();
-        for (_, entry) in candidates {
-            options.push((entry.matched.conditions.clone(), route_of(host, entry)));
-            if entry.matched.conditions.is_empty() {
+        for (_, candidate) in candidates {
+            options.push((candidate.conditions().to_vec(), route_of(host, *candidate)));
+            if candidate.conditions().is_empty() {
                 return options;
             }
         }
@@ -180,9 +231,13 @@ pub fn join(host: &HostName, mut options: Options) -> Route {
     Route { target, policy: None, ..first }
 }
 
-fn route_of(host: &HostName, entry: &Entry) -> Route {
+fn route_of(host: &HostName, candidate: Candidate) -> Route {
+    let (Candidate::Served(entry) | Candidate::Closed(entry)) = candidate;
     match entry.weighted.as_slice() {
         [] => not_found(),
+        [(_, first), ..] if matches!(candidate, Candidate::Closed(_)) => {
+            Route { target: Target::Closed, policy: None, ..first.clone() }
+        }
         [(_, only)] => only.clone(),
         all @ [(_, first), ..] => {
             let target = Target::Split(Shared::new(Split::by_weight(host.clone(), all.to_vec())));

@@ -30,9 +30,15 @@ pub fn translate(
     name: &HostName,
     claim: Claim,
 ) -> (Option<TranslatedHost>, BTreeMap<ObjectKey, Fault>) {
-    let mut applicants = Vec::new();
+    let (mut applicants, mut isolating) = (Vec::new(), None);
     for (id, table) in state.shared_tables.iter().filter_map(|id| state.tables.get_key_value(id)) {
-        let Some(listener) = table.listener_for(name).filter(|it| it.is_working) else { continue };
+        // A listener that is broken keeps its hosts, whose requests must not fall to a wildcard.
+        let Some(listener) = table.listener_for(name) else { continue };
+        let is_beneath_route =
+            || name.wider_names().any(|it| state.members_of(*id, &it).next().is_some());
+        if listener.of_hosts.host_name == *name && is_beneath_route() {
+            isolating.get_or_insert(&*table.gateway);
+        }
         let routes = Ranking::new(state, *id, &listener.id, name).own_routes;
         applicants
             .extend(routes.into_iter().map(|(created, route)| (created, route, &*table.gateway)));
@@ -70,6 +76,8 @@ pub fn translate(
     let losers = applicants.iter().filter(|(.., gateway)| Some(*gateway) != winner);
     let mut left_out =
         BTreeMap::from_iter(losers.map(|(_, route, _)| (ObjectKey::clone(route), fault.clone())));
+    // A listener without routes must not get those of a wider listener.
+    let winner = winner.or(isolating.filter(|_| matches!(claim, Claim::Nothing)));
     (winner.map(|gateway| build(state, gateway, name, &mut left_out)), left_out)
 }
 
@@ -81,10 +89,13 @@ fn build(
 ) -> TranslatedHost {
     let listeners = [80, 443].map(|number| {
         let id = Table::id(gateway, Port { number, is_udp: false });
-        Some((id, state.tables.get(&id)?.listener_for(name).filter(|it| it.is_working)?))
+        Some((id, state.tables.get(&id)?.listener_for(name)?))
     });
     let [clear, secure] = listeners.map(|found| {
-        found.map(|(id, it)| Ranking::new(state, id, &it.id, name)).unwrap_or_default()
+        found
+            .filter(|(_, it)| it.is_working)
+            .map(|(id, it)| Ranking::new(state, id, &it.id, name))
+            .unwrap_or_default()
     });
     let with_route = |path: &PathMatch| {
         (path.clone(), join(name, by_scheme(clear.options(name, path), secure.options(name, path))))

@@ -205,6 +205,12 @@ impl ResolvedGateway {
                 checked.refuse(Fault::new("PortUnavailable", "port", message));
                 continue;
             }
+            let certificates = checked.tls.as_ref().map_or(0, |tls| tls.certificates.len());
+            if self.placement == Placement::Shared && certificates > 1 {
+                let message =
+                    "on Ingress's ports a listener has one certificate; give each its own listener";
+                checked.refuse(Fault::unsupported("tls.certificateRefs", message));
+            }
             if protocol == Protocol::Https {
                 self.check_clients(referrer, &gateway.tls.frontend, checked);
             }

@@ -136,6 +136,12 @@ impl CheckedListener {
                 "Hawser has no TLS options; remove them",
             ));
         }
+        if let Some(field) = tls.unknown.keys().next() {
+            checked.refuse(Fault::unsupported(
+                "tls",
+                format!("the field {} is not supported; remove it", quoted(field)),
+            ));
+        }
         if protocol.ends_tls() {
             checked.load_certificates(referrer, &tls.certificate_refs);
         }

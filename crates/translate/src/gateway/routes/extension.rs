@@ -52,8 +52,18 @@ pub fn translate(
     };
     let found = referrer.reader.config_map(&key);
     let found = referrer.awaited(found).and_then(|found| found.as_ref().map_err(Clone::clone));
-    let data =
-        &found.map_err(|cause| unusable(format!("{cause}; create it or correct the name")))?.data;
+    let found =
+        found.map_err(|cause| unusable(format!("{cause}; create it or correct the name")))?;
+    let data = &found.data;
+    if found.has_binary_data {
+        return Err(unusable("has binaryData; put its keys under data".to_owned()));
+    }
+    if let Some((name, _)) = data.iter().find(|(_, value)| value.trim().is_empty()) {
+        return Err(unusable(format!(
+            "has no value for {}; give it one, or remove the key",
+            quoted(name)
+        )));
+    }
     if let Some(name) = data.keys().find(|name| !takes_key(name)) {
         let remedy = "use the names of the annotations for source ranges, auth, limits, body size, affinity and balancing";
         return Err(unusable(format!("has the key {}; {remedy}", quoted(name))));

@@ -31,6 +31,18 @@ pub struct Precedence {
     query_parameters: usize,
 }
 
+impl Precedence {
+    /// Above that of any match.
+    pub const HIGHEST: Self = Self {
+        is_exact: true,
+        is_pattern: true,
+        path_length: 0,
+        has_method: false,
+        headers: 0,
+        query_parameters: 0,
+    };
+}
+
 impl Match {
     pub fn everything() -> Self {
         Self::of_path(PathMatch::everything(), UrlPath::root())

@@ -11,4 +11,5 @@ mod timing;
 
 pub use attach::{ResolvedRoute, resolve};
 pub use extension::takes_key;
+pub use matches::Precedence;
 pub use rules::Entry;

@@ -31,6 +31,15 @@ pub struct Entry {
     pub weighted: Vec<(u32, Route)>,
 }
 
+impl Entry {
+    /// Whether some client is kept from its backends on purpose.
+    pub fn protects(&self) -> bool {
+        let keeps_out = |it: &Policy| it.access.is_some() || it.auth.is_some();
+        let mut routes = self.weighted.iter().map(|(_, route)| route);
+        routes.any(|it| it.target == Target::Closed || it.policy.as_deref().is_some_and(keeps_out))
+    }
+}
+
 /// What is wrong with a route's rules, wherever it is attached.
 #[derive(Default, PartialEq, Eq)]
 pub struct Findings {
@@ -60,10 +69,7 @@ pub fn translate(
     findings: &mut Findings,
 ) -> Arc<[Entry]> {
     let Findings { has_valid_rule, invalid, unresolved, policy_uses: uses } = findings;
-    if let Some(cause) = &route.unreadable {
-        invalid.push(Fault::unsupported("rules", cause));
-        return Arc::default();
-    }
+
     let (kind, name) = (origin_kind(referrer.from.kind), referrer.from.name.clone());
     let origin = Origin { kind, name, gateway: Some(setting.parent.gateway.clone()) };
     let mut reader =
@@ -71,7 +77,7 @@ pub fn translate(
     // An HTTPRoute without rules has one, which matches everything and has no backend.
     let implied = [api::Rule::default()];
     let rules = route.spec.rules.as_deref().unwrap_or(&implied);
-    *has_valid_rule |= rules.is_empty();
+    *has_valid_rule |= rules.is_empty() && route.unreadable.is_none();
 
     let mut entries = Vec::new();
     for (at, rule) in rules.iter().enumerate() {
@@ -96,6 +102,9 @@ pub fn translate(
 
 impl RuleReader<'_, '_, '_> {
     fn rule(&mut self, rule: &api::Rule, field: &str) -> Result<Vec<Entry>, Fault> {
+        if let Some(cause) = &self.route.unreadable {
+            return Err(Fault::unsupported("rules", cause));
+        }
         if let Some(name) = rule.unknown.keys().next() {
             return Err(Fault::unsupported(
                 field,
@@ -140,7 +149,8 @@ impl RuleReader<'_, '_, '_> {
         ];
         let mut filters =
             rule.filters.iter().chain(rule.backend_refs.iter().flat_map(|it| &it.filters));
-        let may_protect = filters.any(|filter| !HARMLESS.contains(&filter.r#type.as_str()));
+        let may_protect = self.route.unreadable.is_some()
+            || filters.any(|filter| !HARMLESS.contains(&filter.r#type.as_str()));
         let matches = rule.matches.iter().filter_map(|it| {
             Match::new(it).ok().or_else(|| may_protect.then(|| Match::around(it)))
         });

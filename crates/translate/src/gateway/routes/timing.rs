@@ -47,12 +47,13 @@ fn retry(written: &api::Retry) -> Result<Retry, Fault> {
             "HAProxy cannot pause between tries; remove it",
         ));
     }
-    Retry::on_statuses(&written.codes, written.attempts.unwrap_or(1)).map_err(|status| {
-        Fault::unsupported(
-            "retry.codes",
-            format!("{status} cannot be retried; list only 500, 502, 503 and 504"),
-        )
-    })
+    Retry::on_statuses(&written.codes, written.attempts.unwrap_or(1).try_into().unwrap_or(u32::MAX))
+        .map_err(|status| {
+            Fault::unsupported(
+                "retry.codes",
+                format!("{status} cannot be retried; list only 500, 502, 503 and 504"),
+            )
+        })
 }
 
 fn duration(text: &str, field: &str) -> Result<Duration, Fault> {

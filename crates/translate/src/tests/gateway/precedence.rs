@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{gateway_spec, object, route_spec, site, to};
 use crate::Kind;
-use crate::tests::{Harness, slice};
+use crate::tests::{Harness, config_map, slice};
 
 /// The Service or the status that a request gets, written `METHOD HOST/PATH [HEADER...]`.
 fn outcome(harness: &Harness, line: &str) -> String {
@@ -192,4 +192,56 @@ fn a_changed_route_or_slice_touches_only_its_own_host_or_backend() {
     );
     let touched = harness.apply([slice("a/s0-1", "s0", "IPv4", &["10.0.0.1"])]).remove(0).touched;
     assert_eq!((touched.hosts.len(), touched.backends.len()), (0, 1));
+}
+
+#[test]
+fn a_protected_match_that_a_limit_leaves_out_closes_its_path() {
+    let mut harness = with_routes(Kind::HttpRoute, &["http HTTP 80"], &[(&["a.test"], json!({}))]);
+    let pattern = |at| json!({"path": {"type": "RegularExpression", "value": format!("/p/{at}")}});
+    let guard =
+        json!([{"type": "ExtensionRef", "extensionRef": {"kind": "ConfigMap", "name": "guard"}}]);
+    let rules = json!([
+        {"matches": Vec::from_iter((0..201).map(pattern)), "backendRefs": to("s1")},
+        {"matches": [{"path": {"value": "/admin"}}], "filters": guard, "backendRefs": to("s1")},
+    ]);
+    let ranges = config_map("a/guard", json!({"allowlist-source-range": "10.0.0.0/8"}));
+    harness.apply([ranges, object(Kind::HttpRoute, "a/large", 1, route_spec(&["a.test"], rules))]);
+    check(&harness, &[("GET a.test/admin", "503"), ("GET a.test/p/1", "s0")]);
+}
+
+#[test]
+fn a_namespace_with_many_hosts_lowers_only_its_own_hosts_limit_on_copies() {
+    let mut harness =
+        with_routes(Kind::HttpRoute, &["http HTTP 80"], &[(&["a.test"], json!({"method": "PUT"}))]);
+    let paths = Vec::from_iter((0..300).map(|at| json!({"path": {"value": format!("/p{at}")}})));
+    let hosts = Vec::from_iter((0..1100).map(|at| format!("h{at}.test")));
+    harness.apply([
+        object(
+            Kind::HttpRoute,
+            "a/wide",
+            1,
+            route_spec(&["*.test"], json!([{"matches": paths, "backendRefs": to("s1")}])),
+        ),
+        object(
+            Kind::HttpRoute,
+            "b/many",
+            2,
+            route_spec(&Vec::from_iter(hosts.iter().map(String::as_str)), json!([])),
+        ),
+    ]);
+    check(
+        &harness,
+        &[("GET a.test/p7", "s1"), ("GET other.test/p7", "s1"), ("GET h1.test/p7", "404")],
+    );
+}
+
+#[test]
+fn a_route_that_cannot_be_read_keeps_its_requests_from_a_wider_one() {
+    let mut harness = with_routes(Kind::HttpRoute, &["http HTTP 80"], &[(&["a.test"], json!({}))]);
+    let rules = json!([{"matches": [{"path": {"value": "/admin"}}], "backendRefs": "many"}]);
+    harness.apply([object(Kind::HttpRoute, "a/broken", 1, route_spec(&["a.test"], rules))]);
+    check(
+        &harness,
+        &[("GET a.test/admin", "500"), ("GET a.test/", "s0"), ("GET b.test/admin", "404")],
+    );
 }
