@@ -43,7 +43,8 @@ controller:
 
   ## Settings
 
-  # The ConfigMap of global settings.
+  # The ConfigMap of global settings. For example, `enable-opentelemetry: true` and
+  # `otlp-collector-host: otel-collector.monitoring.svc` turn tracing on.
   config: {}
   configAnnotations: {}
   # Snippets are translated where Hawser knows them, and never become HAProxy syntax.

@@ -7,6 +7,7 @@
 pub mod api_proxy;
 pub mod certificates;
 pub mod client;
+pub mod collector;
 pub mod command;
 pub mod control_plane;
 pub mod dns;

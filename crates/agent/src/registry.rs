@@ -175,6 +175,7 @@ fn needs_agent(policy: &Policy) -> bool {
         replacements: _,
         throttle: _,
         unlogged: _,
+        tracing: _,
     } = policy;
     reroute.is_some()
         || script.is_some()

@@ -16,6 +16,7 @@ mod runtime;
 pub mod spoe;
 #[cfg(test)]
 mod tests;
+mod trace_record;
 
 pub use capacity::Capacity;
 pub use encoding::File;
@@ -26,3 +27,4 @@ pub use process::StartupError;
 pub use proxy::{Applied, ApplyError, LoadReason, Proxy, WorkerStats};
 pub use request_log::{ProxyError, Record, is_failed_handshake};
 pub use runtime::Info;
+pub use trace_record::Trace;

@@ -1,10 +1,11 @@
-//! The one line that HAProxy sends about each request. The access log and metrics come from it.
+//! The one line that HAProxy sends about each request. The access log, metrics and spans come from it.
 
-use hawser_model::HeaderName;
+use hawser_model::{HeaderName, Settings};
 
 use crate::encoding::backends;
 use crate::encoding::routes::RouteValue;
 use crate::encoding::servers::Server;
+use crate::trace_record::{self, Trace};
 
 /// No URL or header can hold a carriage return, so a client cannot shift the fields.
 const SEPARATOR: char = '\r';
@@ -39,9 +40,11 @@ const FIELDS: [&str; 22] = [
 
 /// The `details` that the access log's format asks for follow the request's headers. They are saved
 /// only where `txn.client` is, so they cannot take the place of its fields.
-pub(crate) fn format(details: usize) -> String {
+pub(crate) fn format(settings: &Settings) -> String {
+    let trace = settings.tracing.as_ref().map(|_| trace_record::format()).unwrap_or_default();
+    let details = settings.access_log.details.len();
     let details = (0..details).map(|at| format!("\\r%[var({})]", detail_variable(at)));
-    FIELDS.join("\\r") + &String::from_iter(details)
+    trace + &FIELDS.join("\\r") + &String::from_iter(details)
 }
 
 pub(crate) fn detail_variable(at: usize) -> String {
@@ -119,6 +122,7 @@ pub struct Record<'a> {
     pub referer: &'a str,
     saved: &'a str,
     pub error: Option<ProxyError>,
+    pub trace: Option<Trace<'a>>,
 }
 
 macro_rules! proxy_errors {
@@ -172,6 +176,7 @@ proxy_errors! {
 impl<'a> Record<'a> {
     /// `None` for HAProxy's other messages, which arrive the same way.
     pub fn parse(line: &'a str) -> Option<Self> {
+        let (trace, line) = Trace::split(line);
         // The last of `FIELDS` is seven fields itself, and the marker has been taken off.
         let mut fields =
             line.strip_prefix(MARKER)?.strip_prefix(SEPARATOR)?.splitn(FIELDS.len() + 5, SEPARATOR);
@@ -228,6 +233,8 @@ impl<'a> Record<'a> {
             referer: next(),
             saved: next(),
             error,
+            // A load balancer's probes would crowd out the traces that people look for.
+            trace: trace.filter(|_| route.backend != backends::HEALTH),
         })
     }
 

@@ -30,6 +30,7 @@ pub mod script;
 pub mod settings;
 mod shared;
 mod socket;
+pub mod tracing;
 
 pub use address::may_reach;
 pub use backend::{

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::policy::Access;
 use crate::script::Status;
+use crate::tracing::{SpanExport, Tracing};
 use crate::{Ciphers, HeaderName, IpNet, Pattern, TlsVersion};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,6 +41,7 @@ pub struct Settings {
     pub connection_limited: Status,
     pub threads: Option<u8>,
     pub access_log: AccessLog,
+    pub tracing: Option<Tracing>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -210,6 +212,10 @@ pub enum LogField {
     RouteKind,
     RouteName,
     Gateway,
+    TraceId,
+    SpanId,
+    Traceparent,
+    Sampled,
 }
 
 impl MediaType {
@@ -238,12 +244,15 @@ impl Settings {
     pub const DEFAULT_HEADER_LIMIT: u32 = 8 << 10;
 
     /// Whether HAProxy would be configured alike. Hawser writes the access log itself, so only the
-    /// values that its format asks for matter to HAProxy.
+    /// values that its format asks for matter to HAProxy. It also sends the spans.
     pub fn same_for_proxy(&self, other: &Self) -> bool {
         let for_proxy = |settings: &Self| {
             let mut settings = settings.clone();
             let log = &mut settings.access_log;
             (log.disabled, log.json, log.format) = (false, false, None);
+            if let Some(tracing) = &mut settings.tracing {
+                tracing.export = SpanExport::default();
+            }
             settings
         };
         for_proxy(self) == for_proxy(other)
@@ -295,6 +304,7 @@ impl Default for Settings {
             connection_limited: Status::UNAVAILABLE,
             threads: None,
             access_log: AccessLog::default(),
+            tracing: None,
         }
     }
 }

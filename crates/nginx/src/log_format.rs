@@ -1,16 +1,28 @@
 //! The ConfigMap's `log-format-upstream`, which writes the access log's line in nginx's variables.
 
 use hawser_model::settings::{AccessLog, LogDetail, LogField, LogPiece, PlainName};
+use hawser_model::{HeaderName, HeaderValue};
 
+use crate::quoted;
 use crate::values::variables::{Token, tokens};
 
 /// HAProxy copies each of these headers into every request's log line, which has a fixed size.
 const MAX_HEADERS: usize = 16;
 const MAX_DETAILS: usize = 32;
+/// A route's name for its spans goes into that line too.
+const MAX_SPAN_NAME_BYTES: usize = 128;
+
+pub fn parse(raw: &str) -> Result<AccessLog, String> {
+    Ok(pieces(&one_line(raw)))
+}
+
+/// A long format may be written on several lines.
+pub fn one_line(raw: &str) -> String {
+    Vec::from_iter(raw.lines().map(str::trim)).join(" ")
+}
 
 /// A variable that is not known prints as unset, so the line keeps its shape.
-pub fn parse(raw: &str) -> Result<AccessLog, String> {
-    let line = Vec::from_iter(raw.lines().map(str::trim)).join(" ");
+pub fn pieces(line: &str) -> AccessLog {
     let mut log = AccessLog::default();
     let mut piece = |token| match token {
         Token::Literal(text) => LogPiece::Literal(text.into()),
@@ -28,8 +40,8 @@ pub fn parse(raw: &str) -> Result<AccessLog, String> {
             (field, _) => LogPiece::Field(field.unwrap_or(LogField::Nothing)),
         },
     };
-    let format = Some(tokens(&line).into_iter().map(&mut piece).collect());
-    Ok(AccessLog { format, ..log })
+    let format = Some(tokens(line).into_iter().map(&mut piece).collect());
+    AccessLog { format, ..log }
 }
 
 pub fn unknown_variables(raw: &str) -> Vec<&str> {
@@ -40,7 +52,23 @@ pub fn unknown_variables(raw: &str) -> Vec<&str> {
     names.filter(|name| !is_known(*name)).collect()
 }
 
-fn header(name: &str) -> Option<hawser_model::HeaderName> {
+/// A span's name takes the variables that every request's record has, so that none needs a reload.
+pub fn span_name(raw: &str) -> Result<HeaderValue, String> {
+    for token in tokens(raw) {
+        if let Token::Name(name) = token
+            && field(name).is_none()
+        {
+            return Err(format!(
+                "a span's name cannot hold the variable {}; use $request_method, $host, $location_path, $service_name or another that the manual lists",
+                quoted(name)
+            ));
+        }
+    }
+    let name = raw.parse().ok().filter(|_| raw.len() <= MAX_SPAN_NAME_BYTES);
+    name.ok_or(format!("write one line of at most {MAX_SPAN_NAME_BYTES} bytes"))
+}
+
+fn header(name: &str) -> Option<HeaderName> {
     let name = match name {
         "proxy_add_x_forwarded_for" | "full_x_forwarded_for" => "x_forwarded_for",
         "content_length" | "content_type" => name,
@@ -126,6 +154,10 @@ fn field(name: &str) -> Option<LogField> {
         "hawser_route_kind" => RouteKind,
         "hawser_route" => RouteName,
         "hawser_gateway" => Gateway,
+        "opentelemetry_trace_id" | "otel_trace_id" => TraceId,
+        "opentelemetry_span_id" | "otel_span_id" => SpanId,
+        "opentelemetry_context_traceparent" => Traceparent,
+        "opentelemetry_sampled" => Sampled,
         _ => return None,
     })
 }

@@ -49,6 +49,7 @@ mod supervision;
 mod tcp;
 mod tenants;
 mod tls;
+mod tracing;
 mod udp_services;
 mod watching;
 mod webhook;

@@ -20,19 +20,28 @@ const JSON: &str = r#"{"time":"$time_iso8601", "client":"$remote_addr", "scheme"
     "ingress":"$ingress_name", "service":"$service_name", "port":"$service_port", "canary":"$proxy_alternative_upstream_name",
     "pod_address":"$upstream_addr", "connect_seconds":"$upstream_connect_time", "header_seconds":"$upstream_header_time",
     "backend_seconds":"$upstream_response_time", "retries":$hawser_retries, "reason":"$hawser_reason", "request_id":"$req_id",
-    "user_agent":"$http_user_agent", "referer":"$http_referer"}"#;
+    "user_agent":"$http_user_agent", "referer":"$http_referer""#;
 /// What the lines gain for a route of Gateway API. An Ingress's keep their released shape.
 const GATEWAY_TEXT: &str = " kind=$hawser_route_kind route=$hawser_route gateway=$hawser_gateway";
 const GATEWAY_JSON: &str =
-    r#", "kind":"$hawser_route_kind", "route":"$hawser_route", "gateway":"$hawser_gateway"}"#;
+    r#", "kind":"$hawser_route_kind", "route":"$hawser_route", "gateway":"$hawser_gateway""#;
+/// What they gain for a request that is traced.
+const TRACE_TEXT: &str = " trace_id=$opentelemetry_trace_id";
+const TRACE_JSON: &str = r#", "trace_id":"$opentelemetry_trace_id""#;
 
 pub struct Formatter {
-    text: Vec<LogPiece>,
-    json: Vec<LogPiece>,
-    gateway_text: Vec<LogPiece>,
-    gateway_json: Vec<LogPiece>,
+    text: BuiltIn,
+    json: BuiltIn,
     prefers_json: bool,
     clock: Clock,
+}
+
+/// The parts of a built-in line.
+struct BuiltIn {
+    start: Vec<LogPiece>,
+    gateway: Vec<LogPiece>,
+    trace: Vec<LogPiece>,
+    end: Vec<LogPiece>,
 }
 
 /// The last second that was formatted, which thousands of lines may share.
@@ -50,18 +59,34 @@ enum Escape {
     Word,
     Quoted,
     Json,
+    Nothing,
+}
+
+fn pieces(format: &str) -> Vec<LogPiece> {
+    log_format::pieces(format).format.unwrap_or_default()
+}
+
+impl BuiltIn {
+    fn new(formats: [&str; 4]) -> Self {
+        let [start, gateway, trace, end] = formats.map(pieces);
+        Self { start, gateway, trace, end }
+    }
+
+    fn parts_for(&self, record: &Record) -> [&[LogPiece]; 4] {
+        [
+            &self.start,
+            if record.route.gateway.is_empty() { &[] } else { &self.gateway },
+            if record.trace.is_none() { &[] } else { &self.trace },
+            &self.end,
+        ]
+    }
 }
 
 impl Formatter {
     pub fn new(prefers_json: bool) -> Self {
-        let pieces = |format: &str| {
-            log_format::parse(format).ok().and_then(|log| log.format).unwrap_or_default()
-        };
         Self {
-            text: pieces(TEXT),
-            json: pieces(JSON),
-            gateway_text: pieces(&[TEXT, GATEWAY_TEXT].concat()),
-            gateway_json: pieces(&[JSON.trim_end_matches('}'), GATEWAY_JSON].concat()),
+            text: BuiltIn::new([&log_format::one_line(TEXT), GATEWAY_TEXT, TRACE_TEXT, ""]),
+            json: BuiltIn::new([&log_format::one_line(JSON), GATEWAY_JSON, TRACE_JSON, "}"]),
             prefers_json,
             clock: Clock::default(),
         }
@@ -71,13 +96,12 @@ impl Formatter {
         let is_json = log.json || (self.prefers_json && log.format.is_none());
         self.clock.set(record.unix_ms / 1000);
         let mut line = Line { out, escape: if is_json { Escape::Json } else { Escape::Word } };
-        let built_in = match (is_json, record.route.gateway.is_empty()) {
-            (false, true) => &self.text,
-            (true, true) => &self.json,
-            (false, false) => &self.gateway_text,
-            (true, false) => &self.gateway_json,
+        let parts = match &log.format {
+            Some(format) => [format.as_slice(), &[], &[], &[]],
+            None if is_json => self.json.parts_for(record),
+            None => self.text.parts_for(record),
         };
-        for piece in log.format.as_ref().unwrap_or(built_in) {
+        for piece in parts.into_iter().flatten() {
             match piece {
                 LogPiece::Literal(text) => line.literal(text),
                 LogPiece::Header(at) => line.text(record.saved(*at)),
@@ -87,6 +111,22 @@ impl Formatter {
         }
         out.push('\n');
     }
+}
+
+/// Fills in the variables of a span's name. Nothing is escaped, as the name is a value by itself.
+pub fn span_name(format: &str, record: &Record) -> String {
+    let (mut name, mut clock) = (String::new(), Clock::default());
+    clock.set(record.unix_ms / 1000);
+    let mut line = Line { out: &mut name, escape: Escape::Nothing };
+    for piece in pieces(format) {
+        match piece {
+            LogPiece::Literal(text) => line.literal(&text),
+            LogPiece::Field(field) => line.field(field, record, &clock),
+            // The name's check lets neither in.
+            LogPiece::Header(_) | LogPiece::Detail(_) => {}
+        }
+    }
+    name
 }
 
 impl Clock {
@@ -182,6 +222,10 @@ impl Line<'_> {
             BackendSeconds => self.seconds(record.backend_ms()),
             Retries => self.number(Some(record.retries.into())),
             Reason => self.text(record.error.map_or("", |error| error.label())),
+            TraceId => self.text(record.trace.map_or("", |trace| trace.trace_id)),
+            SpanId => self.text(record.trace.map_or("", |trace| trace.span_id)),
+            Traceparent => self.text(record.trace.map_or("", |trace| trace.traceparent)),
+            Sampled => self.number(record.trace.map(|trace| trace.is_sampled().into())),
         }
     }
 
@@ -204,7 +248,9 @@ impl Line<'_> {
     fn text(&mut self, text: &str) {
         let lowest = if self.escape == Escape::Word { b'!' } else { b' ' };
         let is_plain = |byte: u8| (lowest..=b'~').contains(&byte) && byte != b'"' && byte != b'\\';
-        if text.bytes().all(is_plain) {
+        if self.escape == Escape::Nothing {
+            self.out.push_str(text);
+        } else if text.bytes().all(is_plain) {
             self.out.push_str(if text.is_empty() && self.escape != Escape::Json {
                 "-"
             } else {

@@ -148,3 +148,13 @@ fn a_route_of_gateway_api_is_named_with_its_kind_and_gateway_and_never_as_an_ing
     let named = ["ingress", "kind", "route", "gateway"].map(|field| json[field].as_str().unwrap());
     assert_eq!(named, ["", "HTTPRoute", "site", "edge/front"]);
 }
+
+#[test]
+fn the_traces_variables_are_unset_unless_the_request_is_traced() {
+    let format = "$opentelemetry_trace_id $opentelemetry_span_id $opentelemetry_sampled \
+        $opentelemetry_context_traceparent";
+    let traced = Record::parse("trace\r00-abc-def-02\r-\r-\r1\r2\r-\rrequest\r").unwrap();
+    assert_eq!(custom(format, &traced), "abc def 0 00-abc-def-02");
+    let untraced = Record::parse("trace\r-\r-\r-\r-\r2\r-\rrequest\r").unwrap();
+    assert_eq!(custom(format, &untraced), "- - - -");
+}

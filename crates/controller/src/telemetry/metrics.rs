@@ -19,12 +19,14 @@ use super::exposition::Exposition;
 use super::ingress_nginx;
 use super::scrape::Scrape;
 use super::served::Served;
+use super::spans::SpanMetrics;
 use super::worker::Worker;
 
 pub struct Metrics {
     pub served: Served,
     pub change_time: Histogram,
     pub udp: UdpMetrics,
+    pub(super) spans: SpanMetrics,
     worker: Mutex<Worker>,
     /// Set when ingress-nginx's names are exported too.
     ingress_nginx: Option<ingress_nginx::Exporter>,
@@ -100,6 +102,7 @@ impl Metrics {
             served: Served::new(ingress_nginx.is_some()),
             change_time: builder.add(Histogram::with_opts(change_time))?,
             udp: UdpMetrics::register(&builder.0)?,
+            spans: SpanMetrics::register(&builder.0)?,
             worker: Mutex::default(),
             ingress_nginx: ingress_nginx.map(ingress_nginx::Exporter::new),
             last_load: Mutex::default(),

@@ -1,4 +1,4 @@
-//! What operators see: Hawser's own log, the access log, and metrics.
+//! What operators see: Hawser's own log, the access log, metrics and spans.
 
 mod access_log;
 #[cfg(test)]
@@ -17,4 +17,5 @@ mod served;
 #[cfg(test)]
 mod served_tests;
 mod sink;
+mod spans;
 mod worker;

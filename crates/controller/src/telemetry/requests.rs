@@ -1,4 +1,4 @@
-//! Turns HAProxy's record of each request into the access log and metrics.
+//! Turns HAProxy's record of each request into the access log, metrics and a span.
 
 use std::io::{self, PipeReader, PipeWriter, Read};
 use std::sync::{Arc, mpsc};
@@ -11,6 +11,7 @@ use super::access_log::Formatter;
 use super::logging::Format;
 use super::metrics::Metrics;
 use super::sink::Sink;
+use super::spans::Exporter;
 
 /// Linux's default limit for a pipe of an unprivileged process.
 const PIPE_BYTES: usize = 1 << 20;
@@ -20,6 +21,7 @@ const MAX_QUEUED_BATCHES: usize = 32;
 /// it.
 const PAUSE_WHEN_IDLE: Duration = Duration::from_millis(10);
 const FINISH_DEADLINE: Duration = Duration::from_secs(1);
+const LAST_SPANS_DEADLINE: Duration = Duration::from_secs(2);
 
 pub struct Config {
     pub access_log: bool,
@@ -30,14 +32,17 @@ pub struct Config {
 
 pub(crate) struct AccessLog {
     sink: Sink,
-    ended: mpsc::Receiver<()>,
+    ended: mpsc::Receiver<Option<Exporter>>,
 }
 
 impl AccessLog {
-    /// Writes out the last records, once HAProxy has ended.
+    /// Writes out the last records and sends the last spans, once HAProxy has ended.
     pub fn finish(self) {
-        let _ = self.ended.recv_timeout(FINISH_DEADLINE);
+        let exporter = self.ended.recv_timeout(FINISH_DEADLINE);
         self.sink.flush();
+        if let Ok(Some(exporter)) = exporter {
+            exporter.finish(LAST_SPANS_DEADLINE);
+        }
     }
 }
 
@@ -49,16 +54,17 @@ pub(crate) fn start(config: Config, metrics: Arc<Metrics>) -> io::Result<(PipeWr
     let _ = rustix::pipe::fcntl_setpipe_size(&writer, PIPE_BYTES);
     let sink = Sink::new(io::stdout(), MAX_QUEUED_BATCHES);
     let formatter = config.access_log.then(|| Formatter::new(config.format == Format::Json));
-    let consumer = Consumer {
+    let mut consumer = Consumer {
         formatter,
         sink: sink.clone(),
         counts_requests: config.request_metrics,
         metrics,
+        exporter: None,
     };
     let (done, ended) = mpsc::sync_channel(1);
     thread::spawn(move || {
         consumer.run(reader);
-        let _ = done.send(());
+        let _ = done.send(consumer.exporter);
     });
     Ok((writer, AccessLog { sink, ended }))
 }
@@ -69,11 +75,13 @@ struct Consumer {
     sink: Sink,
     counts_requests: bool,
     metrics: Arc<Metrics>,
+    /// `None` until the first sampled request.
+    exporter: Option<Exporter>,
 }
 
 impl Consumer {
     /// Returns once every writer has closed the pipe.
-    fn run(mut self, mut pipe: PipeReader) {
+    fn run(&mut self, mut pipe: PipeReader) {
         let mut buffer = vec![0; BATCH_BYTES];
         let mut filled = 0;
         loop {
@@ -117,6 +125,13 @@ impl Consumer {
                     self.metrics.note_proxy_error(error);
                 }
                 table.note(&record);
+            }
+            if record.trace.is_some_and(|trace| trace.is_sampled())
+                && let Some(tracing) = &settings.tracing
+            {
+                let start = || Exporter::start(self.metrics.spans.clone());
+                let exporter = self.exporter.get_or_insert_with(start);
+                exporter.add(&tracing.export, record.route.namespace, line);
             }
             if let Some(formatter) = &mut self.formatter
                 && !record.route.unlogged

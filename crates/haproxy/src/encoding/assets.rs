@@ -67,6 +67,7 @@ impl Asset {
                 replacements: _,
                 throttle: _,
                 unlogged: _,
+                tracing: _,
             } = &**policy;
             let exempt = limits.as_ref().and_then(|limits| limits.exempt.clone());
             assets.extend(access.clone().into_iter().chain(exempt).map(Self::Access));

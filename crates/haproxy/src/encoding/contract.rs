@@ -54,6 +54,10 @@ named! {
         Script = "script",
         /// The agent chooses the route.
         Reroute = "reroute",
+        /// `off`, `join` or `restart`: how the route is traced, in place of what the settings say.
+        Tracing = "tracing",
+        /// The name of its spans, with the variables still in it.
+        SpanName = "span_name",
         /// Some text reads facts about the connection.
         Facts = "facts",
         /// `always` or `if_free`: whether requests go through the relay, which acts on their responses.
@@ -164,6 +168,9 @@ named! {
         Headers = "headers",
         Always = "always",
         IfFree = "if_free",
+        Off = "off",
+        Join = "join",
+        Restart = "restart",
         Requests = "requests",
         Decrypted = "decrypted",
     }

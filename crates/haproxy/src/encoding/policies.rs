@@ -11,6 +11,7 @@ use hawser_model::policy::{
     PathEdit, Replacements,
 };
 use hawser_model::script::{Script, Variable};
+use hawser_model::tracing::{RouteTracing, TraceMode};
 use hawser_model::{Digest, HeaderName, HeaderValue, Policy, Shared};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
@@ -42,6 +43,7 @@ pub fn is_simple(policy: &Policy) -> bool {
         stream_body,
         client_check: None,
         reroute: None,
+        tracing: None,
         header_limit: None,
         cors: None,
         script: None,
@@ -139,6 +141,7 @@ impl Params {
         let Policy {
             client_check,
             reroute,
+            tracing,
             header_limit,
             body_limit: body,
             stream_body,
@@ -172,6 +175,7 @@ impl Params {
         params.put(Param::Script, script.as_ref().map(|_| source));
 
         params.flag(Param::Reroute, reroute.is_some());
+        tracing.iter().for_each(|tracing| params.tracing(tracing));
         params.flag(
             Param::Facts,
             reroute.is_some() || policy.variables().any(Variable::is_of_connection),
@@ -236,6 +240,16 @@ impl Params {
     /// A tenant's text is percent-encoded, so that it cannot start another parameter.
     fn text(&mut self, param: Param, value: Option<&HeaderValue>) {
         self.put(param, value.map(|text| utf8_percent_encode(text.as_str(), NON_ALPHANUMERIC)));
+    }
+
+    fn tracing(&mut self, tracing: &RouteTracing) {
+        let mode = match tracing.mode {
+            TraceMode::Off => ParamValue::Off,
+            TraceMode::Continue => ParamValue::Join,
+            TraceMode::Restart => ParamValue::Restart,
+        };
+        self.put(Param::Tracing, Some(mode));
+        self.text(Param::SpanName, tracing.span_name.as_ref());
     }
 
     fn client_check(&mut self, check: &ClientCheck) {

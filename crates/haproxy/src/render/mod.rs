@@ -8,6 +8,7 @@ mod log_details;
 mod sizing;
 mod template;
 mod ticket_keys;
+mod tracing;
 mod variables;
 
 pub use context::LoadContext;

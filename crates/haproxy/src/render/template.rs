@@ -78,6 +78,11 @@ impl Template {
         "parts/routing.tera",
         "parts/simple-routes.tera",
         "parts/tcp.tera",
+        "parts/tracing/client.tera",
+        "parts/tracing/headers.tera",
+        "parts/tracing/route.tera",
+        "parts/tracing/span.tera",
+        "parts/tracing/start.tera",
     ];
 
     /// An operator's own template replaces the main one, and may include the built-in parts.

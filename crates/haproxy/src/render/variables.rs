@@ -11,6 +11,7 @@ use serde::Serialize;
 use super::context::{LoadContext, header_room};
 use super::gateway::{Forwarding, Gateway};
 use super::sizing::{RESERVED_BYTES, Sizing};
+use super::tracing::Tracing;
 use super::{header_case, log_details};
 use crate::capacity::Capacity;
 use crate::encoding::contract::{HandshakeField, HopField, ParamValue, RouteField, converters};
@@ -80,6 +81,7 @@ pub struct Variables {
     record_format: String,
     client_format: String,
     log_details: Vec<log_details::Rule>,
+    tracing: Option<Tracing>,
     #[serde(flatten)]
     files: Files,
     #[serde(flatten)]
@@ -296,10 +298,11 @@ impl Variables {
             // Like ingress-nginx, the proxy names 443 for TLS whichever port it listens on.
             listener_port: format!("ssl_fc,iif(443,{})", model.listeners.http.port),
             stopping: context.stopping,
-            records: options.records,
-            record_format: request_log::format(model.settings.access_log.details.len()),
+            records: options.records || model.settings.tracing.is_some(),
+            record_format: request_log::format(&model.settings),
             client_format: request_log::client_format(&model.settings.access_log.headers),
             log_details: if options.records { log_details::rules(model) } else { Vec::new() },
+            tracing: model.settings.tracing.as_ref().map(Tracing::new),
             files: Files::new(model),
             settings,
             route: route_fields(),

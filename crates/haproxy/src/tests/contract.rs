@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use hawser_model::Model;
+use hawser_model::tracing::TraceMode;
 
-use super::render;
+use super::{render, with_tracing};
 use crate::ProxyError;
 use crate::encoding::contract::{EffectVariable, Param, RouteField};
 use crate::render::Template;
@@ -25,7 +25,7 @@ fn assigned_names(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn without_comments(file: &str) -> String {
-    let files = render(&Model::default());
+    let files = render(&with_tracing(TraceMode::Continue));
     Vec::from_iter(files[file].lines().filter(|line| !line.trim_start().starts_with('#')))
         .join("\n")
 }

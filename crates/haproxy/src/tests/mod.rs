@@ -8,9 +8,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use hawser_model::tracing::{Sampler, SpanExport, TraceMode, Tracing};
 use hawser_model::{
-    Backend, BackendId, Host, HostTable, Model, Origin, PathMatch, Policy, Route, Target, Touched,
-    UrlPath,
+    Backend, BackendId, Host, HostTable, Model, Origin, PathMatch, Policy, Route, Settings, Target,
+    Touched, UrlPath,
 };
 
 use crate::render::{LoadContext, Template};
@@ -42,6 +43,13 @@ fn model_of(host: Host) -> Model {
         hosts: [(HostTable::Ingress.host("a.test".parse().unwrap()), Arc::new(host))].into(),
         ..Model::default()
     }
+}
+
+/// No hosts, and a collector for spans.
+fn with_tracing(mode: TraceMode) -> Model {
+    let export = SpanExport::default();
+    let tracing = Some(Tracing { mode, sampler: Sampler::AlwaysOn, parent_based: true, export });
+    Model { settings: Arc::new(Settings { tracing, ..Settings::default() }), ..Model::default() }
 }
 
 pub fn everything(model: &Model) -> Touched {

@@ -44,3 +44,15 @@ fn an_operators_template_sees_the_variables_and_a_broken_one_names_its_fault() {
     assert_eq!(render("maxconn {{ max_connections }}").unwrap(), "maxconn 1000\n");
     assert!(render("{{ no_such_variable }}").unwrap_err().to_string().contains("no_such_variable"));
 }
+
+#[test]
+fn tracing_has_no_rules_without_a_collector_and_only_those_of_policies_while_routes_opt_in() {
+    let config = |model| render(&model).remove("haproxy.cfg").unwrap();
+    let off = config(Model::default());
+    assert!(["traceparent", "tracestate", "tracing", "span"].iter().all(|it| !off.contains(it)));
+    let traces_plain_routes = |mode| {
+        let config = config(with_tracing(mode));
+        config.find("set-header traceparent").unwrap() < config.find("maps/routes.map").unwrap()
+    };
+    assert_eq!([TraceMode::Off, TraceMode::Continue].map(traces_plain_routes), [false, true]);
+}

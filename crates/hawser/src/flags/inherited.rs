@@ -68,7 +68,10 @@ pub fn treatment(name: &str, value: &str) -> Option<Treatment> {
             Some(Treatment::Refused(format!("--{name} is not supported; {remedy}")))
         }
         _ => names().any(|flag| flag == name).then(|| {
-            Treatment::Ignored(format!("--{name} is ingress-nginx's and has no effect; remove it"))
+            let why = if name.starts_with("maxmind-") { ", as GeoIP is not supported" } else { "" };
+            Treatment::Ignored(format!(
+                "--{name} is ingress-nginx's and has no effect{why}; remove it"
+            ))
         }),
     }
 }

@@ -179,6 +179,7 @@ impl<'a> Walk<'a, '_> {
             resend_any_method: _,
             close_backend_connection: _,
             unlogged: _,
+            tracing: _,
         } = policy;
         let (route, settings) = (winner.route, &self.model.settings);
 

@@ -5,6 +5,7 @@ use super::auth::Auth;
 use super::cors::Cors;
 use super::filters::{CorsFilter, PathEdit, Redirect};
 use crate::script::{Script, Status, Text, Variable};
+use crate::tracing::RouteTracing;
 use crate::{BackendId, Digest, HeaderValue, Shared};
 
 /// The fields are in the order in which the proxy applies them. A field that is unset follows the
@@ -18,6 +19,7 @@ pub struct Policy {
     /// Names a [`crate::RouteTable`], whose scripts choose one of its routes. That one's policy
     /// then replaces this one.
     pub reroute: Option<Digest>,
+    pub tracing: Option<Box<RouteTracing>>,
     /// The longest request line or header, in bytes.
     pub header_limit: Option<u32>,
     /// The bytes that all the headers of one message may need together.
@@ -237,6 +239,7 @@ impl Policy {
             replacements: _,
             throttle: _,
             unlogged: _,
+            tracing: _,
         } = self;
         let tls_canary = canary.as_ref().and_then(|canary| canary.tls_backend.as_ref());
         let canary = canary.as_ref().map(|canary| &canary.backend);
@@ -280,6 +283,7 @@ impl Policy {
             replacements: _,
             throttle: _,
             unlogged: _,
+            tracing: _,
         } = self;
         access.is_some() || auth.is_some() || script.is_some()
     }

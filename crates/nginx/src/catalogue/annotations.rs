@@ -17,7 +17,7 @@ super::entry::table! {
         PROXY_MAX_TEMP_FILE_SIZE "proxy-max-temp-file-size": Size = "", [Global], Accepted, "Nothing is spooled to disk";
     }
     "Backends" {
-        BACKEND_PROTOCOL "backend-protocol": BackendProtocol = "HTTP", [Protects], Works, "`HTTP`, `HTTPS`, `GRPC`, `GRPCS` or `AUTO_HTTP`. `FCGI` closes the route";
+        BACKEND_PROTOCOL "backend-protocol": BackendProtocol = "HTTP", [Protects], Works, "`HTTP`, `HTTPS`, `GRPC`, `GRPCS` or `AUTO_HTTP`. FastCGI is not supported, so `FCGI` closes the route";
         SERVICE_UPSTREAM "service-upstream": Bool = "false", [Global], Works, "Sends to the cluster IP, or to the pods of a headless Service";
         UPSTREAM_VHOST "upstream-vhost": PlainText = "", [], Works, "The `Host` that the pod gets";
         CONNECTION_PROXY_HEADER "connection-proxy-header": Connection = "", [], Works, "`close` ends the pod's connection after each response. `keep-alive` is what happens anyway";
@@ -35,8 +35,8 @@ super::entry::table! {
         PROXY_SSL_CIPHERS "proxy-ssl-ciphers": CipherList = "", [], Works, "For TLS 1.2";
         PROXY_SSL_VERIFY_DEPTH "proxy-ssl-verify-depth": Count = "", [], Unsupported, "HAProxy has no such limit: a chain of any length that leads to the CA is trusted";
         PROXY_HTTP_VERSION "proxy-http-version": Anything = "", [Global], Unsupported, "Pods get HTTP/1.1, unless the client spoke 1.0";
-        FASTCGI_INDEX "fastcgi-index": Anything = "", [], Unsupported, "There is no FastCGI; put an HTTP server in the pod";
-        FASTCGI_PARAMS_CONFIGMAP "fastcgi-params-configmap": Anything = "", [], Unsupported, "There is no FastCGI; put an HTTP server in the pod";
+        FASTCGI_INDEX "fastcgi-index": Anything = "", [], Unsupported, "FastCGI is not supported; put an HTTP server in the pod";
+        FASTCGI_PARAMS_CONFIGMAP "fastcgi-params-configmap": Anything = "", [], Unsupported, "FastCGI is not supported; put an HTTP server in the pod";
     }
     "Balancing and affinity" {
         LOAD_BALANCE "load-balance": LoadBalance = "round_robin", [Global], Differs, "`ewma` picks the pod with the fewest open requests";
@@ -153,12 +153,12 @@ super::entry::table! {
     "Logs, tracing and the firewall" {
         ENABLE_ACCESS_LOG "enable-access-log": Bool = "true", [], Works, "`false` leaves the route out of the access log";
         ENABLE_REWRITE_LOG "enable-rewrite-log": Bool = "", [], Accepted, "A debug log of nginx's; `hawser explain` shows a rewrite";
-        ENABLE_OPENTELEMETRY "enable-opentelemetry": Bool = "", [Global], Unsupported, "There is no tracing; trace headers pass through";
-        OPENTELEMETRY_TRUST_INCOMING_SPAN "opentelemetry-trust-incoming-span": Bool = "", [Global], Unsupported, "There is no tracing; trace headers pass through";
-        OPENTELEMETRY_OPERATION_NAME "opentelemetry-operation-name": Anything = "", [Global], Unsupported, "There is no tracing; trace headers pass through";
-        ENABLE_MODSECURITY "enable-modsecurity": Bool = "", [Global], Unsupported, "There is no firewall. Alone, this one only logged";
-        ENABLE_OWASP_CORE_RULES "enable-owasp-core-rules": Bool = "", [], Unsupported, "There is no firewall. Alone, this one only logged";
-        MODSECURITY_TRANSACTION_ID "modsecurity-transaction-id": Anything = "", [], Unsupported, "There is no firewall";
-        MODSECURITY_SNIPPET "modsecurity-snippet": FirewallRules = "", [Protects, Global], Unsupported, "There is no firewall. Rules that may block, by `SecRuleEngine On` or an `Include`, close the route";
+        ENABLE_OPENTELEMETRY "enable-opentelemetry": Bool = "false", [Global], Works, "[Traces](tracing.md) the route's requests. It needs the ConfigMap's `otlp-collector-host`";
+        OPENTELEMETRY_TRUST_INCOMING_SPAN "opentelemetry-trust-incoming-span": Bool = "true", [Global], Works, "`false` ignores the client's `traceparent`, and starts a new trace for each request";
+        OPENTELEMETRY_OPERATION_NAME "opentelemetry-operation-name": SpanName = "", [Global], Works, "[The span's name](tracing.md#span-names), in the access log's variables. By default it is the method and the rule's path";
+        ENABLE_MODSECURITY "enable-modsecurity": Bool = "", [Global], Unsupported, "Hawser has no web application firewall (ModSecurity). Alone, this one only logged";
+        ENABLE_OWASP_CORE_RULES "enable-owasp-core-rules": Bool = "", [], Unsupported, "Hawser has no web application firewall (ModSecurity). Alone, this one only logged";
+        MODSECURITY_TRANSACTION_ID "modsecurity-transaction-id": Anything = "", [], Unsupported, "Hawser has no web application firewall (ModSecurity)";
+        MODSECURITY_SNIPPET "modsecurity-snippet": FirewallRules = "", [Protects, Global], Unsupported, "Hawser has no web application firewall (ModSecurity). Rules that may block, by `SecRuleEngine On` or an `Include`, close the route";
     }
 }

@@ -52,26 +52,34 @@ pub(super) const GROUPS: &[Group] = &[
     },
     Group {
         keys: "use-geoip=false use-geoip2=false geoip2-autoreload-in-minutes=0",
-        loss: "Hawser has no GeoIP database, so no variable or header tells a client's country.",
+        loss: "GeoIP is not supported, so no variable or header tells a client's country.",
         is_noticed: true,
     },
     Group {
         keys: "enable-owasp-modsecurity-crs=false enable-owasp-core-rules=false",
-        loss: "Hawser has no web application firewall, so no request is checked against the OWASP \
-            rules.",
+        loss: "Hawser has no web application firewall (ModSecurity), so no request is checked \
+            against the OWASP rules.",
         is_noticed: true,
     },
     Group {
-        keys: "enable-opentracing=false otlp-collector-host zipkin-collector-host \
-            jaeger-collector-host jaeger-endpoint datadog-collector-host",
-        loss: "Hawser writes no spans. A client's tracing headers still reach the pod.",
+        keys: "enable-opentracing=false zipkin-collector-host jaeger-collector-host \
+            jaeger-endpoint datadog-collector-host",
+        loss: "Hawser sends spans only by OTLP. Set `enable-opentelemetry` and \
+            `otlp-collector-host`.",
         is_noticed: true,
     },
     Group {
-        keys: "opentelemetry-config opentelemetry-location-operation-name otlp-collector-port \
-            otel-service-name otel-sampler otel-sampler-ratio otel-sampler-parent-based \
-            otel-max-queuesize otel-schedule-delay-millis otel-max-export-batch-size \
-            opentracing-operation-name opentracing-location-operation-name \
+        keys: "opentelemetry-location-operation-name",
+        loss: "A request has one span, which `opentelemetry-operation-name` names.",
+        is_noticed: false,
+    },
+    Group {
+        keys: "opentelemetry-config",
+        loss: "It named the file to which ingress-nginx wrote the other settings for tracing.",
+        is_noticed: false,
+    },
+    Group {
+        keys: "opentracing-operation-name opentracing-location-operation-name \
             opentracing-trust-incoming-span zipkin-collector-port zipkin-service-name \
             zipkin-sample-rate jaeger-collector-port jaeger-service-name \
             jaeger-propagation-format jaeger-sampler-type jaeger-sampler-param \
@@ -79,13 +87,23 @@ pub(super) const GROUPS: &[Group] = &[
             jaeger-debug-header jaeger-baggage-header jaeger-trace-baggage-header-prefix \
             datadog-collector-port datadog-service-name datadog-environment \
             datadog-operation-name-override datadog-priority-sampling datadog-sample-rate",
-        loss: "It only tunes tracing, and Hawser writes no spans.",
+        loss: "It only tunes OpenTracing, and Hawser sends spans only by OTLP.",
         is_noticed: false,
     },
     Group {
-        keys: "main-snippet stream-snippet plugins",
+        keys: "main-snippet stream-snippet",
         loss: "Hawser runs no nginx configuration and no Lua, so whatever this added is gone.",
         is_noticed: true,
+    },
+    Group {
+        keys: "plugins",
+        loss: "Lua is not supported, so whatever the plugins did is gone.",
+        is_noticed: true,
+    },
+    Group {
+        keys: "lua-shared-dicts",
+        loss: "Lua is not supported, and this only gave it memory.",
+        is_noticed: false,
     },
     Group {
         keys: "access-log-path=/var/log/nginx/access.log http-access-log-path \
@@ -246,7 +264,7 @@ pub(super) const GROUPS: &[Group] = &[
             enable-aio-write reuse-port map-hash-bucket-size server-name-hash-max-size \
             server-name-hash-bucket-size proxy-headers-hash-max-size \
             proxy-headers-hash-bucket-size variables-hash-bucket-size variables-hash-max-size \
-            lua-shared-dicts http2-max-concurrent-streams grpc-buffer-size-kb ssl-buffer-size \
+            http2-max-concurrent-streams grpc-buffer-size-kb ssl-buffer-size \
             ssl-session-cache ssl-session-cache-size enable-dynamic-tls-records",
         loss: "It only tunes nginx. Hawser sizes HAProxy from its pod's limits.",
         is_noticed: false,

@@ -88,6 +88,17 @@ super::entry::table! {
         LOG_FORMAT_ESCAPE_JSON "log-format-escape-json": Bool = "false", [], Works, "Escapes values for JSON. Without a format of your own, each line is a JSON object";
         DISABLE_ACCESS_LOG "disable-access-log": Bool = "false", [], Works, "No lines";
     }
+    "Tracing" {
+        OTLP_COLLECTOR_HOST "otlp-collector-host": CollectorHost = "", [], Works, "Where [spans](tracing.md) go, by OTLP over gRPC without TLS. Nothing is traced without it";
+        OTLP_COLLECTOR_PORT "otlp-collector-port": CollectorPort = "4317", [], Works, "The collector's port";
+        OTEL_SERVICE_NAME "otel-service-name": Line = "nginx", [], Works, "The spans' `service.name`";
+        OTEL_SAMPLER "otel-sampler": SamplerName = "AlwaysOn", [], Works, "`AlwaysOn`, `AlwaysOff` or `TraceIdRatioBased`";
+        OTEL_SAMPLER_RATIO "otel-sampler-ratio": Ratio = "0.01", [], Works, "The share of the traces that `TraceIdRatioBased` takes";
+        OTEL_SAMPLER_PARENT_BASED "otel-sampler-parent-based": Bool = "true", [], Works, "A trace that is continued keeps the client's decision, and the sampler judges only new ones";
+        OTEL_MAX_QUEUESIZE "otel-max-queuesize": SpanCount = "2048", [], Works, "How many spans may wait for the collector. Further ones are dropped and counted";
+        OTEL_MAX_EXPORT_BATCH_SIZE "otel-max-export-batch-size": SpanCount = "512", [], Works, "The most spans in one call to the collector";
+        OTEL_SCHEDULE_DELAY_MILLIS "otel-schedule-delay-millis": Count = "5000", [], Works, "How long spans wait for their batch to fill";
+    }
 }
 
 /// Every key that the ConfigMap may have: these, and the defaults of annotations.

@@ -15,7 +15,7 @@ use hawser_model::{
 use crate::snippet;
 use crate::values::lists::{self, Retries};
 use crate::values::scalars::{self, choice, only};
-use crate::values::variables;
+use crate::values::{tracing, variables};
 
 pub trait Type {
     type Value;
@@ -56,6 +56,14 @@ pub struct PodProtocol {
     pub tls: Option<bool>,
 }
 
+/// The ratio is a setting of its own.
+#[derive(Clone, Copy)]
+pub enum SamplerKind {
+    AlwaysOn,
+    AlwaysOff,
+    Ratio,
+}
+
 types! {
     Anything("text", LONG) -> () = |_| Ok(());
     Source("snippet", snippet::MAX_BYTES) -> String = |raw| Ok(raw.to_owned());
@@ -86,6 +94,13 @@ types! {
     Regex("pattern") -> Pattern = |raw| Pattern::search(raw, Case::Sensitive).map_err(|error| error.to_string());
     CipherList("ciphers") -> Ciphers = |raw| Ciphers::select(raw).ok_or("it selects no cipher; name one such as ECDHE-RSA-AES128-GCM-SHA256".to_owned());
 
+    SpanName("span name") -> HeaderValue = crate::log_format::span_name;
+    CollectorHost("host") -> String = tracing::collector_host;
+    CollectorPort("port") -> u16 = tracing::port;
+    Ratio("ratio") -> u32 = tracing::ratio;
+    SpanCount("number") -> usize = tracing::span_count;
+    SamplerName("choice") -> SamplerKind = |raw| choice(raw, &[("AlwaysOn", SamplerKind::AlwaysOn), ("AlwaysOff", SamplerKind::AlwaysOff), ("TraceIdRatioBased", SamplerKind::Ratio)]);
+
     PlainText("text with variables") -> Text = variables::line;
 
     Url("URL with variables") -> Text = variables::url;
@@ -109,6 +124,9 @@ types! {
     TlsVersions("versions") -> (TlsVersion, TlsVersion) = lists::tls_versions;
 
     BackendProtocol("choice") -> PodProtocol = |raw| {
+        if raw.eq_ignore_ascii_case("FCGI") {
+            return Err("FastCGI is not supported; put an HTTP server in the pod, and remove this".to_owned());
+        }
         let (one, two) = (Protocol::Http1, Protocol::Http2);
         let all = [("HTTP", (one, Some(false))), ("HTTPS", (one, Some(true))), ("GRPC", (two, Some(false))), ("GRPCS", (two, Some(true))), ("AUTO_HTTP", (one, None))];
         choice(raw, &all).map(|(protocol, tls)| PodProtocol { protocol, tls })

@@ -29,6 +29,13 @@ pub fn instead(name: &str) -> &'static str {
         _ if name.starts_with("proxy_ssl_") => {
             "it is not supported; use the annotations proxy-ssl-*"
         }
+        "fastcgi_pass" => "FastCGI is not supported; put an HTTP server in the pod",
+        _ if name.starts_with("modsecurity") => {
+            "a firewall (ModSecurity) is not supported; put one in front of Hawser or of the application"
+        }
+        _ if name.starts_with("geoip") => {
+            "GeoIP is not supported; have a load balancer or a CDN in front send the country in a header"
+        }
         _ if name.contains("_by_lua") => {
             "Lua is not supported; move this logic to the application, or to a service behind auth-url"
         }

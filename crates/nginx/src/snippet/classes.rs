@@ -27,7 +27,7 @@ const UNNOTICED: &str = "
     limit_conn_log_level limit_conn_zone limit_req_log_level limit_req_zone auth_delay
     autoindex_* index random_index mp4_* hls_* f4f_* image_filter_* ssi_* xslt_* addition_types
     modern_browser* ancient_browser* lua_shared_dict lua_socket_* lua_package_* lua_need_request_body
-    status_zone vhost_traffic_status_* otel_* opentelemetry* opentracing*";
+    status_zone vhost_traffic_status_* opentracing*";
 
 /// Users may notice that these are gone, but nothing is exposed.
 const NOTICED: &str = "
@@ -37,7 +37,7 @@ const NOTICED: &str = "
     expires userid add_before_body add_after_body ssi mirror mirror_request_body
     ssl_stapling ssl_verify_depth proxy_ssl_verify_depth grpc_ssl_verify_depth proxy_ssl_conf_command ssl_conf_command
     limit_conn_status limit_req_status limit_conn_dry_run limit_req_dry_run
-    limit_rate limit_rate_after absolute_redirect real_ip_recursive";
+    limit_rate limit_rate_after absolute_redirect real_ip_recursive otel_* opentelemetry*";
 
 /// These share a prefix with the lists above, and hand the request to something else.
 const ROUTING: [&str; 4] = ["fastcgi_pass", "uwsgi_pass", "scgi_pass", "memcached_pass"];

@@ -87,7 +87,7 @@ fn what_is_not_understood_is_named_with_its_line() {
         ("access_by_lua_block { x(); }", "Lua is not supported"),
         ("rewrite ^/a /b again;", "end it with last"),
         ("content_by_lua_block { ngx.say(\"it's\") }", "Lua is not supported"),
-        ("fastcgi_pass a:9000;", "not understood"),
+        ("fastcgi_pass a:9000;", "FastCGI is not supported"),
         ("add_header A $secret;", "the variable \"secret\""),
         ("set $proxy_upstream_name x;", "of your own"),
         ("if (-f $uri) { return 403; }", "write the condition"),

@@ -2,4 +2,5 @@
 
 pub mod lists;
 pub mod scalars;
+pub mod tracing;
 pub mod variables;

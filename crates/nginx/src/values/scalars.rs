@@ -168,7 +168,7 @@ pub fn firewall_rules(raw: &str) -> Result<(), String> {
     let last_off = after("secruleengine detectiononly").max(after("secruleengine off"));
     let may_include_engine = after("include ").max(after("secremoterules ")) > last_off;
     if text.contains("secruleengine on") || text.contains("ruleengine=on") || may_include_engine {
-        return Err("these rules block requests, or include a file that may, and a firewall is not supported; put one in front of Hawser or of the application, and remove this".to_owned());
+        return Err("these rules block requests, or include a file that may, and a firewall (ModSecurity) is not supported; put one in front of Hawser or of the application, and remove this".to_owned());
     }
     Ok(())
 }

@@ -184,6 +184,9 @@ fn is_lacking(name: &str) -> bool {
 
 fn complaint(name: &str) -> String {
     let fault = match is_lacking(name) {
+        true if name.to_ascii_lowercase().starts_with("geoip") => {
+            "has no value here, as GeoIP is not supported, and so may stand only in a header's value"
+        }
         true => "has no value here, and so may stand only in a header's value",
         false => "is not supported, and nothing sets it",
     };

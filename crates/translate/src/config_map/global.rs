@@ -12,9 +12,9 @@ use hawser_nginx::snippet::Snippet;
 use hawser_nginx::values::{scalars, variables};
 use hawser_nginx::{log_format, quoted};
 
-use super::ignored;
 use super::settings::settings;
 use super::snippets::{self, SNIPPETS, effect_of};
+use super::{ignored, tracing};
 use crate::engine::Waiting;
 use crate::report::{Field, Flag, Reason, Subject};
 use crate::resources::{ConfigMap, Reader};
@@ -154,6 +154,7 @@ pub fn translate(
         }
     }
     reader.problems.extend(ignored::unbelieved_headers(config_map, &values));
+    reader.problems.extend(tracing::missing_collector(config_map, &values));
     let unknown = values
         .text(LOG_FORMAT_UPSTREAM.entry)
         .map(log_format::unknown_variables)

@@ -5,6 +5,7 @@ mod ignored;
 mod settings;
 mod snippets;
 pub mod tcp;
+mod tracing;
 pub mod udp;
 
 pub use global::{GlobalConfig, translate};

@@ -7,6 +7,8 @@ use hawser_nginx::catalogue::settings::*;
 use hawser_nginx::catalogue::{Values, annotations as defaults};
 use hawser_nginx::values::scalars;
 
+use super::tracing;
+
 pub fn settings(values: &Values) -> Settings {
     let default = Settings::default();
     let (header_limit, room) =
@@ -70,6 +72,7 @@ pub fn settings(values: &Values) -> Settings {
             json: values.is(LOG_FORMAT_ESCAPE_JSON),
             ..values.get(LOG_FORMAT_UPSTREAM).unwrap_or_default()
         },
+        tracing: tracing::settings(values),
     }
 }
 

@@ -213,6 +213,11 @@ pub(crate) fn consequence(entry: &Entry) -> &'static str {
 }
 
 fn unknown(name: &str) -> String {
+    // Early versions of ingress-nginx had these.
+    if name.starts_with("lua-resty-waf") {
+        return "neither Lua nor a firewall is supported, so it has no effect; remove it"
+            .to_owned();
+    }
     let meant = MISTAKEN.iter().find(|(mistake, _)| *mistake == name).map(|(_, meant)| *meant);
     match meant.or_else(|| nearest(name, annotations::entries())) {
         Some(meant) => {

@@ -154,6 +154,7 @@ impl Builder<'_, '_> {
             error_pages: self.error_pages(),
             replacements: self.replacements(),
             throttle: self.throttle(),
+            tracing: self.tracing(),
             unlogged: !self.is(ENABLE_ACCESS_LOG),
             // Only snippets set this.
             header_limit: None,

@@ -21,6 +21,7 @@ mod responses;
 mod retries;
 mod script;
 mod sizes;
+mod tracing;
 
 pub use annotations::Annotations;
 pub use base::{Annotated, BasePolicy, translate};

@@ -127,6 +127,9 @@ const ROWS: &[(&str, &str, &str)] = &[
     ("configuration-snippet=return 418;", "", "Answer(Status(418), None)"),
     ("server-snippet=location = /a { return 418; }", "", r#"(Exact(UrlPath("/a"))"#),
     ("enable-access-log=false", "", "unlogged: true"),
+    ("enable-opentelemetry=true", "", "mode: Continue"),
+    ("opentelemetry-trust-incoming-span=false", "enable-opentelemetry=true", "mode: Restart"),
+    ("opentelemetry-operation-name=cart $host", "enable-opentelemetry=true", "cart $host"),
 ];
 
 /// The hosts that an Ingress for `a.test/x` gives with these annotations.
@@ -157,7 +160,9 @@ fn hosts(settings: Value, annotations: &[&str]) -> String {
 #[test]
 fn each_annotation_becomes_its_part_of_the_policy() {
     let hosts = |annotations: &[&str]| {
-        hosts(json!({"global-allowed-response-headers": "X-A"}), annotations)
+        let settings =
+            json!({"global-allowed-response-headers": "X-A", "otlp-collector-host": "otel"});
+        hosts(settings, annotations)
     };
     let is_wrong = |(annotation, beside, piece): &&(&str, &str, &str)| {
         !hosts(&[annotation, beside]).contains(piece) || hosts(&[beside]).contains(piece)

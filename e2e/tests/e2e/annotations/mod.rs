@@ -33,9 +33,15 @@ const CASES: [&str; 10] = [
     include_str!("cases/snippets.yaml"),
 ];
 /// One reads the log, one needs a global setting, and one changes every route. Their cases are in
-/// `metrics.rs`, `settings.rs` and `tenants.rs`.
-const TESTED_ELSEWHERE: [&str; 3] =
-    ["enable-access-log", "enable-global-auth", "proxy-buffer-size"];
+/// `metrics.rs`, `settings.rs` and `tenants.rs`. The last three need a collector, as in `tracing.rs`.
+const TESTED_ELSEWHERE: [&str; 6] = [
+    "enable-access-log",
+    "enable-global-auth",
+    "proxy-buffer-size",
+    "enable-opentelemetry",
+    "opentelemetry-operation-name",
+    "opentelemetry-trust-incoming-span",
+];
 
 type Annotations = BTreeMap<String, String>;
 

@@ -14,6 +14,7 @@ mod shared_class;
 mod site;
 mod status;
 mod telemetry;
+mod tracing;
 
 mod backend_tls;
 mod mirrors;

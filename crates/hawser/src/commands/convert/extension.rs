@@ -22,6 +22,7 @@ pub fn candidates(source: &Source, ingress: &QualifiedName, route: &Route) -> Ve
         "load-balance" => true,
         "satisfy" => policy.auth.is_some(),
         "limit-rate" | "limit-rate-after" => policy.throttle.is_some(),
+        _ if name.contains("opentelemetry") => policy.tracing.is_some(),
         _ if name.starts_with("auth-") => policy.auth.is_some(),
         _ if name.starts_with("limit-") => policy.limits.is_some(),
         _ if name.starts_with("upstream-hash-by") => policy.hashing.is_some(),

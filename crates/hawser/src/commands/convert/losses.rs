@@ -33,6 +33,7 @@ pub fn check(policy: &Policy) -> Result<Vec<&'static str>, String> {
         hashing: _,
         idle_timeout: _,
         throttle: _,
+        tracing: _,
         // No Ingress has these.
         filters: _,
     } = policy;

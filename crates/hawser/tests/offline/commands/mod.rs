@@ -9,3 +9,5 @@ mod help;
 mod input;
 mod render;
 mod selection;
+mod tracing;
+mod unsupported;

@@ -17,9 +17,9 @@ const UNUSABLE: &str = "InvalidExtensionRef";
 
 /// Whether the annotation of this name is about what Gateway API lacks, and holds for one rule alone.
 pub fn takes_key(name: &str) -> bool {
-    const STARTS: [&str; 5] =
-        ["auth-", "limit-", "affinity", "session-cookie-", "upstream-hash-by"];
-    const NAMES: [&str; 7] = [
+    const STARTS: [&str; 6] =
+        ["auth-", "limit-", "affinity", "session-cookie-", "upstream-hash-by", "opentelemetry-"];
+    const NAMES: [&str; 8] = [
         "allowlist-source-range",
         "whitelist-source-range",
         "denylist-source-range",
@@ -27,6 +27,7 @@ pub fn takes_key(name: &str) -> bool {
         "enable-global-auth",
         "proxy-body-size",
         "load-balance",
+        "enable-opentelemetry",
     ];
     let is_listed = NAMES.contains(&name) || STARTS.iter().any(|start| name.starts_with(start));
     is_listed && !name.starts_with("auth-tls-") && name != "auth-snippet"
@@ -65,7 +66,7 @@ pub fn translate(
         )));
     }
     if let Some(name) = data.keys().find(|name| !takes_key(name)) {
-        let remedy = "use the names of the annotations for source ranges, auth, limits, body size, affinity and balancing";
+        let remedy = "use the names of the annotations for source ranges, auth, limits, body size, affinity, balancing and tracing";
         return Err(unusable(format!("has the key {}; {remedy}", quoted(name))));
     }
 

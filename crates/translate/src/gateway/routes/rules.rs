@@ -223,8 +223,17 @@ impl RuleReader<'_, '_, '_> {
         };
         let (mut script, mut balance) = (Script::default(), Balance::RoundRobin);
         if let Some(base) = extension {
-            let Policy { body_limit, limits, access, auth, affinity, hashing, throttle, .. } =
-                base.policy.clone();
+            let Policy {
+                body_limit,
+                limits,
+                access,
+                auth,
+                affinity,
+                hashing,
+                throttle,
+                tracing,
+                ..
+            } = base.policy.clone();
             let affinity =
                 affinity.map(|it| if base.cookie_has_path { it } else { with_path(it, matched) });
             policy = Policy {
@@ -235,6 +244,7 @@ impl RuleReader<'_, '_, '_> {
                 affinity,
                 hashing,
                 throttle,
+                tracing,
                 ..policy
             };
             script.route.push(base.steps[1].clone());

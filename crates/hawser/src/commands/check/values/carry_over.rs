@@ -20,13 +20,11 @@ use crate::input::documents;
 
 const OWN_IMAGE: &str = "it describes ingress-nginx's image; remove it, and set controller.image.repository to Hawser's";
 /// Of the values that have no effect here, those whose loss a user could notice.
-const MISSED: [&str; 13] = [
+const MISSED: [&str; 11] = [
     "controller.configMapNamespace",
     "controller.enableTopologyAwareRouting",
     "controller.extraModules",
     "controller.hostname",
-    "controller.maxmindLicenseKey",
-    "controller.opentelemetry",
     "controller.service.external.labels",
     "controller.metrics.service.externalIPs",
     "controller.metrics.service.loadBalancerIP",
@@ -123,6 +121,13 @@ fn of_remark(path: &str, remark: &Remark) -> Finding {
         (_, "controller.admissionWebhooks.patch") => {
             (Verdict::Works, "the webhook's certificate needs no Job; remove it")
         }
+        (_, "controller.maxmindLicenseKey") => {
+            (Verdict::Differs, "GeoIP is not supported, so it has no effect; remove it")
+        }
+        (_, "controller.opentelemetry") => (
+            Verdict::Works,
+            "tracing is built in, and controller.config turns it on as before; remove it",
+        ),
         _ if MISSED.contains(&path) => (Verdict::Differs, "it has no effect; remove it"),
         _ => (Verdict::Works, "Hawser has no need of it; remove it"),
     };
