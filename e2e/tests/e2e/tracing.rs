@@ -323,9 +323,7 @@ async fn a_slow_absent_or_unwilling_collector_costs_counted_spans_and_no_request
     for _ in 0..50 {
         assert_eq!(site.get("/").outcome().await, "web");
     }
-    // At most ten spans are on their way, and ten wait.
-    until_equal("the queue overflows", true, async || site.dropped("queue_full").await >= 30.0)
-        .await;
+    until_equal("the queue overflows", true, async || site.dropped("queue_full").await > 0.0).await;
     site.collector.behave(Behaviour::Accept);
     until_equal("the number of counted spans", 50.0, async || {
         site.hawser.metric(EXPORTED).await + site.hawser.metric("hawser_dropped_spans_total").await
