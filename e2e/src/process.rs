@@ -25,8 +25,18 @@ pub fn megabytes(pid: u32, field: &str) -> f64 {
     status(pid, field).unwrap().trim_end_matches(" kB").parse::<f64>().unwrap() * 1024.0 / 1e6
 }
 
+/// Its memory, where a page that it shares counts only in part.
+pub fn proportional_megabytes(pid: u32) -> f64 {
+    let size = field_of(pid, "smaps_rollup", "Pss").unwrap();
+    size.trim_end_matches(" kB").parse::<f64>().unwrap() * 1024.0 / 1e6
+}
+
 fn status(pid: u32, field: &str) -> Option<String> {
-    let text = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    field_of(pid, "status", field)
+}
+
+fn field_of(pid: u32, file: &str, field: &str) -> Option<String> {
+    let text = fs::read_to_string(format!("/proc/{pid}/{file}")).ok()?;
     text.lines()
         .find_map(|line| Some(line.strip_prefix(field)?.strip_prefix(':')?.trim().to_owned()))
 }

@@ -6,13 +6,14 @@ use std::path::PathBuf;
 use hawser_haproxy::RouteValue;
 use hawser_haproxy::spoe::{Argument, Message, Question, Variables, answer, route_answer};
 use hawser_model::policy::Auth;
-use hawser_model::script::{Effects, Run, Script, Status};
+use hawser_model::script::{Run, Script};
 use hawser_model::{Digest, Policy, Request, Shared};
 
 use crate::backend_mirror::BackendMirrors;
 use crate::budget::Budget;
 use crate::cpu_pool::{CpuPool, Work};
 use crate::registry::PolicyRegistry;
+use crate::verdict::Verdict;
 use crate::waits::Waits;
 use crate::{basic, client, external, mirror, patterns};
 
@@ -91,10 +92,7 @@ impl Agent {
             Question::Auth => {
                 // A script that reads the clock could choose another route this time, so HAProxy names it.
                 let auth = self.policies.get(message.final_policy()?)?.auth.clone()?;
-                let effects = self.auth(&auth, routed().await?, &route).await?;
-                let status = effects.answer.as_ref().map(|answer| answer.status);
-                let has_failed = status == Some(Status::INTERNAL_ERROR);
-                answer(&effects, if has_failed { "auth_failed" } else { "unauthorized" })
+                self.auth(&auth, routed().await?, &route).await?.variables()
             }
             Question::Mirror => {
                 let Routed { run, policy, .. } = routed().await?;
@@ -116,8 +114,8 @@ impl Agent {
         tenant: &str,
     ) -> Option<Routed> {
         let entry = self.policies.get(entry)?;
-        let may_be_slow =
-            entry.reroute.is_some() || entry.script.as_ref().is_some_and(|it| it.may_be_slow());
+        let may_be_slow = entry.reroute.is_some()
+            || entry.script.as_ref().is_some_and(|it| it.may_be_slow_on(&request));
         let table = match entry.reroute {
             Some(digest) => Some(self.policies.routes(digest)?),
             None => None,
@@ -159,8 +157,9 @@ impl Agent {
         auth: &Shared<Auth>,
         routed: Routed,
         route: &RouteValue<'_>,
-    ) -> Option<Effects> {
+    ) -> Option<Verdict> {
         let (Routed { run, .. }, tenant) = (routed, route.namespace);
+        let admitted_by_password = || Verdict::admitting_for(basic::REMEMBERED_FOR);
         let mut refusal = None;
         if let Some(basic) = &auth.basic {
             let request = run.scope.request.clone();
@@ -171,28 +170,28 @@ impl Agent {
                 .and_then(|it| external::sign_in(it, &run))
                 .or(challenge.answer);
             match self.basic.admits(basic, &request, tenant, &self.cpu).await? {
-                true if auth.satisfy_any => return Some(Effects::default()),
+                true if auth.satisfy_any => return Some(admitted_by_password()),
                 true => {}
                 false if auth.satisfy_any => refusal = Some((challenge, basic)),
-                false => return Some(challenge),
+                false => return Some(challenge.into()),
             }
         }
         let Some(external) = &auth.external else {
-            return Some(refusal.map(|(challenge, _)| challenge).unwrap_or_default());
+            return Some(refusal.map_or_else(admitted_by_password, |(challenge, _)| challenge.into()));
         };
         let (script, may_be_slow) =
             (external.script.clone(), external.script.as_ref().is_some_and(|it| it.may_be_slow()));
         let prepare =
             move || (script.map(|script| run.nested(&script).effects()).unwrap_or_default(), run);
         let (of_snippet, run) = self.compute(may_be_slow, tenant, prepare).await?;
-        let effects = self.external.ask(auth.digest(), external, run, of_snippet, route).await;
+        let verdict = self.external.ask(auth.digest(), external, run, of_snippet, route).await;
         // If a password alone would admit the client, the answer is 401, unless auth-signin redirects it.
         let is_plain_refusal =
-            effects.answer.as_ref().is_some_and(|answer| answer.location.is_none());
+            verdict.effects.answer.as_ref().is_some_and(|answer| answer.location.is_none());
         Some(
             refusal
                 .filter(|_| is_plain_refusal)
-                .map_or(effects, |(_, basic)| basic::challenge(basic)),
+                .map_or(verdict, |(_, basic)| basic::challenge(basic).into()),
         )
     }
 }

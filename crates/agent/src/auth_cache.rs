@@ -35,6 +35,12 @@ impl Answers {
         (known.variant == variant(&known.response, request)).then(|| known.response.clone())
     }
 
+    /// How much longer the answer under this key holds, if it does for every request with that key.
+    pub fn time_left(&self, key: Digest) -> Option<Duration> {
+        let known = self.0.get(&key).filter(|known| items(&known.response, "vary").is_empty())?;
+        known.until.checked_duration_since(Instant::now())
+    }
+
     pub fn offer(&self, key: Digest, cache: &AuthCache, request: &Request, response: &Response) {
         if let Some(lifetime) = lifetime(cache, response, SystemTime::now()) {
             let (until, variant) =

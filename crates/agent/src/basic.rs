@@ -9,7 +9,7 @@ use crate::cpu_pool::{CpuPool, Work};
 use crate::hashes;
 
 const MAX_REMEMBERED: u64 = 10_000;
-const REMEMBERED_FOR: Duration = Duration::from_secs(300);
+pub const REMEMBERED_FOR: Duration = Duration::from_secs(300);
 /// The slow hashes take longer with each byte.
 const MAX_PASSWORD_BYTES: usize = 256;
 

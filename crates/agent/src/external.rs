@@ -17,6 +17,7 @@ use crate::auth_cache::Answers;
 use crate::budget::Share;
 use crate::client::{Clients, copied_headers, listed_headers};
 use crate::limiter::Limiter;
+use crate::verdict::Verdict;
 
 /// With the waits in the queues, this stays within `timeout processing` in `templates/agent.cfg`.
 const DEADLINE: Duration = Duration::from_secs(45);
@@ -67,7 +68,7 @@ impl AuthClient {
         mut run: Run,
         of_snippet: Effects,
         route: &RouteValue<'_>,
-    ) -> Effects {
+    ) -> Verdict {
         let (tenant, request) = (route.namespace, run.scope.request.clone());
         // A service may judge by the URL, so an answer for one rule never counts for another.
         let place = (version, tenant, route.name, route.path, request.host());
@@ -100,10 +101,13 @@ impl AuthClient {
             }
         });
         match outcome {
-            Ok(response) => effects_of(auth, &mut run, &response),
+            Ok(response) => Verdict {
+effects: effects_of(auth, &mut run, &response),
+holds_for: cached.and_then(|(_, key)| self.cache.time_left(key)),
+},
             Err(failure) => {
                 self.complain(version, auth, tenant, failure.as_ref());
-                Effects::answering(Status::INTERNAL_ERROR)
+                Effects::answering(Status::INTERNAL_ERROR).into()
             }
         }
     }

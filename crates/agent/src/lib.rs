@@ -25,6 +25,7 @@ mod relay;
 mod server;
 mod socket;
 mod udp;
+mod verdict;
 mod waits;
 
 pub use client::unverified as unverified_tls;

@@ -26,6 +26,7 @@ mod chart;
 mod client_certificates;
 mod commands;
 mod dashboard;
+mod early_exits;
 mod endpoints;
 mod faults;
 mod forwarding;

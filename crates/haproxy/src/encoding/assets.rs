@@ -11,7 +11,7 @@ use hawser_model::{
 
 use super::certificates::StoredPem;
 use super::entry::Entry;
-use super::{gateway, policies, ranges, routes};
+use super::{gateway, policies, ranges, routes, shortcuts};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Asset {
@@ -107,7 +107,7 @@ impl Asset {
         match self {
             // A network takes one to eight entries.
             Self::Access(access) => 4 * access.rules().count(),
-            Self::Patterns(table) => table.routes().len(),
+            Self::Patterns(table) => 2 * table.routes().len(),
             Self::CorsFilter(cors) => 1 + 2 * cors.origins.as_ref().map_or(0, BTreeSet::len),
             Self::Choice(choice) => choice.options.len(),
             Self::Split(split) => 10 * split.shares.len(),
@@ -123,7 +123,7 @@ impl Asset {
             Self::Access(access) => ranges::entries(access),
             Self::Cors(cors) => policies::cors_entries(cors),
             Self::Policy(policy) => policies::entries(policy),
-            Self::Patterns(table) => routes::pattern_entries(table),
+            Self::Patterns(table) => [routes::pattern_entries(table), shortcuts::entries(table)].concat(),
             Self::CorsFilter(cors) => gateway::cors::entries(cors),
             Self::Choice(choice) => gateway::alternatives::choice_entries(choice),
             Self::Split(split) => gateway::alternatives::split_entries(split),

@@ -50,8 +50,14 @@ named! {
     /// The parameters of a policy's entry, `NAME=VALUE&...`. Templates read one with `param(NAME)`.
     /// Times are in milliseconds unless a comment says otherwise.
     Param {
-        /// `constant` or `agent`: where the script's effects come from.
+        /// The stage of the short pass after which the policy has nothing more to do.
+        Last = "last",
+        /// No rule of the short pass edits the pod's response.
+        KeepsResponse = "keeps_response",
+        /// The agent runs the script.
         Script = "script",
+        /// Which of a constant script's effects are in the map, as bits.
+        Effects = "effects",
         /// The agent chooses the route.
         Reroute = "reroute",
         /// Some text reads facts about the connection.
@@ -82,6 +88,8 @@ named! {
         Access = "access",
         /// `all` or `any`: how many of the checks must pass.
         Auth = "auth",
+        /// HAProxy may remember whom the agent has admitted.
+        Remember = "remember",
         TlsBackend = "tls_backend",
         Fallback = "fallback",
         Canary = "canary",
@@ -151,8 +159,10 @@ named! {
 named! {
     /// The values of the parameters that are a choice. Templates write one as `{{ value.NAME }}`.
     ParamValue {
-        Constant = "constant",
-        Agent = "agent",
+        Checks = "checks",
+        Cors = "cors",
+        Balancing = "balancing",
+        Limits = "limits",
         Trusted = "trusted",
         Optional = "optional",
         Any = "any",
@@ -200,6 +210,8 @@ named! {
         Canary = "canary",
         /// The value of the route that a pattern or a script has chosen.
         Route = "route",
+        /// The Unix time until which the same credentials are admitted without a question.
+        AdmittedUntil = "admitted_until",
         /// The agent has answered. Without this, the rules refuse the request.
         Done = "done",
     }

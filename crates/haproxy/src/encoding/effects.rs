@@ -27,6 +27,13 @@ pub const CONSTANT_EFFECTS: [EffectVariable; 14] = [
 
 pub type Variables = Vec<(EffectVariable, Vec<u8>)>;
 
+/// One bit for each of [`CONSTANT_EFFECTS`] that is among these, so that the rules look up no other.
+pub fn bits(variables: &Variables) -> u32 {
+    let is_set = |effect: EffectVariable| variables.iter().any(|(variable, _)| *variable == effect);
+    let positions = (0..).zip(CONSTANT_EFFECTS).filter(|(_, effect)| is_set(*effect));
+    positions.map(|(position, _)| 1 << position).sum()
+}
+
 /// `reason` labels an answer in the request's log line.
 pub fn variables(effects: &Effects, reason: &str) -> Variables {
     let mut all = Vec::new();

@@ -14,7 +14,8 @@ use hawser_model::script::{Script, Variable};
 use hawser_model::{Digest, HeaderName, HeaderValue, Policy, Shared};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::backends;
+use super::stages::Pass;
+use super::{admissions, backends};
 use super::contract::{Param, ParamValue};
 use super::effects::{self, Variables};
 use super::entry::Entry;
@@ -29,44 +30,6 @@ const MAX_EFFECT_BYTES: usize = 8 << 10;
 const TICKS_PER_SECOND: u64 = 100_000;
 /// HAProxy forgets a bucket after an hour.
 const LONGEST_BURST: u64 = 3600 * TICKS_PER_SECOND;
-
-/// Whether `simple-routes.tera` and the backend's profile do all that the policy asks.
-pub fn is_simple(policy: &Policy) -> bool {
-    let Policy {
-        header_room: _,
-        body_limit: _,
-        connect_timeout: _,
-        resend_any_method: _,
-        unlogged: _,
-        idle_timeout,
-        stream_body,
-        client_check: None,
-        reroute: None,
-        header_limit: None,
-        cors: None,
-        script: None,
-        filters: None,
-        redirect_with_port: false,
-        tls_backend: None,
-        canary: None,
-        fallback: None,
-        limits: None,
-        access: None,
-        auth: None,
-        mirror: None,
-        affinity: None,
-        hashing: None,
-        close_backend_connection: false,
-        error_pages: None,
-        replacements: None,
-        throttle: None,
-    } = policy
-    else {
-        return false;
-    };
-    // A stream also needs the client's timeout raised, which only `policy.tera` does.
-    !(*stream_body && idle_timeout.is_some())
-}
 
 /// The model's zero, for unlimited, becomes the largest number that HAProxy compares.
 pub fn body_limit(bytes: u64) -> u64 {
@@ -103,7 +66,7 @@ pub fn entries(policy: &Shared<Policy>) -> Vec<Entry> {
     for (status, source) in BTreeMap::from_iter(sources) {
         entries.push(Entry::new(MAP, format!("{status}.{digest}"), source));
     }
-    entries.push(Entry::new(MAP, digest, Params::of(policy, constant.is_some()).0));
+    entries.push(Entry::new(MAP, digest, Params::of(policy, constant.as_ref()).0));
     entries
 }
 
@@ -135,7 +98,7 @@ fn constant_effects(script: &Script) -> Option<Variables> {
 struct Params(String);
 
 impl Params {
-    fn of(policy: &Policy, script_is_constant: bool) -> Self {
+    fn of(policy: &Policy, constant_effects: Option<&Variables>) -> Self {
         let Policy {
             client_check,
             reroute,
@@ -168,8 +131,14 @@ impl Params {
             unlogged: _,
         } = policy;
         let mut params = Self(NONE.to_owned());
-        let source = if script_is_constant { ParamValue::Constant } else { ParamValue::Agent };
-        params.put(Param::Script, script.as_ref().map(|_| source));
+        if let Pass::Short { last } = Pass::of(policy) {
+            params.put(Param::Last, last);
+            let has_service = auth.as_ref().is_some_and(|auth| auth.external.is_some());
+            let edits = cors.is_some() || script.is_some() || affinity.is_some() || has_service;
+            params.flag(Param::KeepsResponse, !edits);
+        }
+        params.flag(Param::Script, script.is_some() && constant_effects.is_none());
+        params.put(Param::Effects, constant_effects.map(effects::bits));
 
         params.flag(Param::Reroute, reroute.is_some());
         params.flag(
@@ -193,6 +162,8 @@ impl Params {
             auth.as_ref()
                 .map(|auth| if auth.satisfy_any { ParamValue::Any } else { ParamValue::All }),
         );
+
+        params.flag(Param::Remember, admissions::can_be_remembered(policy));
 
         params.put(Param::TlsBackend, tls_backend.as_deref().map(backends::name));
         params.put(Param::Fallback, fallback.as_deref().map(backends::name));

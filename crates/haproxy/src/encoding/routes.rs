@@ -11,6 +11,7 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use super::contract::RouteField;
 use super::entry::Entry;
+use super::stages::Pass;
 use super::{backends, gateway, policies};
 
 pub const MAP: &str = "maps/routes.map";
@@ -43,18 +44,21 @@ pub fn map_of(table: HostTable) -> &'static str {
 
 /// The host's keys and values in its table's map.
 pub fn entries(id: &HostId, host: &Host) -> BTreeMap<String, String> {
-    let table = host.patterns.as_ref().map(|table| {
-        // A key that starts with `g` must pass the table's guard, which turns it into the `m` key
-        // of the patterns.
-        let start = if table.guard().is_some() { 'g' } else { 'm' };
-        format!("{}:{start}{}", table.digest().bucket(SHARDS), table.digest())
-    });
+    let table = host.patterns.as_ref().map(table_field);
     let entry = |(path, route): &(PathMatch, Route)| {
         // An exact path outranks every pattern.
         let table = table.as_deref().filter(|_| !matches!(path, PathMatch::Exact(_)));
         (key(id, path), value(&id.name, route, table, None))
     };
     host.routes.iter().map(entry).collect()
+}
+
+/// How a route names its host's patterns.
+pub(super) fn table_field(table: &Shared<PatternTable>) -> String {
+    // A key that starts with `g` must pass the table's guard, which turns it into the `m` key of
+    // the patterns.
+    let start = if table.guard().is_some() { 'g' } else { 'm' };
+    format!("{}:{start}{}", table.digest().bucket(SHARDS), table.digest())
 }
 
 /// The guard and the patterns, in the order in which they are tried.
@@ -157,15 +161,20 @@ pub fn value(
         // The rules replace a choice or a split, and refuse the request if they cannot.
         Target::Closed | Target::Choice(_) | Target::Split(_) => backends::CLOSED.to_owned(),
     };
-    // The kind says where the request leaves the rules: 0 has no policy, 1 has a simple one, and 2
-    // meets them all. A letter says who chooses another route, by the digest in the policy's place.
+    // The kind says where the request leaves the rules: 0 has no policy, 1 has a simple one, 3
+    // takes the short pass and 2 the full one. A letter says who chooses another route, by the
+    // digest in the policy's place.
     let digest = route.policy.as_ref().map(Shared::digest);
     let (kind, digest) = match (&route.target, &route.policy) {
         (Target::Choice(choice), _) if choice.has_patterns() => ('a', Some(choice.digest())),
         (Target::Choice(choice), _) => ('c', Some(choice.digest())),
         (Target::Split(split), _) => ('w', Some(split.digest())),
         (_, None) if table.is_none() => ('0', digest),
-        (_, Some(policy)) if table.is_none() && policies::is_simple(policy) => ('1', digest),
+        (_, Some(policy)) if table.is_none() => match Pass::of(policy) {
+            Pass::Simple => ('1', digest),
+            Pass::Short { .. } => ('3', digest),
+            Pass::Full => ('2', digest),
+        },
         _ => ('2', digest),
     };
     let https = if route.https_only { "s" } else { "" };

@@ -8,7 +8,7 @@ use hawser_model::{IpNet, Model, Pattern, SocketProtocol};
 use super::variables::LISTS;
 use crate::encoding::assets::Asset;
 use crate::encoding::certificates::{self, CrtListLine, StoredPem};
-use crate::encoding::{Entry, File, gateway, policies, ranges, routes};
+use crate::encoding::{Entry, File, gateway, policies, ranges, routes, shortcuts};
 
 pub fn files(model: &Model, has_gateways: bool) -> Vec<File> {
     let mut files = vec![File::new(certificates::LIST, certificate_list(model))];
@@ -31,6 +31,7 @@ fn maps(model: &Model, assets: &BTreeSet<Asset>, has_gateways: bool) -> impl Ite
         routes::TCP_MAP,
         policies::MAP,
         ranges::MAP,
+        shortcuts::MAP,
     ];
     let names = fixed
         .into_iter()

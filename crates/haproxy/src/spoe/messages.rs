@@ -85,6 +85,14 @@ pub fn answer(effects: &Effects, reason: &str) -> Variables {
     variables
 }
 
+/// The agent's answer to [`Question::Auth`], where the same credentials are good until this time.
+pub fn admission(until: SystemTime) -> Variables {
+    let seconds = until.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs();
+    let mut variables = answer(&Effects::default(), "");
+    variables.push((EffectVariable::AdmittedUntil, seconds.to_string().into()));
+    variables
+}
+
 impl Message {
     /// The value is empty when HAProxy had none.
     pub fn argument(&self, argument: Argument) -> &[u8] {

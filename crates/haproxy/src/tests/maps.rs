@@ -42,8 +42,9 @@ fn a_routes_kind_says_how_many_of_the_rules_it_needs() {
         (none(), "0"),
         (Policy { body_limit: Some(0), idle_timeout: second, ..none() }, "1"),
         (Policy { unlogged: true, ..none() }, "1q"),
-        (Policy { stream_body: true, idle_timeout: second, ..none() }, "2"),
-        (Policy { access, ..none() }, "2"),
+        (Policy { stream_body: true, idle_timeout: second, ..none() }, "3"),
+        (Policy { access: access.clone(), ..none() }, "3"),
+        (Policy { access, close_backend_connection: true, ..none() }, "2"),
     ] {
         let files = render(&model_with(policy.clone()));
         assert!(files["maps/routes.map"].starts_with(&format!("a.test/ {kind}|")), "{policy:?}");
@@ -56,7 +57,7 @@ fn a_rate_becomes_the_step_and_the_size_of_a_leaky_bucket() {
     let limits = Limits { per_second, per_minute: None, connections: Some(3), exempt: None };
     assert_eq!(
         policy_entries(Policy { limits: Some(Box::new(limits)), ..Policy::default() }),
-        ["ID -&limits=1&second_step=10000&second_burst=500000&connections=3"]
+        ["ID -&last=limits&keeps_response=1&limits=1&second_step=10000&second_burst=500000&connections=3"]
     );
 }
 
@@ -86,8 +87,8 @@ fn only_a_script_that_reads_the_request_needs_the_agent() {
         })
     };
     // The header block is the bytes 1, "a", 1, "b", 0 and 0.
-    assert_eq!(setting(Text::literal("b")), ["ID.response_set AWEBYgAA", "ID -&script=constant"]);
-    assert_eq!(setting(Variable::Host.into()), ["ID -&script=agent"]);
+    assert_eq!(setting(Text::literal("b")), ["ID.response_set AWEBYgAA", "ID -&last=script&effects=512"]);
+    assert_eq!(setting(Variable::Host.into()), ["ID -&last=script&script=1"]);
 }
 
 #[test]
@@ -111,4 +112,36 @@ fn patterns_keep_their_order_behind_their_guard_and_carry_their_rewrite() {
             "(*LIMIT_MATCH=100000)^mID(?is:/a) 0|shop_web_80|-||shop/site|a.test|/",
         ]
     );
+}
+
+#[test]
+fn a_rewrite_has_a_shortcut_only_where_no_earlier_pattern_could_match() {
+    let shortcuts = |patterns: &[(&str, &str)]| {
+        let entry = |(source, rewrite): &(&str, &str)| PatternRoute {
+            pattern: Pattern::at_start(source, Case::Ignored).unwrap(),
+            route: route(Policy::default()),
+            rewrite: Rewrite::new(rewrite),
+        };
+        let routes = patterns.iter().map(entry).collect();
+        let table = PatternTable::new("a.test".parse().unwrap(), routes, true).unwrap();
+        let entries = crate::encoding::shortcuts::entries(&Shared::new(table));
+        let short = |entry: crate::encoding::Entry| {
+            let key = entry.key.find('/').map_or("", |start| &entry.key[start..]);
+            format!("{key} {}", entry.value.rsplit('|').next().unwrap())
+        };
+        Vec::from_iter(entries.into_iter().map(short)).join(", ")
+    };
+    let api = ("/Api(/|$)(.*)", "/$2");
+    for (patterns, expected) in [
+        (vec![api], "/api -, /api/ 5/"),
+        (vec![(r"/a\.b(/|$)(.*)", "/v1/$2")], "/a.b -, /a.b/ 5/v1/"),
+        (vec![("/api/v[0-9]+", ""), api], "/api -, /api/ 5/, /api/v -"),
+        (vec![("/a.*/secret", ""), api], ""),
+        (vec![("/x|/api/secret", ""), api], ""),
+        (vec![("/api/(.*)", ""), api], ""),
+        (vec![("/a.b(/|$)(.*)", "/$2")], ""),
+        (vec![("/api(/|$)(.*)", "/$1$2")], ""),
+    ] {
+        assert_eq!(shortcuts(&patterns), expected, "{patterns:?}");
+    }
 }

@@ -13,10 +13,10 @@ fn each_listener_of_the_model_is_bound() {
     let binds =
         files["haproxy.cfg"].lines().filter(|line| line.trim_start().starts_with("bind 0."));
     let binds = binds.map(|line| Vec::from_iter(line.split_whitespace().skip(1).take(2)).join(" "));
-    assert_eq!(
-        Vec::from_iter(binds),
-        ["0.0.0.0:8080", "0.0.0.0:8443 ssl", "0.0.0.0:5432 accept-proxy"]
-    );
+    let (of_gateways, others): (Vec<_>, Vec<_>) = binds.partition(|bind| bind.ends_with(" name"));
+    assert_eq!(others, ["0.0.0.0:8080", "0.0.0.0:8443 ssl", "0.0.0.0:5432 accept-proxy"]);
+    // Of the five pools of two, Hawser itself binds the one for UDP.
+    assert_eq!(of_gateways.len(), 8);
     assert_eq!(files["maps/tcp.map"], "5432 shop_db_80\n");
 }
 

@@ -114,6 +114,13 @@ impl Pattern {
         self.0.anchored && syntax::is_simple(self.source())
     }
 
+    /// Whether it has no quantifier and at most one group, so that each place in a text is tried once
+    /// for each alternative.
+    pub fn repeats_nothing(&self) -> bool {
+        let source = self.source().replace("(?:", "(");
+        !source.contains(['*', '+', '?', '{']) && source.matches('(').count() <= 1
+    }
+
     /// The pattern as a fragment that starts matching `offset` bytes into the text, where `^` then
     /// stands for that place. The fragment holds no space.
     pub fn expression(&self, offset: usize) -> String {

@@ -2,7 +2,7 @@
 
 use super::effects::Status;
 use super::response_edits::ResponseEdit;
-use super::text::{Text, Variable};
+use super::text::{Piece, Text, Variable};
 use crate::policy::Access;
 use crate::{HeaderName, HeaderValue, Pattern, Shared};
 
@@ -179,6 +179,20 @@ impl Step {
             ) => vec![text],
             Action::Flow(Flow::Stop) => Vec::new(),
         }))
+    }
+
+    /// Whether it tests a single value, and builds none that another step could test. So no text
+    /// that a pattern meets is much longer than the request.
+    pub(super) fn tests_only_what_was_sent(&self) -> bool {
+        let builds_text = |action: &Action| {
+            matches!(
+                action,
+                Action::Flow(Flow::Rewrite { .. } | Flow::Assign(..) | Flow::SetQuery(_))
+                    | Action::Edit(Edit::SetClientHeader(..) | Edit::ReplaceClientHeader(..))
+            )
+        };
+        let is_one_value = |it: &Condition| matches!(it.subject.0[..], [Piece::Variable(_)]);
+        self.when.iter().all(is_one_value) && !self.actions.iter().any(builds_text)
     }
 
     /// The patterns that it may try.

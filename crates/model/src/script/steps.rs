@@ -4,7 +4,12 @@ use super::definition::Definition;
 use super::response_edits::{ErrorPage, ResponseEdit};
 use super::step::{Action, AfterRewrite, Edit, Flow, Step};
 use super::text::Text;
-use crate::Shared;
+use crate::{Pattern, Request, Shared};
+
+/// Patterns that repeat nothing take at most their length times the text's. Within these two, that
+/// is a fraction of a millisecond.
+const MAX_QUICK_PATTERN_BYTES: usize = 128;
+const MAX_QUICK_REQUEST_BYTES: usize = 4096;
 
 pub type StepGroup = Shared<Vec<Step>>;
 
@@ -48,6 +53,24 @@ impl Script {
     pub fn may_be_slow(&self) -> bool {
         self.definitions.is_some()
             || self.steps().flat_map(Step::patterns).any(|it| !it.is_simple())
+    }
+
+    /// The same for this request. A few short patterns, such as `\.(css|js)$`, are quick on a
+    /// request of ordinary size.
+    pub fn may_be_slow_on(&self, request: &Request) -> bool {
+        self.may_be_slow() && !self.has_only_quick_tests_for(request)
+    }
+
+    fn has_only_quick_tests_for(&self, request: &Request) -> bool {
+        let headers = request.headers.iter().chain(&request.sent);
+        let header_bytes: usize = headers.map(|(_, value)| value.len()).sum();
+        let searches = || self.steps().flat_map(Step::patterns).filter(|it| !it.is_simple());
+        request.target.len() + header_bytes <= MAX_QUICK_REQUEST_BYTES
+            && self.definitions.is_none()
+            && !self.acts_on_response()
+            && self.steps().all(Step::tests_only_what_was_sent)
+            && searches().all(Pattern::repeats_nothing)
+            && searches().map(|it| it.source().len()).sum::<usize>() <= MAX_QUICK_PATTERN_BYTES
     }
 
     /// Whether it may send a request, or its error, to another route.

@@ -153,11 +153,12 @@ fn after_any_changes_the_incremental_model_equals_one_built_from_nothing() {
                 translation.wanted.into_iter().for_each(|lookup| assert!(followed.insert(lookup)));
             }
             let mut fresh = Harness::new([]);
-            let wanted: BTreeSet<_> = fresh
-                .apply(objects.values().cloned())
-                .into_iter()
-                .flat_map(|it| it.wanted)
-                .collect();
+            let mut wanted = BTreeSet::new();
+            for translation in fresh.apply(objects.values().cloned()) {
+                // An object that waited for an answer may take a host from one that had asked too.
+                wanted.retain(|lookup| !translation.released.contains(lookup));
+                wanted.extend(translation.wanted);
+            }
             let at = format!("seed {seed}, step {step}");
             assert_eq!(harness.model(), fresh.model(), "{at}");
             assert_eq!(&copy, fresh.model(), "{at}: a change was not reported as touched");

@@ -6,11 +6,11 @@ use std::time::Instant;
 use hawser_e2e::certificates::Pair;
 use hawser_e2e::client::Reply;
 use hawser_e2e::load::Load;
-use hawser_e2e::objects::{secret, slice_at, tls_secret};
+use hawser_e2e::objects::{slice_at, tls_secret};
 use hawser_e2e::wait::until_equal;
 use serde_json::{Value, json};
 
-use crate::fleet::{Fleet, certificate, pods, service};
+use crate::fleet::{Fleet, pods, service};
 use crate::latency::{Asking, measure};
 use crate::subject::Subject;
 use crate::throughput::{Contender, race};
@@ -21,7 +21,7 @@ pub async fn measure_all(fleet: &Fleet) {
     many_patterns(fleet, &hawser).await;
     many_endpoints(fleet, &hawser).await;
     one_wildcard_certificate(fleet, &hawser).await;
-    requests(fleet, &hawser).await;
+    requests(&hawser).await;
     println!("reloads: {}", hawser.metric("hawser_reloads_total").await.unwrap() - 1.0);
 }
 
@@ -116,40 +116,12 @@ async fn one_wildcard_certificate(fleet: &Fleet, hawser: &Subject) {
     .await;
 }
 
-async fn requests(fleet: &Fleet, hawser: &Subject) {
-    let site = |name, annotations: &[(&str, &str)]| {
-        fleet.ingress(name, "r3").annotated_with(annotations).into()
-    };
-    let url = format!("http://{}:8080/", pods(0)[0]);
-    let users = b"admin:$2y$04$abcdefghijklmnopqrstuuZKHeKGIn97mgsO8VdzozyHfl2exlHDO";
-    let objects = [
-        secret("users", &[("auth", users)]),
-        certificate("secure"),
-        fleet.ingress("secure", "r3").tls("secure.test", "secure").into(),
-        site("ranges", &[("whitelist-source-range", "127.0.0.0/8")]),
-        site("snippet", &[("configuration-snippet", "if ($uri ~* \\.css$) { expires 1d; }")]),
-        site("password", &[("auth-type", "basic"), ("auth-secret", "users")]),
-        site("external", &[("auth-url", &url)]),
-    ];
-    fleet.world.apply_all(objects).await;
+async fn requests(hawser: &Subject) {
     let of = |name, url| Contender::new(name, hawser, url);
-    let body = fleet.world.folder.path().join("body");
-    std::fs::write(&body, [b'x'; 200]).unwrap();
     let contenders = [
         of("a plain route", "http://r3.test/"),
-        Contender { body: Some(&body), ..of("a POST of 200 bytes", "http://r3.test/") },
         of("one of 2,000 paths", "http://paths.test/p1000"),
         of("5,000 endpoints", "http://large.test/"),
-        of("TLS", "https://secure.test/"),
-        Contender { http2: true, ..of("HTTP/2", "https://secure.test/") },
-        of("source ranges", "http://ranges.test/"),
-        of("one of 1,000 regex routes, rewritten", "http://x999.test/api/a"),
-        of("a snippet with a condition", "http://snippet.test/"),
-        Contender {
-            password: Some("admin:test-only"),
-            ..of("basic auth", "http://password.test/")
-        },
-        of("external auth", "http://external.test/"),
     ];
     race(&contenders, 11).await;
 }

@@ -23,13 +23,13 @@ const TRAEFIK: &str = "traefik.io/gateway-controller";
 const LISTENER_SETS: usize = 2500;
 const BURST: usize = 1000;
 
-fn route(fleet: &Fleet, name: &str, service: &str) -> Value {
+pub fn route(fleet: &Fleet, name: &str, service: &str) -> Value {
     let mut route = http_route(name, "front", &format!("{name}.test"), service);
     route["spec"]["parentRefs"][0]["namespace"] = fleet.world.name.as_str().into();
     route
 }
 
-fn front(class: &str, port: u16) -> Value {
+pub fn front(class: &str, port: u16) -> Value {
     let mut listener = listener("HTTP", port);
     listener["allowedRoutes"] = json!({"namespaces": {"from": "All"}});
     object("Gateway", "front", json!({"gatewayClassName": class, "listeners": [listener]}))

@@ -2,8 +2,11 @@
 
 mod chart;
 mod cliffs;
+mod connections;
 mod fleet;
 mod gateway;
+mod instructions;
+mod kinds;
 mod latency;
 mod neighbour;
 mod soak;
@@ -48,11 +51,15 @@ async fn main() {
             "traefik" => bars
                 .push(changes(&fleet, &floors, async || Subject::traefik(&fleet, &[]).await).await),
             "throughput" => throughput::compare(&fleet).await,
+            "routes" => throughput::of_routes(&fleet).await,
+            "connections" => connections::compare(&fleet).await,
+            "instructions" => instructions::count_all(&fleet).await,
             "cliffs" => cliffs::measure_all(&fleet).await,
             "status" => cliffs::status(&fleet).await,
             "soak" => soak::run(&fleet).await,
             _ => panic!(
-                "the parts are hawser, traefik, throughput, cliffs, status, neighbour, gateway and soak"
+                "the parts are hawser, traefik, throughput, routes, connections, instructions, cliffs, \
+                 status, neighbour, gateway and soak"
             ),
         }
     }

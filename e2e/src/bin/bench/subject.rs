@@ -1,6 +1,7 @@
 //! A controller under measurement.
 
 use std::fs::{self, File};
+use std::net::IpAddr;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -113,16 +114,22 @@ impl Subject {
         subject
     }
 
-    pub fn bare(fleet: &Fleet) -> Self {
-        let (port, [first, second]) = (free_ports(1), crate::fleet::pods(0));
+    /// HAProxy with these pods and no rules.
+    pub fn bare(fleet: &Fleet, [first, second]: [IpAddr; 2]) -> Self {
+        let (port, pair) = (free_ports(2), Pair::new("secure", &["secure.test"]));
+        let pem = fleet.world.folder.path().join(format!("bare-{port}.pem"));
+        fs::write(&pem, pair.chain + &pair.key).unwrap();
         let listen = format!(
-            "listen bare\n bind :{port}\n balance roundrobin\n server a {first}:8080\n server b {second}:8080\n"
+            "listen bare\n bind :{port}\n bind :{} ssl crt {} no-tls-tickets\n balance roundrobin\n \
+             server a {first}:8080\n server b {second}:8080\n",
+            port + 1,
+            pem.display()
         );
         Self {
             name: "bare HAProxy",
             start: Duration::ZERO,
-            ports: (port, 0),
-            running: Running::Other(haproxy(&fleet.world, "bare", "", &listen)),
+            ports: (port, port + 1),
+            running: Running::Other(haproxy(&fleet.world, &format!("bare-{port}"), "", &listen)),
         }
     }
 
@@ -179,9 +186,10 @@ impl Subject {
     }
 
     pub fn memory(&self) -> String {
-        let each =
-            Vec::from_iter(self.pids().into_iter().map(|pid| process::megabytes(pid, "VmRSS")));
-        format!("{:.0} MB alone, {:.0} MB with its proxy", each[0], each.iter().sum::<f64>())
+        let each = Vec::from_iter(self.pids().into_iter().map(process::proportional_megabytes));
+        let resident: f64 = self.pids().into_iter().map(|it| process::megabytes(it, "VmRSS")).sum();
+        let (alone, all) = (each[0], each.iter().sum::<f64>());
+        format!("{alone:.0} MB alone, {all:.0} MB with its proxy, {resident:.0} MB as resident sets")
     }
 }
 

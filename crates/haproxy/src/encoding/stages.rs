@@ -1,0 +1,79 @@
+//! How much of the rules a policy needs. HAProxy cannot jump over rules, so a request saves only
+//! those after the point where it leaves them.
+
+use hawser_model::Policy;
+use hawser_model::script::{Script, Variable};
+
+use super::contract::ParamValue;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pass {
+    /// `simple-routes.tera` and the backend's profile do all that the policy asks.
+    Simple,
+    /// `policy/short-pass.tera` does. An ordinary request leaves it after the `last` stage, or at
+    /// its end if there is none.
+    Short { last: Option<ParamValue> },
+    /// Only `policy.tera` does.
+    Full,
+}
+
+impl Pass {
+    pub fn of(policy: &Policy) -> Self {
+        let Policy {
+            header_room: _,
+            body_limit: _,
+            connect_timeout: _,
+            resend_any_method: _,
+            unlogged: _,
+            idle_timeout,
+            stream_body,
+            header_limit,
+            redirect_with_port,
+            access,
+            cors,
+            script,
+            tls_backend,
+            canary,
+            affinity,
+            limits,
+            auth,
+            client_check: None,
+            reroute: None,
+            filters: None,
+            fallback: None,
+            hashing: None,
+            mirror: None,
+            error_pages: None,
+            close_backend_connection: false,
+            replacements: None,
+            throttle: None,
+        } = policy
+        else {
+            return Self::Full;
+        };
+        let script = script.as_deref();
+        if script.is_some_and(Script::acts_on_response)
+            || policy.variables().any(Variable::is_of_connection)
+        {
+            return Self::Full;
+        }
+
+        // A stream also needs the client's timeout raised.
+        let raises_timeout = *stream_body && idle_timeout.is_some();
+        let has_checks =
+            access.is_some() || header_limit.is_some() || *redirect_with_port || raises_timeout;
+        let balances = tls_backend.is_some() || canary.is_some() || affinity.is_some();
+        let stages = [
+            (has_checks, Some(ParamValue::Checks)),
+            (cors.is_some(), Some(ParamValue::Cors)),
+            (script.is_some(), Some(ParamValue::Script)),
+            (balances, Some(ParamValue::Balancing)),
+            (limits.is_some(), Some(ParamValue::Limits)),
+            (auth.is_some(), None),
+        ];
+        let last_needed = stages.into_iter().rfind(|(is_needed, _)| *is_needed);
+        last_needed.map_or(Self::Simple, |(_, last)| Self::Short { last })
+    }
+}
+
+
