@@ -177,7 +177,9 @@ impl Agent {
             }
         }
         let Some(external) = &auth.external else {
-            return Some(refusal.map_or_else(admitted_by_password, |(challenge, _)| challenge.into()));
+            return Some(
+                refusal.map_or_else(admitted_by_password, |(challenge, _)| challenge.into()),
+            );
         };
         let (script, may_be_slow) =
             (external.script.clone(), external.script.as_ref().is_some_and(|it| it.may_be_slow()));

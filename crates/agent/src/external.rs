@@ -102,9 +102,9 @@ impl AuthClient {
         });
         match outcome {
             Ok(response) => Verdict {
-effects: effects_of(auth, &mut run, &response),
-holds_for: cached.and_then(|(_, key)| self.cache.time_left(key)),
-},
+                effects: effects_of(auth, &mut run, &response),
+                holds_for: cached.and_then(|(_, key)| self.cache.time_left(key)),
+            },
             Err(failure) => {
                 self.complain(version, auth, tenant, failure.as_ref());
                 Effects::answering(Status::INTERNAL_ERROR).into()

@@ -22,8 +22,17 @@ const FEATURES: [&[(&str, &str)]; 12] = [
     &[("proxy-body-size", "1k")],
     &[("rewrite-target", "/v1/$2")],
 ];
-const PATHS: [&str; 9] =
-    ["/api", "/api/", "/API/a?b=c", "/api/a.css", "/api/a%20b", "/api/a+b@c", "/apix", "//api/a", "/"];
+const PATHS: [&str; 9] = [
+    "/api",
+    "/api/",
+    "/API/a?b=c",
+    "/api/a.css",
+    "/api/a%20b",
+    "/api/a+b@c",
+    "/apix",
+    "//api/a",
+    "/",
+];
 const SITES: usize = 60;
 
 fn vary(random: &mut fastrand::Rng) -> Box<dyn Fn(Request) -> Request> {
@@ -48,11 +57,15 @@ fn vary(random: &mut fastrand::Rng) -> Box<dyn Fn(Request) -> Request> {
 
 /// All that a policy can change, without the values that differ between any two requests.
 fn summary(reply: &Reply) -> String {
-    let of_client = reply.headers.iter().filter(|(name, _)| !["date", "content-length"].contains(&name.as_str()));
+    let of_client = reply
+        .headers
+        .iter()
+        .filter(|(name, _)| !["date", "content-length"].contains(&name.as_str()));
     let mut of_client = Vec::from_iter(of_client.map(|header| format!("{header:?}")));
     of_client.sort();
     let of_pod = (reply.status == 200).then(|| reply.echo()).map(|mut echo| {
-        echo.headers.retain(|name, _| !["x-request-id", "x-forwarded-port"].contains(&name.as_str()));
+        echo.headers
+            .retain(|name, _| !["x-request-id", "x-forwarded-port"].contains(&name.as_str()));
         (echo.method, echo.target, echo.headers, echo.body_bytes)
     });
     format!("{} {of_client:?} {of_pod:?}", reply.status)
@@ -108,8 +121,11 @@ async fn a_known_password_is_admitted_while_the_agent_is_busy() {
     let outcome = known.outcome().await;
     process::signal(hawser.pid(), Signal::CONT);
     assert_eq!(outcome, "web");
-    expect_all(&hawser, &["GET http://a.test/ | as admin:wrong -> 401", "GET http://a.test/ -> 401"])
-        .await;
+    expect_all(
+        &hawser,
+        &["GET http://a.test/ | as admin:wrong -> 401", "GET http://a.test/ -> 401"],
+    )
+    .await;
 }
 
 #[tokio::test]

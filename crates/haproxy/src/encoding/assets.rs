@@ -123,7 +123,9 @@ impl Asset {
             Self::Access(access) => ranges::entries(access),
             Self::Cors(cors) => policies::cors_entries(cors),
             Self::Policy(policy) => policies::entries(policy),
-            Self::Patterns(table) => [routes::pattern_entries(table), shortcuts::entries(table)].concat(),
+            Self::Patterns(table) => {
+                [routes::pattern_entries(table), shortcuts::entries(table)].concat()
+            }
             Self::CorsFilter(cors) => gateway::cors::entries(cors),
             Self::Choice(choice) => gateway::alternatives::choice_entries(choice),
             Self::Split(split) => gateway::alternatives::split_entries(split),

@@ -14,11 +14,11 @@ use hawser_model::script::{Script, Variable};
 use hawser_model::{Digest, HeaderName, HeaderValue, Policy, Shared};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::stages::Pass;
-use super::{admissions, backends};
 use super::contract::{Param, ParamValue};
 use super::effects::{self, Variables};
 use super::entry::Entry;
+use super::stages::Pass;
+use super::{admissions, backends};
 
 pub const MAP: &str = "maps/policies.map";
 /// Stands for a route's policy where it has none.

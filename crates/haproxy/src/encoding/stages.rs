@@ -75,5 +75,3 @@ impl Pass {
         last_needed.map_or(Self::Simple, |(_, last)| Self::Short { last })
     }
 }
-
-

@@ -10,5 +10,7 @@ pub use crate::encoding::effects::Variables;
 pub use context::Context;
 pub use frames::{Frame, MAX_FRAME_BYTES, ReplyTo, hello};
 pub use hop::Hop;
-pub use messages::{Argument, Message, Question, Sockets, admission, answer, pattern_answer, route_answer};
+pub use messages::{
+    Argument, Message, Question, Sockets, admission, answer, pattern_answer, route_answer,
+};
 pub(crate) use request::facts_format;

@@ -57,7 +57,9 @@ fn a_rate_becomes_the_step_and_the_size_of_a_leaky_bucket() {
     let limits = Limits { per_second, per_minute: None, connections: Some(3), exempt: None };
     assert_eq!(
         policy_entries(Policy { limits: Some(Box::new(limits)), ..Policy::default() }),
-        ["ID -&last=limits&keeps_response=1&limits=1&second_step=10000&second_burst=500000&connections=3"]
+        [
+            "ID -&last=limits&keeps_response=1&limits=1&second_step=10000&second_burst=500000&connections=3"
+        ]
     );
 }
 
@@ -87,7 +89,10 @@ fn only_a_script_that_reads_the_request_needs_the_agent() {
         })
     };
     // The header block is the bytes 1, "a", 1, "b", 0 and 0.
-    assert_eq!(setting(Text::literal("b")), ["ID.response_set AWEBYgAA", "ID -&last=script&effects=512"]);
+    assert_eq!(
+        setting(Text::literal("b")),
+        ["ID.response_set AWEBYgAA", "ID -&last=script&effects=512"]
+    );
     assert_eq!(setting(Variable::Host.into()), ["ID -&last=script&script=1"]);
 }
 

@@ -70,7 +70,8 @@ async fn many_endpoints(fleet: &Fleet, hawser: &Subject) {
     let request = hawser.get("http://large.test/");
     request.until("200").await;
     let load = Load::start([request]).await;
-    let (cpu, started) = (hawser.cpu_at_rest().await, Instant::now());
+    let (cpu, own_cpu) = (hawser.cpu_at_rest().await, hawser.controller_cpu());
+    let started = Instant::now();
     for part in 0..50 {
         fleet.world.apply(slice(part, 1)).await;
     }
@@ -83,8 +84,10 @@ async fn many_endpoints(fleet: &Fleet, hawser: &Subject) {
     let took = started.elapsed();
     load.finish_with_only(&["200"]).await;
     let cpu = hawser.cpu_at_rest().await - cpu;
+    let of_proxy = cpu - (hawser.controller_cpu() - own_cpu);
     println!(
-        "5,000 endpoints roll in 50 writes: {took:.2?}, with {cpu:.2?} of CPU and no failed request"
+        "5,000 endpoints roll in 50 writes: {took:.2?}, with no failed request and {cpu:.2?} of CPU, \
+         {of_proxy:.2?} of it HAProxy's"
     );
 }
 

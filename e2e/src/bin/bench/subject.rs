@@ -47,6 +47,15 @@ async fn first_success(request: Request) {
     }
 }
 
+/// Of all the process's threads that are alive, to the nanosecond.
+fn cpu_of(pid: u32) -> Duration {
+    let spent = fs::read_dir(format!("/proc/{pid}/task")).unwrap().filter_map(|thread| {
+        let counts = fs::read_to_string(thread.ok()?.path().join("schedstat")).ok()?;
+        counts.split(' ').next()?.parse::<u64>().ok()
+    });
+    Duration::from_nanos(spent.sum())
+}
+
 impl Subject {
     pub async fn hawser(fleet: &Fleet, flags: &[&str]) -> Self {
         Self::launched(fleet.world.launch(flags)).await
@@ -168,28 +177,21 @@ impl Subject {
         }
     }
 
-    /// Of all its threads that are alive, to the nanosecond.
     pub fn cpu(&self) -> Duration {
-        let threads = self
-            .pids()
-            .into_iter()
-            .flat_map(|pid| fs::read_dir(format!("/proc/{pid}/task")).unwrap());
-        let spent = threads.filter_map(|thread| {
-            fs::read_to_string(thread.ok()?.path().join("schedstat"))
-                .ok()?
-                .split(' ')
-                .next()?
-                .parse::<u64>()
-                .ok()
-        });
-        Duration::from_nanos(spent.sum())
+        self.pids().into_iter().map(cpu_of).sum()
+    }
+
+    pub fn controller_cpu(&self) -> Duration {
+        cpu_of(self.pids()[0])
     }
 
     pub fn memory(&self) -> String {
         let each = Vec::from_iter(self.pids().into_iter().map(process::proportional_megabytes));
         let resident: f64 = self.pids().into_iter().map(|it| process::megabytes(it, "VmRSS")).sum();
         let (alone, all) = (each[0], each.iter().sum::<f64>());
-        format!("{alone:.0} MB alone, {all:.0} MB with its proxy, {resident:.0} MB as resident sets")
+        format!(
+            "{alone:.0} MB alone, {all:.0} MB with its proxy, {resident:.0} MB as resident sets"
+        )
     }
 }
 
