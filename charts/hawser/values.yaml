@@ -48,6 +48,8 @@ controller:
   configAnnotations: {}
   # Snippets are translated where Hawser knows them, and never become HAProxy syntax.
   allowSnippetAnnotations: true
+  # Prefer pods in the replica's own zone, for Services that ask for it with `trafficDistribution`.
+  enableTopologyAwareRouting: false
   # Flags without their dashes, such as `default-ssl-certificate: ingress/wildcard`. They replace
   # the chart's own, and ports and rights follow them. An empty value gives a bare flag.
   extraArgs: {}

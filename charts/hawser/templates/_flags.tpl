@@ -19,6 +19,7 @@
   "drain-timeout" (sub $c.terminationGracePeriodSeconds (add $c.shutdownGracePeriod 5) | min 240 | max 1)
   "state-dir" "/run/hawser/state" }}
 {{- if $c.watchIngressWithoutClass }}{{ $_ := set $flags "watch-ingress-without-class" true }}{{ end }}
+{{- if $c.enableTopologyAwareRouting }}{{ $_ := set $flags "enable-topology-aware-routing" true }}{{ end }}
 {{- if $c.reportNodeInternalIp }}{{ $_ := set $flags "report-node-internal-ip-address" true }}{{ end }}
 {{- if $c.metrics.ingressNginxNames }}{{ $_ := set $flags "ingress-nginx-metrics" true }}{{ end }}
 {{- with $c.electionTTL }}{{ $_ := set $flags "election-ttl" . }}{{ end }}

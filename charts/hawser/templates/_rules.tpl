@@ -4,6 +4,7 @@
 {{- $flags := include "hawser.flags" $ | fromJson }}
 {{- $source := include "hawser.addressSource" $flags }}
 {{- $watched := get $flags "watch-namespace" | nospace | splitList "," | compact | default (list "*") }}
+{{- $needsZone := include "hawser.isOn" (list $flags "enable-topology-aware-routing") }}
 {{- $isOwn := eq $place (include "hawser.namespace" $) }}
 
 {{- if has $place $watched }}
@@ -39,7 +40,7 @@
   {{- if get $flags "watch-namespace-selector" }}
 - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
   {{- end }}
-  {{- if eq $source "nodes" }}
+  {{- if or (eq $source "nodes") $needsZone }}
 - {apiGroups: [""], resources: [nodes], verbs: [get]}
   {{- end }}
 {{- end }}
@@ -66,6 +67,11 @@
     {{- end }}
 - {apiGroups: [apps], resources: [{{ lower $.Values.controller.kind }}s], resourceNames: [{{ include "hawser.fullname" $ | quote }}], verbs: [get]}
   {{- end }}
+{{- end }}
+
+{{- if and $isOwn $needsZone (has $source (list "none" "fixed")) }}
+# A pod finds its node, to learn its zone.
+- {apiGroups: [""], resources: [pods], verbs: [get]}
 {{- end }}
 
 {{- if include "hawser.hasGateways" $flags }}{{ include "hawser.gatewayRules" . }}{{ end }}

@@ -100,8 +100,9 @@ async fn explanation(headers: &HeaderMap, queries: &QuerySender) -> Option<anyho
     let question: Question =
         serde_json::from_slice(headers.get(QUESTION_HEADER)?.as_bytes()).ok()?;
     let request = question.request().ok()?;
-    let answer = queries.ask(move |translator, applied| {
-        Some(explain(applied?, translator, &question, request, &|_| true))
+    let answer = queries.ask(move |translator, proxy| {
+        let ejected = |id: &_| proxy.ejected(id);
+        Some(explain(proxy.applied()?, translator, &question, request, &|_| true, &ejected))
     });
     let explanation = answer.await.flatten()?;
     Some(explanation.and_then(|it| Ok(serde_json::to_string(&it)?)))

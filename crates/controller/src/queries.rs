@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hawser_model::Model;
+use hawser_haproxy::Proxy;
 use hawser_translate::Translator;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
@@ -10,9 +10,9 @@ use tokio::time::timeout;
 const MAX_QUEUED: usize = 64;
 const DEADLINE: Duration = Duration::from_secs(2);
 
-/// A query gets the translator and the model that HAProxy runs, if any. It holds up every change
+/// A query gets the translator and the proxy. It holds up every change
 /// while it runs, so it must be quick.
-pub type Query = Box<dyn FnOnce(&Translator, Option<&Model>) + Send>;
+pub type Query = Box<dyn FnOnce(&Translator, &Proxy) + Send>;
 
 #[derive(Clone)]
 pub struct QuerySender(mpsc::Sender<Query>);
@@ -26,11 +26,11 @@ impl QuerySender {
     /// Returns `None` if the sync loop does not answer in time, as while it starts, loads or stops.
     pub async fn ask<T: Send + 'static>(
         &self,
-        question: impl FnOnce(&Translator, Option<&Model>) -> T + Send + 'static,
+        question: impl FnOnce(&Translator, &Proxy) -> T + Send + 'static,
     ) -> Option<T> {
         let (reply, answer) = oneshot::channel();
-        let query: Query = Box::new(move |translator, applied| {
-            let _ = reply.send(question(translator, applied));
+        let query: Query = Box::new(move |translator, proxy| {
+            let _ = reply.send(question(translator, proxy));
         });
         self.0.try_send(query).ok()?;
         timeout(DEADLINE, answer).await.ok()?.ok()

@@ -11,7 +11,7 @@ use hawser_translate::{Options, Translator};
 use crate::lifecycle::Lifecycle;
 use crate::ports::{self, Ports};
 use crate::problems::Reporter;
-use crate::status::{self, Status};
+use crate::status::{self, OwnPod, Status};
 use crate::sync::SyncLoop;
 use crate::telemetry::metrics::Metrics;
 use crate::telemetry::{ingress_nginx, requests};
@@ -82,6 +82,10 @@ pub async fn run(config: Config) -> Result<()> {
     let namespaces = config.watch.namespaces.clone();
     let (mut feed, lookups) =
         watch::start(&client, config.watch, &config.translator, &lifecycle, &metrics.watch_ages);
+    if config.translator.topology_aware_routing {
+        let pod = OwnPod::from_environment().key();
+        tokio::spawn(watch::location::find(client.clone(), pod, feed.add_source()));
+    }
     let gateway_writers = match config.gateway {
         Some(gateway) => {
             gateway::start(&client, gateway, namespaces, status.is_some(), &mut feed, &metrics)?

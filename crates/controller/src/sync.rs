@@ -105,7 +105,7 @@ impl SyncLoop {
                     let changes = self.feed.next().now_or_never().unwrap_or_default();
                     take_in(changes, &mut self.translator, self.register.as_ref());
                 }
-                Some(query) = self.queries.recv() => query(&self.translator, self.proxy.applied()),
+                Some(query) = self.queries.recv() => query(&self.translator, &self.proxy),
                 Some((socket, cause)) = self.agent.next_busy_socket() => {
                     self.translator.apply(Change::Rejected(Rejected::Socket(socket), cause));
                 }

@@ -202,9 +202,34 @@ impl fmt::Display for BackendId {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Backend {
     servers: Box<[SocketAddr]>,
+    /// The servers in the proxy's own zone or on its node, sorted. It is empty if all count alike.
+    near: Box<[SocketAddr]>,
 }
 
 impl Backend {
+    /// Takes each server with whether it is remote. If all are, none is.
+    pub fn with_remote(servers: impl IntoIterator<Item = (SocketAddr, bool)>) -> Self {
+        let mut servers = Vec::from_iter(servers);
+        servers.sort_unstable();
+        servers.dedup_by_key(|(address, _)| *address);
+        let has_remote = servers.iter().any(|(_, is_remote)| *is_remote);
+        let near = servers.iter().filter(|(_, is_remote)| has_remote && !is_remote);
+        Self {
+            near: near.map(|(address, _)| *address).collect(),
+            servers: servers.iter().map(|(address, _)| *address).collect(),
+        }
+    }
+
+    /// The servers that are not remote.
+    pub fn preferred(&self) -> &[SocketAddr] {
+        if self.near.is_empty() { &self.servers } else { &self.near }
+    }
+
+    /// A remote server takes new clients only while none of the preferred ones works.
+    pub fn is_remote(&self, server: &SocketAddr) -> bool {
+        !self.near.is_empty() && self.near.binary_search(server).is_err()
+    }
+
     /// The addresses are sorted, and none appears twice.
     pub fn servers(&self) -> &[SocketAddr] {
         &self.servers
@@ -217,9 +242,6 @@ impl Backend {
 
 impl FromIterator<SocketAddr> for Backend {
     fn from_iter<I: IntoIterator<Item = SocketAddr>>(servers: I) -> Self {
-        let mut servers = Vec::from_iter(servers);
-        servers.sort_unstable();
-        servers.dedup();
-        Self { servers: servers.into() }
+        Self::with_remote(servers.into_iter().map(|server| (server, false)))
     }
 }

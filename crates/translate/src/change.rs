@@ -17,7 +17,7 @@ use crate::engine::Lookup;
 use crate::gateway::GatewayChange;
 use crate::ingress::{Ingress, IngressClass, IngressVersion};
 use crate::options::Options;
-use crate::resources::{ConfigMap, Resolution, Secret, Service, Slice};
+use crate::resources::{ConfigMap, Location, Resolution, Secret, Service, Slice};
 
 /// News from outside. `None` means that the object is gone.
 #[derive(Clone, Debug)]
@@ -35,6 +35,8 @@ pub enum Change {
     /// Answers [`Lookup::Address`].
     Address(Arc<str>, Resolution),
     Gateway(GatewayChange),
+    /// Where this replica runs, under [`Options::topology_aware_routing`].
+    Location(Location),
     /// The proxy would not load this part of the model, for this cause.
     Rejected(Rejected, String),
 }
@@ -84,9 +86,12 @@ impl Convert for core::Service {
 }
 
 impl Convert for discovery::EndpointSlice {
-    fn change(meta: &ObjectMeta, object: Option<&Self>, _: &Options) -> Option<Change> {
+    fn change(meta: &ObjectMeta, object: Option<&Self>, options: &Options) -> Option<Change> {
         let key = key_of(meta)?;
-        let slice = object.and_then(|object| Slice::new(&key, object));
+        let mut slice = object.and_then(|object| Slice::new(&key, object));
+        if !options.topology_aware_routing {
+            slice = slice.map(Slice::without_hints);
+        }
         Some(Change::Slice(key, slice))
     }
 }

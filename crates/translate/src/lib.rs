@@ -40,5 +40,5 @@ pub use report::{
     Abandoned, Effect, Field, Flag, Kind, ObjectRef, ObjectState, Observed, Problem, Reason,
     StatusChange, Subject,
 };
-pub use resources::{Resolution, Slice};
+pub use resources::{Location, Resolution, Slice};
 pub use translator::{Translation, Translator};

@@ -23,6 +23,8 @@ pub struct Options {
     /// Served when there is no usable `default_certificate`.
     pub self_signed: Arc<Certificate>,
     pub allow_external_names: bool,
+    /// Follow the hints of EndpointSlices, once a [`crate::Change::Location`] says where we are.
+    pub topology_aware_routing: bool,
     pub config_map: Option<QualifiedName>,
     pub tcp_config_map: Option<QualifiedName>,
     pub udp_config_map: Option<QualifiedName>,
@@ -78,6 +80,7 @@ impl Options {
             default_certificate: None,
             self_signed,
             allow_external_names: false,
+            topology_aware_routing: false,
             config_map: None,
             tcp_config_map: None,
             udp_config_map: None,

@@ -197,6 +197,11 @@ impl Translator {
                 let stale = self.gateways.apply(change);
                 self.mark_for_gateways(stale);
             }
+            Change::Location(location) => {
+                self.resources.location = location;
+                let backends = self.output.model().backends.keys().cloned();
+                self.scheduler.mark(backends.map(Unit::Backend));
+            }
             Change::Rejected(rejected, cause) => {
                 for secret in self.resources.set_aside(&rejected, &cause) {
                     self.scheduler.invalidate(&Input::Lookup(Lookup::Secret(secret)));

@@ -1,6 +1,7 @@
 //! The flows of one socket, and the datagrams that pass through them.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::io;
 use std::net::SocketAddr;
 use std::os::fd::AsRawFd;
@@ -32,6 +33,8 @@ const IDLE_LIFE: Duration = Duration::from_secs(60);
 const IDLE_LIFE_AT_LIMIT: Duration = Duration::from_secs(2);
 /// A pod that has left the route may still answer what it was asked this long ago.
 const LAST_REPLIES: Duration = Duration::from_secs(5);
+/// For this long, new flows pass over a pod that was unreachable, so that they can reach another zone.
+const AVOIDED_FOR: Duration = Duration::from_secs(5);
 const EXPIRY_INTERVAL: Duration = Duration::from_secs(1);
 
 thread_local! {
@@ -49,6 +52,8 @@ pub struct Flows {
 struct Table {
     route: UdpRoute,
     flows: LruCache<Client, Flow>,
+    /// When each of the route's pods was last unreachable.
+    unreachable: HashMap<SocketAddr, Instant>,
 }
 
 /// Connected to the flow's pod, so the kernel lets nobody else reply.
@@ -67,7 +72,7 @@ struct Flow {
 
 impl Flows {
     pub fn new(listener: Listener, limiter: Arc<Limiter>, metrics: UdpMetrics) -> Arc<Self> {
-        let table = Table { route: UdpRoute::default(), flows: LruCache::unbounded() };
+        let table = Table { route: UdpRoute::default(), flows: LruCache::unbounded(), unreachable: HashMap::new() };
         Arc::new(Self { listener, limiter, metrics, table: Mutex::new(table) })
     }
 
@@ -92,6 +97,7 @@ impl Flows {
                 _ = expiry.tick() => {
                     let mut table = self.table();
                     while table.end_oldest_if(|flow| flow.last_used.elapsed() >= IDLE_LIFE) {}
+                    table.unreachable.retain(|_, since| since.elapsed() < AVOIDED_FOR);
                 }
                 outcome = self.listener.when_readable(receive) => {
                     if let Ok(Err(reason)) = outcome {
@@ -110,7 +116,9 @@ impl Flows {
         match SockRef::from(&*socket).send(datagram) {
             Ok(_) => Ok(()),
             Err(error) if is_unreachable(&error) => {
-                self.table().end(&client, &socket);
+                let mut table = self.table();
+                table.note_unreachable(&client, &socket);
+                table.end(&client, &socket);
                 Err(Dropped::PodUnreachable)
             }
             Err(_) => Err(Dropped::SendFailed),
@@ -125,14 +133,16 @@ impl Flows {
             return Ok(flow.socket.clone());
         }
         table.flows.pop(&client);
-        let pod = table.route.draw_pod().ok_or(Dropped::NoEndpoint)?;
+        let pod = table.route.draw_pod(|pod| table.unreachable.contains_key(pod));
+        let pod = pod.ok_or(Dropped::NoEndpoint)?;
         let namespace = table.route.namespace.clone();
         let acquire = || self.limiter.try_acquire(namespace.as_ref().map_or("", Name::as_str));
         let may_end =
             |flow: &Flow| flow.is_answered || flow.last_used.elapsed() >= IDLE_LIFE_AT_LIMIT;
         let permit = acquire().or_else(|| table.end_oldest_if(may_end).then(acquire)?);
         let permit = permit.ok_or(Dropped::FlowLimit)?;
-        let socket = connect(pod).map_err(|_| Dropped::PodUnreachable)?;
+        let socket = connect(pod).inspect_err(|_| table.avoid(pod));
+        let socket = socket.map_err(|_| Dropped::PodUnreachable)?;
         let replies = tokio::spawn(self.clone().relay_replies(client, socket.clone()));
         self.metrics.flows.inc();
         let flow = Flow {
@@ -166,6 +176,7 @@ impl Flows {
                 Ok(true) => consume_budget().await,
                 Ok(false) => break,
                 Err(error) if is_unreachable(&error) => {
+                    self.table().note_unreachable(&client, &socket);
                     break self.metrics.count(Dropped::PodUnreachable);
                 }
                 // A router has found a datagram too large, and the kernel will split the next.
@@ -201,6 +212,19 @@ impl Table {
     /// The client's flow, unless it has moved on from this socket.
     fn flow_on(&self, client: &Client, socket: &PodSocket) -> Option<&Flow> {
         self.flows.peek(client).filter(|flow| Arc::ptr_eq(&flow.socket, socket))
+    }
+
+    fn note_unreachable(&mut self, client: &Client, socket: &PodSocket) {
+        if let Some(pod) = self.flow_on(client, socket).map(|flow| flow.pod) {
+            self.avoid(pod);
+        }
+    }
+
+    /// Without remote pods, the next draw can find any other pod as it is.
+    fn avoid(&mut self, pod: SocketAddr) {
+        if self.route.has_remote_pods() {
+            self.unreachable.insert(pod, Instant::now());
+        }
     }
 
     fn end(&mut self, client: &Client, socket: &PodSocket) {

@@ -62,20 +62,52 @@ impl UdpRoute {
         (&self.host, &self.namespace) == (&other.host, &other.namespace)
     }
 
+    pub fn has_remote_pods(&self) -> bool {
+        self.backends.values().any(|(_, it)| it.preferred().len() < it.servers().len())
+    }
+
     pub fn has(&self, pod: &SocketAddr) -> bool {
         self.backends.values().any(|(_, backend)| backend.has(pod))
     }
 
     /// Draws a backend by weight, and then one of its pods.
-    pub fn draw_pod(&self) -> Option<SocketAddr> {
+    pub fn draw_pod(&self, is_unreachable: impl Fn(&SocketAddr) -> bool) -> Option<SocketAddr> {
         let mut drawn = fastrand::u32(..Split::WHOLE);
         for (share, backend) in self.backends.values() {
             match drawn.checked_sub(*share) {
                 Some(rest) => drawn = rest,
-                None => return fastrand::choice(backend.servers()).copied(),
+                None => return draw_near(backend, is_unreachable),
             }
         }
         None
+    }
+}
+
+/// A remote pod is drawn only while all the preferred ones are unreachable.
+fn draw_near(
+    backend: &Backend,
+    is_unreachable: impl Fn(&SocketAddr) -> bool,
+) -> Option<SocketAddr> {
+    let drawn = *fastrand::choice(backend.preferred())?;
+    if !is_unreachable(&drawn) {
+        return Some(drawn);
+    }
+    let reachable = |pods: &[SocketAddr]| {
+        fastrand::choice(Vec::from_iter(pods.iter().copied().filter(|pod| !is_unreachable(pod))))
+    };
+    reachable(backend.preferred()).or_else(|| reachable(backend.servers())).or(Some(drawn))
+}
+
+#[test]
+fn a_remote_pod_is_drawn_only_when_no_near_one_is_reachable() {
+    let pod = |port| SocketAddr::from(([192, 0, 2, 1], port));
+    let backend = Backend::with_remote([(pod(1), false), (pod(2), false), (pod(3), true)]);
+    for (unreachable, wanted) in
+        [(vec![], vec![1, 2]), (vec![1], vec![2]), (vec![1, 2], vec![3]), (vec![1, 2, 3], vec![1, 2])]
+    {
+        let draw = |_| draw_near(&backend, |pod| unreachable.contains(&pod.port())).unwrap().port();
+        let drawn = std::collections::BTreeSet::from_iter((0..200).map(draw));
+        assert_eq!(Vec::from_iter(drawn), wanted, "{unreachable:?}");
     }
 }
 
@@ -94,7 +126,7 @@ fn pods_are_drawn_by_weight_and_an_invalid_backend_keeps_its_share() {
     let shares = vec![(300_000, &a), (100_000, &b), (100_000, &empty), (300_000, &a)];
     let route = UdpRoute::to_backends(&model, shares);
     fastrand::seed(1);
-    let drawn = Vec::from_iter((0..10_000).map(|_| route.draw_pod()));
+    let drawn = Vec::from_iter((0..10_000).map(|_| route.draw_pod(|_| false)));
     for (pod, expected) in [(Some(pods[0]), 6000), (Some(pods[1]), 1000), (None, 3000)] {
         let count = drawn.iter().filter(|it| **it == pod).count();
         assert!(count.abs_diff(expected) < 250, "{pod:?}: {count}");

@@ -1,3 +1,5 @@
+use std::net::SocketAddr;
+
 use anyhow::Result;
 use hawser_model::evaluation::{Evaluation, Known, Outcome, evaluate_in};
 use hawser_model::{
@@ -10,13 +12,15 @@ use super::output::{Explanation, Loser, ServedCertificate};
 use super::question::Question;
 use super::{entrance, gateway, wording};
 
-/// `knows_endpoints` says whether the input lists a Service's endpoints at all.
+/// `knows_endpoints` says whether the input lists a Service's endpoints at all, and `ejected` which
+/// of them the proxy has left out.
 pub fn explain(
     model: &Model,
     translator: &Translator,
     question: &Question,
     request: Request,
     knows_endpoints: &dyn Fn(&QualifiedName) -> bool,
+    ejected: &dyn Fn(&BackendId) -> Vec<SocketAddr>,
 ) -> Result<Explanation> {
     let known =
         Known { client: question.client.is_some(), endpoints: &|id| knows_endpoints(&id.service) };
@@ -41,6 +45,8 @@ pub fn explain(
         policies: steps.iter().map(wording::step).collect(),
         backend: backend.map(ToString::to_string),
         endpoints: backend.and_then(|id| endpoints(model, id, &known)),
+        remote: backend.map(|id| remote(model, id)).unwrap_or_default(),
+        ejected: backend.iter().flat_map(|id| ejected(id)).map(|it| it.to_string()).collect(),
         ..Explanation::default()
     };
     match outcome {
@@ -154,6 +160,11 @@ fn endpoints(model: &Model, id: &BackendId, known: &Known) -> Option<Vec<String>
     let servers = model.backends.get(id)?.servers();
     let is_known = !servers.is_empty() || (known.endpoints)(id);
     is_known.then(|| servers.iter().map(ToString::to_string).collect())
+}
+
+fn remote(model: &Model, id: &BackendId) -> Vec<String> {
+    let Some(backend) = model.backends.get(id) else { return Vec::new() };
+    backend.servers().iter().filter(|it| backend.is_remote(it)).map(ToString::to_string).collect()
 }
 
 fn certificate(model: &Model, host: &HostId) -> Option<ServedCertificate> {

@@ -34,6 +34,12 @@ pub struct Explanation {
     pub backend: Option<String>,
     /// `None` where the input does not list them.
     pub endpoints: Option<Vec<String>>,
+    /// The endpoints that topology-aware routing uses only when no nearer one works.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub remote: Vec<String>,
+    /// The endpoints that are left out because they accept no connection.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ejected: Vec<String>,
     pub problems: Vec<String>,
 }
 
@@ -133,6 +139,12 @@ impl fmt::Display for Explanation {
                 .as_ref()
                 .map(|_| ("Endpoints", endpoints.unwrap_or("not in the input".to_owned()))),
         );
+        for (label, pods, meaning) in [
+            ("Remote", &self.remote, "used only when no nearer pod works"),
+            ("Ejected", &self.ejected, "left out until a connection succeeds"),
+        ] {
+            rows.extend((!pods.is_empty()).then(|| (label, format!("{}: {meaning}", pods.join(", ")))));
+        }
         rows.extend(self.problems.iter().map(|problem| ("Problem", problem.clone())));
         rows.extend(self.other_gateways.iter().map(|gateway| {
             ("Also", format!("Gateway {gateway} has this host too; ask it with --gateway"))

@@ -1,12 +1,14 @@
 //! The controller's metrics. Dashboards depend on these names, so they never change.
 
+use std::collections::BTreeSet;
+use std::net::SocketAddr;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use hawser_agent::UdpMetrics;
 use hawser_haproxy::{Applied, ApplyError, LoadReason, ProxyError, WorkerStats};
 use hawser_k8s::WatchAges;
-use hawser_model::Model;
+use hawser_model::{BackendId, Model};
 use hawser_translate::Reason;
 use prometheus::core::Collector;
 use prometheus::process_collector::ProcessCollector;
@@ -39,6 +41,7 @@ pub struct Metrics {
     objects: IntGaugeVec,
     draining: IntGauge,
     ejected: IntGauge,
+    ejected_pods: Mutex<BTreeSet<(BackendId, SocketAddr)>>,
     pub watch_ages: WatchAges,
     proxy_errors: IntCounterVec,
     pub dropped_records: IntCounter,
@@ -126,6 +129,7 @@ impl Metrics {
                 "hawser_ejected_endpoints",
                 "Ready endpoints that are left out because they accept no connection.",
             ))?,
+            ejected_pods: Mutex::default(),
             watch_ages: WatchAges::default(),
             proxy_errors: builder.counters(
                 "hawser_proxy_errors_total",
@@ -199,6 +203,7 @@ impl Metrics {
         self.connection_limit_reached.inc_by(stats.became_full.into());
         self.draining.set(stats.leftovers as i64);
         self.ejected.set(stats.ejected as i64);
+        *self.ejected_pods.lock().unwrap_or_else(PoisonError::into_inner) = stats.ejected_pods;
         *self.worker.lock().unwrap_or_else(PoisonError::into_inner) = Worker::new(&stats.info);
     }
 
@@ -233,6 +238,15 @@ impl Metrics {
             .const_label("resource", resource)
             .const_label("watched_namespace", namespace);
             scrape.gauge(options, age.as_secs_f64())?;
+        }
+        let ejected = self.ejected_pods.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        for (backend, address) in ejected {
+            let options = Opts::new("hawser_endpoint_ejected", "1 for an endpoint that is left out.")
+                .const_label("namespace", backend.service.namespace.as_str())
+                .const_label("service", backend.service.name.as_str())
+                .const_label("port", backend.port.as_str())
+                .const_label("address", address.to_string());
+            scrape.gauge(options, 1.0)?;
         }
         let last_load = *self.last_load.lock().unwrap_or_else(PoisonError::into_inner);
         let succeeded = last_load.is_some_and(|(succeeded, _)| succeeded);

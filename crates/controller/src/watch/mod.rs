@@ -3,6 +3,7 @@
 
 mod dns;
 mod feed;
+pub(crate) mod location;
 mod lookups;
 mod reflectors;
 mod requirement;

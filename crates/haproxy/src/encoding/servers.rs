@@ -22,6 +22,8 @@ pub fn probe_spread_ms(watched_servers: usize) -> usize {
 pub struct Server {
     pub address: SocketAddr,
     pub role: Role,
+    /// It is a backup server, for when the pods near us are all ejected. Affinity cookies still lead to it.
+    pub is_remote: bool,
 }
 
 /// HAProxy cannot change these options of a server, so an endpoint gets another server when its role changes.
@@ -56,7 +58,7 @@ impl RelayedServer {
         backend: &'a Backend,
         settings: &Settings,
     ) -> impl Iterator<Item = Self> + use<'a> {
-        Server::all(id, backend, settings).map(|Server { address, role }| Self {
+        Server::all(id, backend, settings).map(|Server { address, role, .. }| Self {
             pod: address,
             socket_name: Self::socket_name(id, address),
             is_watched: role == Role::Watched,
@@ -95,7 +97,11 @@ impl Server {
         let role = Role::of(id, backend, settings);
         // Hawser relays UDP itself, so HAProxy gets none of those pods.
         let addresses = if id.mode().protocol == Protocol::Udp { &[] } else { backend.servers() };
-        addresses.iter().map(move |address| Self { address: *address, role })
+        addresses.iter().map(move |address| Self {
+            address: *address,
+            role,
+            is_remote: backend.is_remote(address),
+        })
     }
 
     /// The servers of `backend` that `other` does not have.
@@ -106,8 +112,15 @@ impl Server {
         settings: &Settings,
     ) -> impl Iterator<Item = Self> + use<'a> {
         let role = Role::of(id, other, settings);
-        Self::all(id, backend, settings)
-            .filter(move |server| server.role != role || !other.has(&server.address))
+        Self::all(id, backend, settings).filter(move |server| {
+            server.role != role
+                || !other.has(&server.address)
+                || server.is_remote != other.is_remote(&server.address)
+        })
+    }
+
+    pub fn standby(address: SocketAddr) -> Self {
+        Self { address, role: Role::Standby, is_remote: false }
     }
 
     /// A server is named for its address, so that a returning endpoint finds the server that is still
@@ -118,7 +131,8 @@ impl Server {
             Role::Watched => "watched-",
             Role::Standby => "standby-",
         };
-        format!("{prefix}{}:{}", self.address.ip().to_canonical(), self.address.port())
+        let remote = if self.is_remote { "remote-" } else { "" };
+        format!("{remote}{prefix}{}:{}", self.address.ip().to_canonical(), self.address.port())
     }
 
     /// The IP address and port in a [`Self::name`].
@@ -151,6 +165,9 @@ impl Server {
             Role::Standby if mode.balance.is_sticky() => " backup cookie 0".to_owned(),
             Role::Standby => " backup".to_owned(),
         };
+        if self.is_remote {
+            line += " backup";
+        }
         line += match mode.protocol {
             Protocol::Http2 if tls.is_some() => " proto h2 alpn h2",
             Protocol::Http2 => " proto h2",

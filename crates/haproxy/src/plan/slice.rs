@@ -132,7 +132,10 @@ impl<'a> Cutter<'a> {
             self.slice.touched.backends.contains(id) || self.slice.growing.contains_key(id);
         let Some(after) = self.desired.backends.get(id).filter(|_| !is_taken) else { return };
         let before = self.running.model.backends.get(id).cloned().unwrap_or_default();
-        let new = Vec::from_iter(after.servers().iter().filter(|server| !before.has(server)));
+        // An endpoint that becomes remote, or ceases to be, gets a new server too.
+        let is_new = |it: &&_| !before.has(it) || before.is_remote(it) != after.is_remote(it);
+        let mut new = Vec::from_iter(after.servers().iter().filter(is_new));
+        new.sort_by_key(|server| after.is_remote(server));
         let room = BUDGET / SERVER_COST;
         self.cost += BACKEND_COST + SERVER_COST * new.len();
         // A backend that has been out of use may hold pods that are long gone.
@@ -143,8 +146,9 @@ impl<'a> Cutter<'a> {
         if new.len() <= room {
             self.slice.touched.backends.insert(id.clone());
         } else {
-            let grown = kept.chain(new.into_iter().take(room)).copied().collect();
-            self.slice.growing.insert(id.clone(), Arc::new(grown));
+            let mut grown = BTreeMap::from_iter(kept.map(|it| (*it, before.is_remote(it))));
+            grown.extend(new.into_iter().take(room).map(|it| (*it, after.is_remote(it))));
+            self.slice.growing.insert(id.clone(), Arc::new(Backend::with_remote(grown)));
         }
     }
 

@@ -16,6 +16,10 @@ use crate::runtime::{Client, Command, RuntimeError};
 
 /// More than the tries of any request, and few enough to add at once.
 const MAX_STANDBYS: usize = 16;
+/// The most pods of one backend that the log names at a time.
+const MAX_LOGGED: usize = 16;
+/// The most pods of one namespace that [`Ejections::sample`] names.
+const MAX_SAMPLED: usize = 100;
 
 /// The backends of one worker that have an ejected pod.
 #[derive(Default)]
@@ -30,6 +34,22 @@ struct Ejected {
 impl Ejections {
     pub fn count(&self) -> usize {
         self.0.values().map(|ejected| ejected.pods.len()).sum()
+    }
+
+    pub fn pods_of(&self, id: &BackendId) -> Vec<SocketAddr> {
+        self.0.get(id).into_iter().flat_map(|ejected| &ejected.pods).copied().collect()
+    }
+
+    /// The ejected pods of each Service port, as far as their namespace's share goes.
+    pub fn sample(&self) -> BTreeSet<(BackendId, SocketAddr)> {
+        let (mut sample, mut counts) = (BTreeSet::new(), BTreeMap::<_, usize>::new());
+        for (id, ejected) in &self.0 {
+            let count = counts.entry(&id.service.namespace).or_default();
+            for pod in ejected.pods.iter().take(MAX_SAMPLED - *count) {
+                *count += usize::from(sample.insert((id.plain(), *pod)));
+            }
+        }
+        sample
     }
 
     pub fn concerns(&self, id: &BackendId) -> bool {
@@ -64,10 +84,11 @@ impl Ejections {
         }
         client.run(&commands).await?;
 
-        if let Some(pod) = after.pods.difference(&before.pods).next() {
+        for pod in after.pods.difference(&before.pods).take(MAX_LOGGED) {
             warn!(backend = %id, %pod, ejected = out.len(), left = left.len(), "a pod that is listed as ready accepts no connection, so it is left out until it does");
         }
-        if let Some(pod) = before.pods.difference(&after.pods).find(|pod| backend.has(pod)) {
+        let back = before.pods.difference(&after.pods).filter(|pod| backend.has(pod));
+        for pod in back.take(MAX_LOGGED) {
             info!(backend = %id, %pod, ejected = out.len(), "a pod that was left out is back");
         }
         if !after.pods.is_empty() {
@@ -79,7 +100,11 @@ impl Ejections {
 
 /// They are added before the last pod fails, so that no request falls between its ejection and our answer.
 fn standbys(left: &[Server], out: &[Server]) -> BTreeSet<Server> {
-    let wanted = if left.len() > 1 { 0 } else { MAX_STANDBYS };
-    let endpoints = left.iter().chain(out).take(wanted);
-    endpoints.map(|server| Server { role: Role::Standby, ..*server }).collect()
+    let wanted = match left {
+        [_, _, ..] => 0,
+        // A remote pod is a backup server itself, and would share its requests with the failing ones.
+        [last] if last.is_remote => 1,
+        _ => MAX_STANDBYS,
+    };
+    left.iter().chain(out).take(wanted).map(|server| Server::standby(server.address)).collect()
 }

@@ -85,6 +85,7 @@ impl Health {
             dropped_records: self.dropped_records.saturating_sub(dropped_before),
             leftovers: worker.running.leftover_count(),
             ejected: worker.ejections.count(),
+            ejected_pods: worker.ejections.sample(),
             became_full,
         })
     }

@@ -1,6 +1,8 @@
+use std::collections::BTreeSet;
 use std::io;
+use std::net::SocketAddr;
 
-use hawser_model::Rejected;
+use hawser_model::{BackendId, Rejected};
 
 use crate::process::MasterError;
 use crate::render::TemplateError;
@@ -109,6 +111,8 @@ pub struct WorkerStats {
     pub leftovers: usize,
     /// The endpoints that are left out because they accept no connection.
     pub ejected: usize,
+    /// Those endpoints, up to a limit for each namespace.
+    pub ejected_pods: BTreeSet<(BackendId, SocketAddr)>,
     /// The worker has just reached its limit on clients' connections.
     pub became_full: bool,
 }

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::io::PipeWriter;
+use std::net::SocketAddr;
 use std::time::Duration;
 
-use hawser_model::{Model, Rejected, Socket, SocketProtocol, Touched};
+use hawser_model::{BackendId, Model, Rejected, Socket, SocketProtocol, Touched};
 use tokio::time::{Instant, sleep_until};
 use tracing::{info, warn};
 
@@ -84,6 +85,11 @@ impl Proxy {
     /// The model that HAProxy serves, and also the backends that are still draining.
     pub fn applied(&self) -> Option<&Model> {
         self.worker.as_ref().map(|worker| &worker.running.model)
+    }
+
+    /// The backend's pods that are left out because they accept no connection.
+    pub fn ejected(&self, id: &BackendId) -> Vec<SocketAddr> {
+        self.worker.as_ref().map(|worker| worker.ejections.pods_of(id)).unwrap_or_default()
     }
 
     /// Whether a worker is running, even if it is behind the model.

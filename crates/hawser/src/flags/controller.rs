@@ -83,6 +83,9 @@ pub struct RoutingFlags {
     /// Answer 503 for ExternalName Services
     #[arg(long)]
     pub disable_svc_external_name: bool,
+    /// Prefer the endpoints that EndpointSlices hint at for this pod's zone or node
+    #[arg(long)]
+    pub enable_topology_aware_routing: bool,
     /// Refuse every Ingress that has spec.defaultBackend
     #[arg(long)]
     pub disable_catch_all: bool,
@@ -213,6 +216,7 @@ impl RoutingFlags {
             default_certificate: self.default_ssl_certificate.clone(),
 
             allow_external_names: !self.disable_svc_external_name,
+            topology_aware_routing: self.enable_topology_aware_routing,
             config_map: self.configmap.clone(),
             tcp_config_map: self.tcp_services_configmap.clone(),
             udp_config_map: self.udp_services_configmap.clone(),

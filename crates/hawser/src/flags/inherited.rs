@@ -5,14 +5,13 @@ use std::ffi::OsString;
 use clap::error::ErrorKind;
 use clap::{Arg, ArgMatches, Command};
 
-const UNNEEDED_SWITCHES: [&str; 14] = [
+const UNNEEDED_SWITCHES: [&str; 13] = [
     "alsologtostderr",
     "disable-full-test",
     "disable-leader-election",
     "disable-sync-events",
     "enable-annotation-validation",
     "enable-ssl-chain-completion",
-    "enable-topology-aware-routing",
     "ingress-class-by-name",
     "logtostderr",
     "metrics-per-host",

@@ -9,6 +9,7 @@ use hawser_nginx::quoted;
 use super::reader::Reader;
 use super::service::Service;
 use super::slice::{Readiness, Slice};
+use super::topology::Location;
 use crate::engine::Waiting;
 
 /// The inner `Err` is somebody's mistake, with its remedy. A Service that merely has no pods is not
@@ -40,7 +41,10 @@ pub fn translate(reader: &mut Reader, id: &BackendId) -> Result<Result<Backend, 
     if let Some(ip) = service.address.filter(|ip| id.mode().via_service_address && may_reach(*ip)) {
         return Ok(Ok(Backend::from_iter([SocketAddr::new(ip, port.number)])));
     }
-    let backend = pods(service, &slices, &port.name);
+    // A hash must lead to the same pod from every replica, wherever that runs.
+    let anywhere = Location::default();
+    let location = if id.mode().balance.is_hashed() { &anywhere } else { reader.location() };
+    let backend = pods(service, &slices, &port.name, location);
     if backend.servers().is_empty() && slices.iter().any(|slice| slice.holds_names) {
         return Ok(Err(format!(
             "Service {key} has EndpointSlices of type FQDN, which are skipped; list addresses, or use \
@@ -52,16 +56,22 @@ pub fn translate(reader: &mut Reader, id: &BackendId) -> Result<Result<Backend, 
 
 /// Ready pods, or else terminating ones that still serve. A dual-stack pod is listed in both
 /// families, so only one is used.
-fn pods(service: &Service, slices: &[&Slice], port_name: &str) -> Backend {
-    let ranked: Vec<((Readiness, bool), SocketAddr)> = (slices.iter())
+fn pods(service: &Service, slices: &[&Slice], port_name: &str, location: &Location) -> Backend {
+    let ranked = (slices.iter())
         .filter_map(|slice| Some((slice, slice.port(port_name)?)))
-        .flat_map(|(slice, port)| {
-            slice.endpoints.iter().filter(|(ip, _)| may_reach(*ip)).map(move |&(ip, readiness)| {
-                ((readiness, ip.is_ipv6() != service.prefers_ipv6), SocketAddr::new(ip, port))
-            })
-        })
-        .collect();
-    best(ranked)
+        .flat_map(|(slice, port)| slice.endpoints.iter().map(move |endpoint| (endpoint, port)))
+        .filter(|(endpoint, _)| may_reach(endpoint.ip))
+        .map(|(endpoint, port)| {
+            let rank = (endpoint.readiness, endpoint.ip.is_ipv6() != service.prefers_ipv6);
+            // The hints of a terminating pod are not kept current.
+            let hints = endpoint.hints.as_deref().filter(|_| endpoint.readiness == Readiness::Ready);
+            (rank, (SocketAddr::new(endpoint.ip, port), hints))
+        });
+    let (servers, hints): (Vec<_>, Vec<_>) = best(ranked.collect()).unzip();
+    match location.near(&hints) {
+        Some(near) => Backend::with_remote(servers.into_iter().zip(near.iter().map(|it| !it))),
+        None => Backend::from_iter(servers),
+    }
 }
 
 fn external(
@@ -90,11 +100,12 @@ fn external(
             "which leads to {ip}, and loopback, link-local and metadata addresses are refused; name another host"
         )));
     }
-    Ok(Ok(best(addresses.iter().map(|ip| (ip.is_ipv6(), SocketAddr::new(*ip, port))).collect())))
+    let ranked = addresses.iter().map(|ip| (ip.is_ipv6(), SocketAddr::new(*ip, port)));
+    Ok(Ok(best(ranked.collect()).collect()))
 }
 
 /// The servers that share the lowest rank.
-fn best<Rank: Ord + Copy>(ranked: Vec<(Rank, SocketAddr)>) -> Backend {
+fn best<Rank: Ord + Copy, Server>(ranked: Vec<(Rank, Server)>) -> impl Iterator<Item = Server> {
     let best = ranked.iter().map(|(rank, _)| *rank).min();
-    ranked.into_iter().filter(|(rank, _)| Some(*rank) == best).map(|(_, server)| server).collect()
+    ranked.into_iter().filter(move |(rank, _)| Some(*rank) == best).map(|(_, server)| server)
 }

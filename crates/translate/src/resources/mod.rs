@@ -11,6 +11,7 @@ mod server_limit;
 mod service;
 mod slice;
 mod store;
+mod topology;
 
 pub use config_map::ConfigMap;
 pub use defaults::{CERTIFICATE_REMEDY, check_default_backend, default_certificate};
@@ -21,3 +22,4 @@ pub use server_limit::ServerLimit;
 pub use service::Service;
 pub use slice::Slice;
 pub use store::{Fault, Resolution, Resources};
+pub use topology::Location;

@@ -5,6 +5,7 @@ use super::secret::Secret;
 use super::service::Service;
 use super::slice::Slice;
 use super::store::{Fault, Resolution, Resources};
+use super::topology::Location;
 use crate::engine::{Input, Lookup, Waiting};
 use crate::options::Options;
 use crate::report::{Field, Problem, Reason, Subject};
@@ -20,6 +21,11 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub fn new(resources: &'a Resources, options: &'a Options) -> Self {
         Self { resources, options, reads: Vec::new(), problems: Vec::new() }
+    }
+
+    /// This is not noted as a read, since a new location has every backend translated again.
+    pub fn location(&self) -> &'a Location {
+        &self.resources.location
     }
 
     pub fn service(&mut self, key: &QualifiedName) -> Option<(&'a Service, Vec<&'a Slice>)> {

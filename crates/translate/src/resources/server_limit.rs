@@ -51,15 +51,16 @@ impl ServerLimit {
         affected.map(|(id, _)| id.clone()).collect()
     }
 
-    /// Returns `None` if the backend may keep all its servers.
+    /// Returns `None` if the backend may keep all its servers. Remote ones are cut first.
     pub fn cut(&self, id: &BackendId, backend: &Backend) -> Option<Backend> {
         let cap =
             self.0.get(&id.service.namespace)?.cap.filter(|cap| *cap < backend.servers().len())?;
         // By a hash, each port uses other pods, and a pod that comes or goes displaces at most one.
         let hasher = BuildHasherDefault::<DefaultHasher>::default();
         let mut servers = backend.servers().to_vec();
-        servers.sort_by_cached_key(|server| hasher.hash_one((&id.port, server)));
-        Some(servers.into_iter().take(cap).collect())
+        servers.sort_by_cached_key(|it| (backend.is_remote(it), hasher.hash_one((&id.port, it))));
+        let kept = servers.into_iter().take(cap);
+        Some(Backend::with_remote(kept.map(|server| (server, backend.is_remote(&server)))))
     }
 }
 

@@ -4,6 +4,7 @@ use hawser_model::QualifiedName;
 use k8s_openapi::api::discovery::v1 as api;
 
 use super::ports::{is_forwarded, port_number};
+use super::topology::Hints;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Slice {
@@ -11,7 +12,14 @@ pub struct Slice {
     /// The slice is of type FQDN, whose endpoints are skipped.
     pub(crate) holds_names: bool,
     ports: Box<[(Box<str>, u16)]>,
-    pub(crate) endpoints: Box<[(IpAddr, Readiness)]>,
+    pub(crate) endpoints: Box<[Endpoint]>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Endpoint {
+    pub ip: IpAddr,
+    pub readiness: Readiness,
+    pub hints: Option<Box<Hints>>,
 }
 
 /// The better comes first. An endpoint that is neither takes no traffic.
@@ -42,12 +50,18 @@ impl Slice {
         })
     }
 
+    /// Hints that nothing follows would only take memory.
+    pub(crate) fn without_hints(mut self) -> Self {
+        self.endpoints.iter_mut().for_each(|endpoint| endpoint.hints = None);
+        self
+    }
+
     pub(crate) fn port(&self, name: &str) -> Option<u16> {
         self.ports.iter().find(|(ours, _)| &**ours == name).map(|(_, number)| *number)
     }
 }
 
-fn endpoint(endpoint: &api::Endpoint) -> Option<(IpAddr, Readiness)> {
+fn endpoint(endpoint: &api::Endpoint) -> Option<Endpoint> {
     let conditions = endpoint.conditions.clone().unwrap_or_default();
     let readiness = if conditions.ready.unwrap_or(true) {
         Readiness::Ready
@@ -56,5 +70,6 @@ fn endpoint(endpoint: &api::Endpoint) -> Option<(IpAddr, Readiness)> {
     } else {
         return None;
     };
-    Some((endpoint.addresses.first()?.parse().ok()?, readiness))
+    let hints = endpoint.hints.as_ref().map(|hints| Box::new(hints.into()));
+    Some(Endpoint { ip: endpoint.addresses.first()?.parse().ok()?, readiness, hints })
 }

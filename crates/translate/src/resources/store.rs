@@ -8,6 +8,7 @@ use super::config_map::ConfigMap;
 use super::secret::Secret;
 use super::service::Service;
 use super::slice::Slice;
+use super::topology::Location;
 use crate::engine::{Index, Lookup, store};
 
 /// A DNS name's addresses, or why it has none.
@@ -25,6 +26,7 @@ pub enum Fault {
 /// Every Service and slice, and the answers to the lookups that are in use.
 #[derive(Default)]
 pub struct Resources {
+    pub location: Location,
     pub services: BTreeMap<QualifiedName, Service>,
     slices: BTreeMap<QualifiedName, Slice>,
     slices_of_service: Index<QualifiedName, QualifiedName>,

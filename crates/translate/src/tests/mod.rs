@@ -6,6 +6,7 @@ mod hosts;
 mod incremental;
 mod policies;
 mod problems;
+mod topology;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
@@ -50,6 +51,7 @@ impl Harness {
             default_certificate: None,
             self_signed: SELF_SIGNED.clone(),
             allow_external_names: true,
+            topology_aware_routing: true,
             config_map: Some(key("ops/settings")),
             tcp_config_map: None,
             udp_config_map: None,

@@ -20,9 +20,8 @@ use crate::input::documents;
 
 const OWN_IMAGE: &str = "it describes ingress-nginx's image; remove it, and set controller.image.repository to Hawser's";
 /// Of the values that have no effect here, those whose loss a user could notice.
-const MISSED: [&str; 13] = [
+const MISSED: [&str; 12] = [
     "controller.configMapNamespace",
-    "controller.enableTopologyAwareRouting",
     "controller.extraModules",
     "controller.hostname",
     "controller.maxmindLicenseKey",
