@@ -18,6 +18,7 @@ pub mod hawser;
 pub mod load;
 pub mod network;
 pub mod objects;
+pub mod ocsp;
 pub mod pod;
 pub mod process;
 pub mod runtime_socket;

@@ -1,6 +1,7 @@
 //! The agent that HAProxy asks about whatever a map cannot answer: basic and external auth, scripts
 //! that read the request, costly patterns and mirrors. Its relay counts request bodies, and acts on responses.
 //! It also relays UDP, and makes the TLS connections whose certificates HAProxy cannot check.
+//! OCSP responses are fetched here too, since they come from URLs that tenants name.
 //!
 //! It runs on threads of its own, and everything slow waits in its tenant's queue, so one route's
 //! trouble reaches neither other routes nor the sync loop. HAProxy takes silence for a refusal.
@@ -18,6 +19,7 @@ mod external;
 mod hashes;
 mod limiter;
 mod mirror;
+mod ocsp;
 mod patterns;
 mod pod_tls;
 mod registry;
@@ -28,5 +30,6 @@ mod udp;
 mod waits;
 
 pub use client::unverified as unverified_tls;
+pub use ocsp::{OcspFetcher, OcspMetrics};
 pub use server::{Handle, Options, start};
 pub use udp::UdpMetrics;

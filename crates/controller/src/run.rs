@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use hawser_agent::OcspFetcher;
 use hawser_haproxy::Proxy;
 use hawser_translate::{Options, Translator};
 
@@ -103,6 +104,7 @@ pub async fn run(config: Config) -> Result<()> {
             ..config.translator
         }),
         agent,
+        ocsp: OcspFetcher::new(metrics.ocsp.clone()).context("cannot make the OCSP client")?,
         queries,
         feed,
         register,

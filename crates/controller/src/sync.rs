@@ -26,6 +26,7 @@ pub struct SyncLoop {
     pub translator: Translator,
     pub proxy: Proxy,
     pub agent: hawser_agent::Handle,
+    pub ocsp: hawser_agent::OcspFetcher,
     pub queries: mpsc::Receiver<Query>,
     pub feed: Feed,
     /// `None` when this replica writes no status.
@@ -109,6 +110,11 @@ impl SyncLoop {
                 Some((socket, cause)) = self.agent.next_busy_socket() => {
                     self.translator.apply(Change::Rejected(Rejected::Socket(socket), cause));
                 }
+                staples = self.ocsp.next_staples() => {
+                    for (chain, staple) in staples {
+                        self.proxy.set_staple(chain, Some(staple));
+                    }
+                }
                 () = self.proxy.next_wake_up() => {
                     if let Some(stats) = self.proxy.check_worker(self.agent.waiting_since()).await {
                         self.metrics.note_worker(stats);
@@ -128,6 +134,9 @@ impl SyncLoop {
     fn translate(&mut self, touched: &mut Touched) {
         let translation = self.translator.translate();
         self.agent.expect(self.translator.model(), &translation.touched);
+        for chain in self.ocsp.follow(self.translator.model(), &translation.touched) {
+            self.proxy.set_staple(chain, None);
+        }
         self.metrics.served.follow(self.translator.model(), &translation.touched);
         touched.merge(translation.touched);
         self.lookups.update(translation.wanted, translation.released);

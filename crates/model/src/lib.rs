@@ -36,7 +36,9 @@ pub use backend::{
     AlternativeName, Backend, BackendId, BackendMode, BackendTls, Balance, Protocol, Retry, RetryOn,
 };
 pub use candidate::{Candidate, Rule};
-pub use certificate::{CaBundle, Certificate, CertificateId, InvalidCaBundle, InvalidCertificate};
+pub use certificate::{
+    CaBundle, Certificate, CertificateId, InvalidCaBundle, InvalidCertificate, Staple,
+};
 pub use ciphers::{Ciphers, TlsVersion};
 pub use condition::{Condition, Expected};
 pub use evaluation::evaluate;

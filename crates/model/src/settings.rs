@@ -76,6 +76,14 @@ pub struct Tls {
     pub session_tickets: bool,
     /// How long a session can be resumed. The key of session tickets is replaced as often.
     pub session_lifetime: Duration,
+    /// `Some` if certificates are served with an OCSP response.
+    pub ocsp: Option<Ocsp>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Ocsp {
+    /// Responders may have addresses that [`crate::may_reach`] refuses.
+    pub allow_local: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -244,6 +252,8 @@ impl Settings {
             let mut settings = settings.clone();
             let log = &mut settings.access_log;
             (log.disabled, log.json, log.format) = (false, false, None);
+            // Hawser also asks OCSP responders itself.
+            settings.tls.ocsp = settings.tls.ocsp.map(|_| Ocsp { allow_local: false });
             settings
         };
         for_proxy(self) == for_proxy(other)
@@ -277,6 +287,7 @@ impl Default for Settings {
                 reject_unknown_names: false,
                 session_tickets: false,
                 session_lifetime: seconds(600),
+                ocsp: None,
             },
             hsts: Some(Hsts { max_age: 31_536_000, subdomains: true, preload: false }),
             compression: None,

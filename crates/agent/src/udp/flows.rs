@@ -72,7 +72,11 @@ struct Flow {
 
 impl Flows {
     pub fn new(listener: Listener, limiter: Arc<Limiter>, metrics: UdpMetrics) -> Arc<Self> {
-        let table = Table { route: UdpRoute::default(), flows: LruCache::unbounded(), unreachable: HashMap::new() };
+        let table = Table {
+            route: UdpRoute::default(),
+            flows: LruCache::unbounded(),
+            unreachable: HashMap::new(),
+        };
         Arc::new(Self { listener, limiter, metrics, table: Mutex::new(table) })
     }
 

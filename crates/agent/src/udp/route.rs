@@ -102,9 +102,12 @@ fn draw_near(
 fn a_remote_pod_is_drawn_only_when_no_near_one_is_reachable() {
     let pod = |port| SocketAddr::from(([192, 0, 2, 1], port));
     let backend = Backend::with_remote([(pod(1), false), (pod(2), false), (pod(3), true)]);
-    for (unreachable, wanted) in
-        [(vec![], vec![1, 2]), (vec![1], vec![2]), (vec![1, 2], vec![3]), (vec![1, 2, 3], vec![1, 2])]
-    {
+    for (unreachable, wanted) in [
+        (vec![], vec![1, 2]),
+        (vec![1], vec![2]),
+        (vec![1, 2], vec![3]),
+        (vec![1, 2, 3], vec![1, 2]),
+    ] {
         let draw = |_| draw_near(&backend, |pod| unreachable.contains(&pod.port())).unwrap().port();
         let drawn = std::collections::BTreeSet::from_iter((0..200).map(draw));
         assert_eq!(Vec::from_iter(drawn), wanted, "{unreachable:?}");

@@ -143,7 +143,9 @@ impl fmt::Display for Explanation {
             ("Remote", &self.remote, "used only when no nearer pod works"),
             ("Ejected", &self.ejected, "left out until a connection succeeds"),
         ] {
-            rows.extend((!pods.is_empty()).then(|| (label, format!("{}: {meaning}", pods.join(", ")))));
+            rows.extend(
+                (!pods.is_empty()).then(|| (label, format!("{}: {meaning}", pods.join(", ")))),
+            );
         }
         rows.extend(self.problems.iter().map(|problem| ("Problem", problem.clone())));
         rows.extend(self.other_gateways.iter().map(|gateway| {

@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
-use hawser_agent::UdpMetrics;
+use hawser_agent::{OcspMetrics, UdpMetrics};
 use hawser_haproxy::{Applied, ApplyError, LoadReason, ProxyError, WorkerStats};
 use hawser_k8s::WatchAges;
 use hawser_model::{BackendId, Model};
@@ -27,6 +27,7 @@ pub struct Metrics {
     pub served: Served,
     pub change_time: Histogram,
     pub udp: UdpMetrics,
+    pub ocsp: OcspMetrics,
     worker: Mutex<Worker>,
     /// Set when ingress-nginx's names are exported too.
     ingress_nginx: Option<ingress_nginx::Exporter>,
@@ -103,6 +104,7 @@ impl Metrics {
             served: Served::new(ingress_nginx.is_some()),
             change_time: builder.add(Histogram::with_opts(change_time))?,
             udp: UdpMetrics::register(&builder.0)?,
+            ocsp: OcspMetrics::register(&builder.0)?,
             worker: Mutex::default(),
             ingress_nginx: ingress_nginx.map(ingress_nginx::Exporter::new),
             last_load: Mutex::default(),
@@ -241,11 +243,12 @@ impl Metrics {
         }
         let ejected = self.ejected_pods.lock().unwrap_or_else(PoisonError::into_inner).clone();
         for (backend, address) in ejected {
-            let options = Opts::new("hawser_endpoint_ejected", "1 for an endpoint that is left out.")
-                .const_label("namespace", backend.service.namespace.as_str())
-                .const_label("service", backend.service.name.as_str())
-                .const_label("port", backend.port.as_str())
-                .const_label("address", address.to_string());
+            let options =
+                Opts::new("hawser_endpoint_ejected", "1 for an endpoint that is left out.")
+                    .const_label("namespace", backend.service.namespace.as_str())
+                    .const_label("service", backend.service.name.as_str())
+                    .const_label("port", backend.port.as_str())
+                    .const_label("address", address.to_string());
             scrape.gauge(options, 1.0)?;
         }
         let last_load = *self.last_load.lock().unwrap_or_else(PoisonError::into_inner);

@@ -20,7 +20,9 @@ const UNLABELLED_PAUSE: Duration = Duration::from_secs(30);
 /// Runs until the zone is known, since a pod never moves. Until then, all zones count alike.
 pub async fn find(client: Client, pod: Option<QualifiedName>, source: Source) {
     let Some(pod) = pod else {
-        warn!("--enable-topology-aware-routing has no effect without the pod's name; set POD_NAME and POD_NAMESPACE");
+        warn!(
+            "--enable-topology-aware-routing has no effect without the pod's name; set POD_NAME and POD_NAMESPACE"
+        );
         return source.report(Availability::Listed).await;
     };
     let (mut backoff, mut failure_log) = (Backoff::default(), FailureLog::default());
@@ -35,7 +37,9 @@ pub async fn find(client: Client, pod: Option<QualifiedName>, source: Source) {
         if let Err((call, failure)) = outcome {
             failure_log.log(&call, &failure);
             let is_forbidden = failure.is_missing_right();
-            source.report(if is_forbidden { Availability::Forbidden } else { Availability::Failed }).await;
+            source
+                .report(if is_forbidden { Availability::Forbidden } else { Availability::Failed })
+                .await;
             backoff.pause().await;
             continue;
         }

@@ -32,6 +32,11 @@ pub fn file(id: &CertificateId) -> String {
     format!("{FOLDER}/{stem}.pem")
 }
 
+/// Where HAProxy looks for the OCSP response of the certificate in `file`.
+pub fn staple_file(file: &str) -> String {
+    format!("{file}.ocsp")
+}
+
 /// The files of the certificates that the list serves only through copies.
 pub fn unlisted_files(model: &Model) -> Vec<String> {
     let lines = model.hosts.keys().filter_map(|id| CrtListLine::of(model, id));

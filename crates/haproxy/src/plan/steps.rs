@@ -9,7 +9,7 @@ use hawser_model::{
 use super::running::Running;
 use super::slice::Slice;
 use crate::encoding::assets::Asset;
-use crate::encoding::certificates::{CrtListLine, ListedLine};
+use crate::encoding::certificates::{self, CrtListLine, ListedLine};
 use crate::encoding::gateway::{names, sockets};
 use crate::encoding::servers::Server;
 use crate::encoding::{Entry, routes};
@@ -94,6 +94,16 @@ pub fn plan(running: &Running, desired: &Model, slice: &Slice) -> Plan {
 }
 
 impl Plan {
+    /// The files that the plan stores anew, or `None` if it leaves all certificates and their lists alone.
+    pub fn stored_files(&self) -> Option<Vec<String>> {
+        let of_hosts = self.certificates.iter().map(|(id, _)| certificates::file(id));
+        let copies = self.crt_list.iter().filter_map(|(_, line)| line.as_ref()?.copy.clone());
+        let others = copies.chain(self.assets.iter().flat_map(Asset::stored));
+        let files = Vec::from_iter(of_hosts.chain(others.map(|stored| stored.file)));
+        let changes_lists = !self.crt_list.is_empty() || !self.socket_lists.is_empty();
+        (changes_lists || !files.is_empty()).then_some(files)
+    }
+
     fn socket(&mut self, socket: &Socket, ports: [Option<&Arc<GatewayPort>>; 2]) {
         let [before, after] = ports.map(|port| sockets::entry(socket, port?));
         self.routes.extend(entry_change(before, after));

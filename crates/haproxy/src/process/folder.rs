@@ -90,11 +90,15 @@ impl Folder {
 
     pub fn write(&self, files: &[File]) -> io::Result<()> {
         for file in files {
-            let path = self.path.join(&file.path);
-            path.parent().map_or(Ok(()), private_folder)?;
-            self.replace(&path, &file.content)?;
+            self.write_bytes(&file.path, file.content.as_bytes())?;
         }
         Ok(())
+    }
+
+    pub fn write_bytes(&self, path: &str, content: &[u8]) -> io::Result<()> {
+        let path = self.path.join(path);
+        path.parent().map_or(Ok(()), private_folder)?;
+        self.replace(&path, content)
     }
 
     /// Once HAProxy has read the files, the keys leave the disk and the configuration is guarded.
@@ -107,9 +111,9 @@ impl Folder {
     }
 
     /// A full disk must not leave half a configuration behind.
-    fn replace(&self, path: &Path, content: &str) -> io::Result<()> {
+    fn replace(&self, path: &Path, content: &[u8]) -> io::Result<()> {
         let mut draft = tempfile::NamedTempFile::new_in(&self.path)?;
-        io::Write::write_all(&mut draft, content.as_bytes())?;
+        io::Write::write_all(&mut draft, content)?;
         draft.persist(path).map(drop).map_err(|error| error.error)
     }
 }

@@ -7,6 +7,7 @@ mod ejections;
 mod health;
 mod outcome;
 mod preflight;
+mod staples;
 mod supervisor;
 mod worker;
 

@@ -5,7 +5,7 @@ use std::io::PipeWriter;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use hawser_model::{BackendId, Model, Rejected, Socket, SocketProtocol, Touched};
+use hawser_model::{BackendId, Digest, Model, Rejected, Socket, SocketProtocol, Staple, Touched};
 use tokio::time::{Instant, sleep_until};
 use tracing::{info, warn};
 
@@ -14,6 +14,7 @@ use super::drain;
 use super::health::Health;
 use super::outcome::{Applied, ApplyError, LoadReason, WorkerStats};
 use super::preflight::Preflight;
+use super::staples::{Stapled, Staples};
 use super::worker::{UpdateError, Worker};
 use crate::encoding::gateway::sockets;
 use crate::encoding::{self, certificates};
@@ -42,6 +43,7 @@ pub struct Proxy {
     pause: Duration,
     health: Health,
     reports: HealthReports,
+    staples: Staples,
     context: LoadContext,
     /// The Gateways' sockets that the last load bound.
     bound: BTreeSet<Socket>,
@@ -67,6 +69,7 @@ impl Proxy {
             pause: PAUSE_BETWEEN_LOADS,
             health: Health::new(),
             reports: HealthReports::default(),
+            staples: Staples::default(),
             context: LoadContext::default(),
             bound: BTreeSet::new(),
         })
@@ -90,6 +93,18 @@ impl Proxy {
     /// The backend's pods that are left out because they accept no connection.
     pub fn ejected(&self, id: &BackendId) -> Vec<SocketAddr> {
         self.worker.as_ref().map(|worker| worker.ejections.pods_of(id)).unwrap_or_default()
+    }
+
+    /// Sets or forgets the OCSP response of a certificate's chain. [`Proxy::check_worker`] sends it.
+    pub fn set_staple(&mut self, chain: Digest, staple: Option<Staple>) {
+        self.staples.set(chain, staple);
+        if let Some(worker) = &mut self.worker {
+            worker.stapled.is_behind = true;
+        }
+    }
+
+    fn has_staples_to_send(&self) -> bool {
+        !self.staples.is_empty() && self.worker.as_ref().is_some_and(|it| it.stapled.is_behind)
     }
 
     /// Whether a worker is running, even if it is behind the model.
@@ -259,7 +274,9 @@ impl Proxy {
             self.state(false).trusts_worker().then_some(self.health.next_check),
         );
         let is_trusted = self.state(false).trusts_worker();
-        let due = load.into_iter().chain(check).min().unwrap_or(self.health.next_check);
+        let staples = (is_trusted && self.has_staples_to_send()).then(Instant::now);
+        let due =
+            load.into_iter().chain(check).chain(staples).min().unwrap_or(self.health.next_check);
         match &mut self.master {
             Some(master) => tokio::select! {
                 () = sleep_until(due) => {}
@@ -282,11 +299,15 @@ impl Proxy {
             self.kill().await;
         }
         let is_trusted = self.state(false).trusts_worker();
+        let has_staples = self.has_staples_to_send();
         let worker = self.worker.as_mut().filter(|_| is_trusted)?;
         let had_short_timeouts = self.context.short_timeouts;
         let checked = async {
             for backend in self.reports.take() {
                 worker.review_health(&backend).await?;
+            }
+            if has_staples {
+                self.staples.send(&mut worker.client, &worker.running, &mut worker.stapled).await?;
             }
             self.health
                 .check(worker, &self.options.capacity, &mut self.context, waiting_since)
@@ -341,10 +362,14 @@ impl Proxy {
         // This is asked before the files are written, which would hide their loss.
         let is_intact = self.folder.is_intact();
         let files = self.template.render(&self.options, self.context, model)?;
-        let written = self.folder.write(&files).map_err(ApplyError::Files);
+        let written = (self.folder.write(&files))
+            .and_then(|()| self.staples.write(&self.folder, model, &files))
+            .map_err(ApplyError::Files);
         drop(files);
         let outcome = match written {
-            Ok(()) => self.start_or_reload(model, is_intact).await.map_err(ApplyError::Master),
+            Ok(stapled) => {
+                self.start_or_reload(model, is_intact, stapled).await.map_err(ApplyError::Master)
+            }
             Err(error) => Err(error),
         };
         if let (Err(error), Ok(())) = (self.folder.seal(), &outcome) {
@@ -361,7 +386,12 @@ impl Proxy {
         Ok(())
     }
 
-    async fn start_or_reload(&mut self, model: &Model, is_intact: bool) -> Result<(), MasterError> {
+    async fn start_or_reload(
+        &mut self,
+        model: &Model,
+        is_intact: bool,
+        stapled: Stapled,
+    ) -> Result<(), MasterError> {
         let former = self.worker.as_ref().map(|worker| worker.pid);
         // A reload keeps the old sockets, and the folder that the master was started in.
         let reloaded = if is_intact { self.reload(former).await } else { Ok(None) };
@@ -380,6 +410,7 @@ impl Proxy {
             pid,
             running: Running::loaded(model),
             ejections: Default::default(),
+            stapled,
         });
         self.load_needed = None;
         let pools = self.options.gateway.map(|gateway| gateway.pools);

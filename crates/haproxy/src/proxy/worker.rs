@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use hawser_model::{BackendId, Certificate, Model};
 
 use super::ejections::Ejections;
+use super::staples::Stapled;
 use crate::encoding::assets::Asset;
 use crate::encoding::backends;
 use crate::encoding::certificates::{self, CrtListLine, StoredPem};
@@ -24,6 +25,7 @@ pub struct Worker {
     pub pid: u64,
     pub running: Running,
     pub ejections: Ejections,
+    pub stapled: Stapled,
 }
 
 pub enum UpdateError {
@@ -43,6 +45,9 @@ impl From<RuntimeError> for UpdateError {
 impl Worker {
     pub async fn update(&mut self, desired: &Model, slice: &Slice) -> Result<(), UpdateError> {
         let plan = plan(&self.running, desired, slice);
+        if let Some(files) = plan.stored_files() {
+            self.stapled.note_stored(&files);
+        }
         let mut entries = Vec::new();
         for asset in plan.assets {
             for stored in asset.stored() {

@@ -166,6 +166,7 @@ struct Tls {
     http2: bool,
     tickets: bool,
     session_seconds: u64,
+    ocsp: bool,
     bind_options: String,
 }
 
@@ -402,6 +403,7 @@ impl Tls {
             prefer_server_ciphers: tls.prefer_server_ciphers,
             http2: tls.http2,
             tickets: tls.session_tickets,
+            ocsp: tls.ocsp.is_some(),
             session_seconds: tls.session_lifetime.as_secs().clamp(1, i32::MAX as u64),
             bind_options: format!(
                 "ssl crt-list {} alpn {alpn} ca-ignore-err all crt-ignore-err all{strict}{keys}",

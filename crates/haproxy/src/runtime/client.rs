@@ -3,7 +3,7 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-use hawser_model::BackendId;
+use hawser_model::{BackendId, Staple};
 use procfs::process::Process;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
@@ -141,11 +141,25 @@ impl Client {
     pub async fn store(&mut self, stored: &StoredPem, is_new: bool) -> Result<(), RuntimeError> {
         let outcome = self.run(&Command::store(stored, is_new)).await;
         if let Err(RuntimeError::Refused { .. }) = outcome {
-            let mut undo = vec![Command::abort_storing(stored)];
+            let mut undo = vec![Command::abort_storing(stored.kind, &stored.file)];
             undo.extend(is_new.then(|| Command::delete_stored(stored.kind, &stored.file)));
             self.attempt(&undo).await?;
         }
         outcome.map(drop)
+    }
+
+    /// Has HAProxy send a response with a stored certificate. After a refusal, it sends what it did before.
+    pub async fn staple(&mut self, file: &str, staple: &Staple) -> Result<(), RuntimeError> {
+        match self.run(&Command::staple(file, staple)).await {
+            Ok(reply) if reply.contains("Content will be ignored") => {
+                Err(RuntimeError::Refused { command: format!("commit ssl cert {file}"), reply })
+            }
+            Err(refused @ RuntimeError::Refused { .. }) => {
+                self.attempt(&[Command::abort_storing("cert", file)]).await?;
+                Err(refused)
+            }
+            outcome => outcome.map(drop),
+        }
     }
 
     /// Leaves the store as it is if it has an entry of this name.

@@ -1,6 +1,8 @@
 use std::fmt;
 
-use hawser_model::{BackendId, CertificateId, Settings};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use hawser_model::{BackendId, CertificateId, Settings, Staple};
 
 use crate::encoding::certificates::{self, ListedLine, StoredPem};
 use crate::encoding::servers::{Role, Server};
@@ -144,7 +146,18 @@ impl Command {
             .collect()
     }
 
-    pub(super) fn abort_storing(StoredPem { kind, file, .. }: &StoredPem) -> Self {
+    /// `set ssl ocsp-response` would be cheaper. But it leaves the old response in the store, from
+    /// where the next line of a certificate list would bring it back.
+    pub(super) fn staple(file: &str, staple: &Staple) -> [Self; 2] {
+        let line = format!("set ssl cert {}", certificates::staple_file(file));
+        let payload = Some(STANDARD.encode(&staple.der) + "\n");
+        [
+            Self { payload, ..Self::says("ransaction created", line) },
+            Self::says("Success!", format!("commit ssl cert {file}")),
+        ]
+    }
+
+    pub(super) fn abort_storing(kind: &str, file: &str) -> Self {
         Self::says("aborted", format!("abort ssl {kind} {file}"))
     }
 

@@ -78,8 +78,14 @@ pub async fn run(flags: Flags) -> Result<Outcome> {
             snapshot.translate_as_one(&flags.input, snapshot.options(&flags.input)?).await;
         let knows_endpoints =
             |service: &_| snapshot.client.is_some() || snapshot.with_slices.contains(service);
-        let mut explanation =
-            explain(translator.model(), &translator, &question, request, &knows_endpoints, &|_| Vec::new())?;
+        let mut explanation = explain(
+            translator.model(),
+            &translator,
+            &question,
+            request,
+            &knows_endpoints,
+            &|_| Vec::new(),
+        )?;
         let is_other_class = |(_, why)| matches!(why, Ownership::Theirs | Ownership::Unclaimed);
         if translator.ingresses().next().is_none()
             && explanation.route.is_none()

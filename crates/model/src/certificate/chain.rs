@@ -7,7 +7,7 @@ use x509_parser::prelude::{FromDer, GeneralName, X509Certificate};
 use super::error::InvalidCertificate;
 use super::key::PrivateKey;
 use super::pem;
-use crate::{HostName, QualifiedName};
+use crate::{Digest, HostName, QualifiedName};
 
 const MAX_CHAIN_BYTES: usize = 64 << 10;
 const MAX_KEY_BYTES: usize = 16 << 10;
@@ -25,6 +25,7 @@ pub struct Certificate {
     key: Box<str>,
     names: Box<[HostName]>,
     expires: i64,
+    chain_digest: Digest,
 }
 
 impl Certificate {
@@ -67,7 +68,8 @@ impl Certificate {
                 |(_, other): &(_, X509Certificate)| other.subject() == certificate.issuer();
             next = pool.iter().position(issued_it).unwrap_or(0);
         }
-        Ok(Self { chain: chain.into(), key: key.to_pem().into(), names, expires })
+        let chain_digest = Digest::of(&chain);
+        Ok(Self { chain: chain.into(), key: key.to_pem().into(), names, expires, chain_digest })
     }
 
     pub fn covers(&self, host: &HostName) -> bool {
@@ -87,6 +89,16 @@ impl Certificate {
     /// which would end a runtime command's payload.
     pub fn chain_pem(&self) -> &str {
         &self.chain
+    }
+
+    /// The chain with the leaf first, and then its issuer if the chain has that.
+    pub fn chain_der(&self) -> Vec<Vec<u8>> {
+        pem::blocks(&self.chain).filter_map(|block| block.der()).collect()
+    }
+
+    /// Names the chain, whichever Secrets hold it.
+    pub fn chain_digest(&self) -> Digest {
+        self.chain_digest
     }
 
     pub fn private_key_pem(&self) -> &str {

@@ -5,9 +5,11 @@ mod chain;
 mod error;
 mod key;
 mod pem;
+mod staple;
 #[cfg(test)]
 mod tests;
 
 pub use ca_bundle::{CaBundle, InvalidCaBundle};
 pub use chain::{Certificate, CertificateId};
 pub use error::InvalidCertificate;
+pub use staple::Staple;

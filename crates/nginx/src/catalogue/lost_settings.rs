@@ -46,11 +46,6 @@ impl LostSetting {
 
 pub(super) const GROUPS: &[Group] = &[
     Group {
-        keys: "enable-ocsp=false",
-        loss: "Certificates are served without a stapled OCSP response.",
-        is_noticed: true,
-    },
-    Group {
         keys: "use-geoip=false use-geoip2=false geoip2-autoreload-in-minutes=0",
         loss: "Hawser has no GeoIP database, so no variable or header tells a client's country.",
         is_noticed: true,

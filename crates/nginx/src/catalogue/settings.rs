@@ -15,6 +15,7 @@ super::entry::table! {
         SSL_REJECT_HANDSHAKE "ssl-reject-handshake": Bool = "false", [Protects], Works, "Refuses handshakes that name no known host";
         SSL_SESSION_TICKETS "ssl-session-tickets": Bool = "false", [], Works, "Lets clients resume a session with a ticket. Each replica has keys of its own, and replaces one after each `ssl-session-timeout`";
         SSL_SESSION_TIMEOUT "ssl-session-timeout": Seconds = "10m", [], Works, "How long a session can be resumed";
+        ENABLE_OCSP "enable-ocsp": Bool = "false", [], Works, "Serves each certificate with [its OCSP response](ocsp.md)";
         USE_HTTP2 "use-http2": Bool = "true", [], Works, "Offers HTTP/2 over TLS";
         HSTS "hsts": Bool = "true", [], Works, "`Strict-Transport-Security` over TLS";
         HSTS_MAX_AGE "hsts-max-age": SecondsOrZero = "31536000", [], Works, "Its lifetime";
@@ -58,7 +59,7 @@ super::entry::table! {
         ALLOW_SNIPPET_ANNOTATIONS "allow-snippet-annotations": Bool = "true", [Protects], Differs, "On by default, since snippets are only translated. `false` closes the routes that have one";
         ALLOW_CROSS_NAMESPACE_RESOURCES "allow-cross-namespace-resources": Bool = "false", [], Works, "Annotations may name Secrets and ConfigMaps of other namespaces";
         ALLOW_CROSS_NAMESPACE_HOSTS "allow-cross-namespace-hosts": Bool = "false", [], Works, "Hawser's own. Canaries and host-wide annotations count from namespaces that do not own the host";
-        ALLOW_LOCAL_URLS "allow-local-urls": Bool = "false", [], Works, "Hawser's own. `auth-url` and `mirror-target` may lead to loopback and link-local addresses";
+        ALLOW_LOCAL_URLS "allow-local-urls": Bool = "false", [], Works, "Hawser's own. `auth-url`, `mirror-target` and OCSP responders may lead to loopback and link-local addresses";
         GLOBAL_ALLOWED_RESPONSE_HEADERS "global-allowed-response-headers": HeaderNames = "", [], Works, "What `custom-headers` may set";
         ANNOTATIONS_RISK_LEVEL "annotations-risk-level": Anything = "", [], Accepted, "No annotation reaches the configuration as text";
         STRICT_VALIDATE_PATH_TYPE "strict-validate-path-type": Bool = "", [], Accepted, "No path reaches the configuration as text";

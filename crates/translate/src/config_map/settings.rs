@@ -2,7 +2,9 @@
 
 use hawser_model::Settings;
 use hawser_model::script::Status;
-use hawser_model::settings::{AccessLog, Blocked, Compression, Forwarding, Hsts, Timeouts, Tls};
+use hawser_model::settings::{
+    AccessLog, Blocked, Compression, Forwarding, Hsts, Ocsp, Timeouts, Tls,
+};
 use hawser_nginx::catalogue::settings::*;
 use hawser_nginx::catalogue::{Values, annotations as defaults};
 use hawser_nginx::values::scalars;
@@ -37,6 +39,7 @@ pub fn settings(values: &Values) -> Settings {
             session_lifetime: values
                 .get(SSL_SESSION_TIMEOUT)
                 .unwrap_or(default.tls.session_lifetime),
+            ocsp: values.is(ENABLE_OCSP).then(|| Ocsp { allow_local: values.is(ALLOW_LOCAL_URLS) }),
         },
         hsts: values.is(HSTS).then(|| Hsts {
             max_age: values.get(HSTS_MAX_AGE).unwrap_or_default().as_secs() as u32,

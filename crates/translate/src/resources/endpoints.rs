@@ -64,7 +64,8 @@ fn pods(service: &Service, slices: &[&Slice], port_name: &str, location: &Locati
         .map(|(endpoint, port)| {
             let rank = (endpoint.readiness, endpoint.ip.is_ipv6() != service.prefers_ipv6);
             // The hints of a terminating pod are not kept current.
-            let hints = endpoint.hints.as_deref().filter(|_| endpoint.readiness == Readiness::Ready);
+            let hints =
+                endpoint.hints.as_deref().filter(|_| endpoint.readiness == Readiness::Ready);
             (rank, (SocketAddr::new(endpoint.ip, port), hints))
         });
     let (servers, hints): (Vec<_>, Vec<_>) = best(ranked.collect()).unzip();

@@ -56,8 +56,7 @@ fn each_problem_says_in_its_type_where_it_lies_and_what_it_costs() {
 #[test]
 fn a_key_without_effect_says_what_is_lost_and_whether_anyone_could_notice() {
     for (name, value, effect, words) in [
-        ("enable-ocsp", "true", Effect::Ignored, "stapled OCSP"),
-        ("enable-ocsp", "off", Effect::Unnoticed, "default"),
+        ("use-geoip2", "off", Effect::Unnoticed, "default"),
         ("use-geoip2", "true", Effect::Ignored, "GeoIP"),
         ("proxy-stream-timeout", "600s", Effect::Unnoticed, "default"),
         ("max-worker-connections", "65536", Effect::Unnoticed, "only tunes nginx"),

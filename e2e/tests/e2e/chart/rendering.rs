@@ -107,6 +107,23 @@ async fn a_namespace_selector_comes_with_the_right_to_watch_namespaces() {
 }
 
 #[tokio::test]
+async fn topology_aware_routing_comes_with_the_rights_to_find_the_zone() {
+    let world = World::new().await;
+    for is_on in [true, false] {
+        let values = format!(
+            "controller: {{enableTopologyAwareRouting: {is_on}, extraArgs: {{update-status: false}}}}"
+        );
+        let chart = Rendered::in_namespace(&world, &[], &values).await;
+        assert_eq!(chart.flag("enable-topology-aware-routing"), is_on.then_some("true"));
+        for (role, resource) in [("ClusterRole", "nodes"), ("Role", "pods")] {
+            let rule = json!({"apiGroups": [""], "resources": [resource], "verbs": ["get"]});
+            let rules = chart.get(role, "hawser")["rules"].as_array();
+            assert_eq!(rules.is_some_and(|rules| rules.contains(&rule)), is_on, "{resource}");
+        }
+    }
+}
+
+#[tokio::test]
 async fn keda_alone_decides_the_number_of_replicas() {
     let chart = Rendered::new("keda").await;
     let scaled = &chart.get("ScaledObject", "hawser")["spec"];

@@ -3,10 +3,12 @@
 use std::net::IpAddr;
 
 use futures::future::join_all;
+use hawser_e2e::gateway::{Gateways, http_route, listener};
 use hawser_e2e::objects::{service, slice_at};
 use hawser_e2e::pod::{PORT, unused_address};
 use hawser_e2e::wait::until_equal;
-use hawser_e2e::{Hawser, Pod, World, eventually};
+use hawser_e2e::{Hawser, Pod, World, command, eventually};
+use serde_json::json;
 use tokio::net::TcpListener;
 
 const EJECTED: &str = "hawser_ejected_endpoints";
@@ -37,6 +39,40 @@ async fn concurrent_requests_all_find_the_one_pod_of_three_that_accepts() {
         until_equal("the ejected pods", 2.0, async || hawser.metric(EJECTED).await).await;
         hawser.logs(&["accepts no connection", "web:80"]).await;
     }
+}
+
+#[tokio::test]
+async fn the_log_a_metric_and_explain_name_each_pod_that_a_gateways_route_has_left_out() {
+    let (world, pod) = (World::new().await, Pod::start("web").await);
+    let (gateways, failing) = (Gateways::new(&world).await, [(); 2].map(|()| unused_address()));
+    let hawser = gateways.hawser(&[]).await;
+    world.apply_all([service("web"), slice_at("web", [failing[0], failing[1], pod.ip])]).await;
+    let gateway = gateways.gateway("edge", &[listener("HTTP", 80)]);
+    world.apply_all([gateway, http_route("route", "edge", "a.test", "web")]).await;
+    let request = gateways.get("edge", 80, "http://a.test/").await;
+    until_equal("the ejected pods", 2.0, async || {
+        request.outcome().await;
+        hawser.metric(EJECTED).await
+    })
+    .await;
+    let port = format!("--healthz-port={}", hawser.healthz_port);
+    let explained = async || {
+        let arguments = ["explain", "--live", &port, "-o", "json", "http://a.test/"];
+        command::hawser(&arguments, "").await.json()["ejected"].take()
+    };
+    let addresses = failing.map(|ip| format!("{ip}:{PORT}"));
+    assert_eq!(explained().await, json!(addresses));
+    for address in &addresses {
+        hawser.logs(&["accepts no connection", address]).await;
+        let series =
+            format!("hawser_endpoint_ejected{{address=\"{address}\",namespace=\"{}\"", world.name);
+        assert_eq!(hawser.metric(&series).await, 1.0);
+    }
+
+    let _recovered = Pod::at("recovered", failing[0], PORT).await;
+    until_equal("the named pods", 1.0, async || hawser.metric("hawser_endpoint_ejected").await)
+        .await;
+    assert_eq!(explained().await, json!([addresses[1]]));
 }
 
 #[tokio::test]
