@@ -32,10 +32,16 @@ pub struct Staple {
 
 impl OcspAuthority {
     pub async fn new(ip: IpAddr) -> Self {
+        Self::with_key_usage(ip, "keyCertSign").await
+    }
+
+    pub async fn with_key_usage(ip: IpAddr, usage: &str) -> Self {
         let (folder, address) = (TempDir::new().unwrap(), SocketAddr::new(ip, free_ports(1)));
         let authority = Self { folder, address, issued: Vec::new() };
         authority
-            .openssl(&format!("{NEW_KEY} -subj /CN=Authority -keyout ca.key -out ca.crt"))
+            .openssl(&format!(
+                "{NEW_KEY} -subj /CN=Authority -addext keyUsage={usage} -keyout ca.key -out ca.crt"
+            ))
             .await;
         // Public authorities often sign responses with a delegate's RSA key.
         let delegate = "req -x509 -nodes -newkey rsa:2048 -subj /CN=Responder -CA ca.crt -CAkey ca.key \

@@ -172,3 +172,23 @@ async fn a_certificate_without_its_issuer_is_served_and_the_log_says_what_it_lac
     world.delete(world.ingress("a.test")).await;
     until_unstapled(&hawser, 0.0).await;
 }
+
+#[tokio::test]
+async fn a_response_that_haproxy_refuses_costs_neither_the_certificate_nor_a_later_load() {
+    let world = World::new().await;
+    // HAProxy does not take a certificate for an issuer unless it may sign certificates.
+    let mut authority = OcspAuthority::with_key_usage(unused_address(), "digitalSignature").await;
+    let (pair, _) = authority.issue("a.test").await;
+    let _responder = authority.respond(60);
+    serve(&world, "a.test", &pair).await;
+    let hawser = world.hawser_with(&[ON], &[]).await;
+    hawser.logs(&["WARN", "HAProxy refuses a certificate's OCSP response", "a.test"]).await;
+    serve(&world, "b.test", &Pair::new("b.test", &["b.test"])).await;
+    hawser.get("https://b.test/").until_certificate("b.test").await;
+    assert_eq!(hawser.loads().await, 1.0);
+
+    world.apply(config_map("settings", &[ON, ("hsts", "false")])).await;
+    until_equal("the loads", 2.0, async || hawser.loads().await).await;
+    hawser.get("https://a.test/").until_certificate("a.test").await;
+    assert_eq!(hawser.metric("hawser_reload_failures_total").await, 0.0);
+}

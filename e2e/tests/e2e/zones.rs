@@ -111,6 +111,24 @@ async fn other_zones_answer_while_ours_has_no_working_pod() {
 }
 
 #[tokio::test]
+async fn when_the_pods_of_every_zone_are_out_requests_still_try_them() {
+    let (world, near, far) = (World::new().await, unused_address(), unused_address());
+    site(&world, &[(near, "a"), (far, "b")]).await;
+    let hawser = in_zone(&world, "a", world.launch(&[FLAG])).await;
+    let request = hawser.get("http://a.test/");
+    until_equal("the ejected pods", 2.0, async || {
+        assert_eq!(request.outcome().await, "502");
+        hawser.metric("hawser_ejected_endpoints").await
+    })
+    .await;
+    assert_eq!(request.outcome().await, "502");
+
+    let _recovered = Pod::at("far", far, PORT).await;
+    hawser.logs(&["is back", &far.to_string()]).await;
+    assert_eq!(answerers(&request).await, "far");
+}
+
+#[tokio::test]
 async fn an_affinity_cookie_keeps_its_pod_at_a_replica_in_another_zone() {
     let (world, x, y) = (World::new().await, Pod::start("x").await, Pod::start("y").await);
     site(&world, &[(x.ip, "a"), (y.ip, "b")]).await;
