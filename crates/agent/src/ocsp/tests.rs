@@ -23,15 +23,19 @@ type Signer = (Vec<u8>, KeyPair);
 const URL: &str = "http://ocsp.test/";
 const NOW: Duration = Duration::from_secs(1_800_000_000);
 
+fn new_key() -> KeyPair {
+    KeyPair::generate_for(&rcgen::PKCS_ECDSA_P384_SHA384).unwrap()
+}
+
 fn authority() -> Authority {
     let mut params = CertificateParams::default();
     params.distinguished_name.push(DnType::CommonName, "Authority");
     params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-    CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap()
+    CertifiedIssuer::self_signed(params, new_key()).unwrap()
 }
 
 fn issue(authority: &Authority, edit: impl FnOnce(&mut CertificateParams)) -> Signer {
-    let (mut params, key) = (CertificateParams::default(), KeyPair::generate().unwrap());
+    let (mut params, key) = (CertificateParams::default(), new_key());
     edit(&mut params);
     (params.signed_by(&key, authority).unwrap().der().to_vec(), key)
 }
@@ -73,10 +77,10 @@ fn signed(responses: Vec<SingleResponse>, key: &KeyPair, enclosed: &[u8]) -> Vec
         response_extensions: None,
     };
     let signature = key.sign(&data.to_der().unwrap()).unwrap();
-    let ecdsa_with_sha256 = ObjectIdentifier::new_unwrap("1.2.840.10045.4.3.2");
+    let ecdsa_with_sha384 = ObjectIdentifier::new_unwrap("1.2.840.10045.4.3.3");
     let response = BasicOcspResponse {
         tbs_response_data: data,
-        signature_algorithm: AlgorithmIdentifierOwned { oid: ecdsa_with_sha256, parameters: None },
+        signature_algorithm: AlgorithmIdentifierOwned { oid: ecdsa_with_sha384, parameters: None },
         signature: BitString::from_bytes(&signature).unwrap(),
         certs: Some(vec![x509_cert::Certificate::from_der(enclosed).unwrap()]),
     };
@@ -118,11 +122,7 @@ fn only_the_issuer_and_its_current_delegates_may_sign_a_response() {
         ("an expired delegate", issue(&ours, expired), Err(BadAnswer::Unsigned)),
         ("another customer", issue(&ours, |_| ()), Err(BadAnswer::Unsigned)),
         ("another issuer's delegate", issue(&namesake, delegate), Err(BadAnswer::Unsigned)),
-        (
-            "a stranger",
-            (issue(&ours, delegate).0, KeyPair::generate().unwrap()),
-            Err(BadAnswer::Unsigned),
-        ),
+        ("a stranger", (issue(&ours, delegate).0, new_key()), Err(BadAnswer::Unsigned)),
     ] {
         let response = signed(vec![good(&inquiry)], &key, &certificate);
         assert_eq!(check(&inquiry, &response), wanted, "{who}");
