@@ -26,6 +26,7 @@ pub struct SyncLoop {
     pub translator: Translator,
     pub proxy: Proxy,
     pub agent: hawser_agent::Handle,
+    pub ocsp: hawser_agent::OcspFetcher,
     pub queries: mpsc::Receiver<Query>,
     pub feed: Feed,
     /// `None` when this replica writes no status.
@@ -105,9 +106,14 @@ impl SyncLoop {
                     let changes = self.feed.next().now_or_never().unwrap_or_default();
                     take_in(changes, &mut self.translator, self.register.as_ref());
                 }
-                Some(query) = self.queries.recv() => query(&self.translator, self.proxy.applied()),
+                Some(query) = self.queries.recv() => query(&self.translator, &self.proxy),
                 Some((socket, cause)) = self.agent.next_busy_socket() => {
                     self.translator.apply(Change::Rejected(Rejected::Socket(socket), cause));
+                }
+                staples = self.ocsp.next_staples() => {
+                    for (chain, staple) in staples {
+                        self.proxy.set_staple(chain, Some(staple));
+                    }
                 }
                 () = self.proxy.next_wake_up() => {
                     if let Some(stats) = self.proxy.check_worker(self.agent.waiting_since()).await {
@@ -128,6 +134,9 @@ impl SyncLoop {
     fn translate(&mut self, touched: &mut Touched) {
         let translation = self.translator.translate();
         self.agent.expect(self.translator.model(), &translation.touched);
+        for chain in self.ocsp.follow(self.translator.model(), &translation.touched) {
+            self.proxy.set_staple(chain, None);
+        }
         self.metrics.served.follow(self.translator.model(), &translation.touched);
         touched.merge(translation.touched);
         self.lookups.update(translation.wanted, translation.released);

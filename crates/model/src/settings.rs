@@ -78,6 +78,14 @@ pub struct Tls {
     pub session_tickets: bool,
     /// How long a session can be resumed. The key of session tickets is replaced as often.
     pub session_lifetime: Duration,
+    /// `Some` if certificates are served with an OCSP response.
+    pub ocsp: Option<Ocsp>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Ocsp {
+    /// Responders may have addresses that [`crate::may_reach`] refuses.
+    pub allow_local: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -253,6 +261,8 @@ impl Settings {
             if let Some(tracing) = &mut settings.tracing {
                 tracing.export = SpanExport::default();
             }
+            // Hawser also asks OCSP responders itself.
+            settings.tls.ocsp = settings.tls.ocsp.map(|_| Ocsp { allow_local: false });
             settings
         };
         for_proxy(self) == for_proxy(other)
@@ -286,6 +296,7 @@ impl Default for Settings {
                 reject_unknown_names: false,
                 session_tickets: false,
                 session_lifetime: seconds(600),
+                ocsp: None,
             },
             hsts: Some(Hsts { max_age: 31_536_000, subdomains: true, preload: false }),
             compression: None,
