@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `Name: value`, `pad Name N` | A header; one of N bytes |
 //! | `from IP`, `as USER:PASSWORD`, `cert good` or `other`, `sni NAME` | Who asks |
+//! | `proxied IP` | A PROXY header, which names this client |
 //! | `body N`, `streamed N`, `http2`, `tls12` | How |
 //! | `times N`, `beside N` | So many in a row, or while so many are open, from an address of their own |
 //! | `with cookie` | With the cookie that a first such request gets |
@@ -147,6 +148,9 @@ fn apply(request: Request, word: &str, rest: &str) -> Request {
         "as" => request.header("authorization", &basic(rest)),
         "cert" => request.identity(if rest == "good" { &GOOD } else { &OTHER }),
         "sni" => request.sni(rest),
+        "proxied" => {
+            request.preface(format!("PROXY TCP4 {rest} 192.0.2.80 5555 80\r\n").as_bytes())
+        }
         "body" => request.post(rest.parse().unwrap()),
         "streamed" => request.post(rest.parse().unwrap()).streamed(),
         "http2" => request.http2(),

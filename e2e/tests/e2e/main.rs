@@ -33,6 +33,7 @@ mod gateway;
 mod guarantees;
 mod hostile;
 mod installs;
+mod manual;
 mod metrics;
 mod released;
 mod relists;

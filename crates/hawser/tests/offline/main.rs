@@ -5,5 +5,6 @@
 
 mod commands;
 mod layout;
+mod manual;
 mod released;
 mod snapshots;

@@ -20,15 +20,15 @@ fn row(entry: &Entry, with_scope: bool) -> String {
     let protects = if entry.has(Trait::Protects) { "yes" } else { "" };
     let support = format!("{:?}", entry.support).to_lowercase();
     format!(
-        "| `{}` | {} | {default} |{scope} {protects} | {support} | {} |\n",
+        "| `{}` | {} | {default} |{scope} {protects} | {support} | {}. |\n",
         entry.name, entry.kind, entry.note
     )
 }
 
 fn lost_keys() -> String {
     let mut text = "\n## Keys without effect\n\n".to_owned()
-        + "Each of these keys of ingress-nginx raises a Warning. `hawser check` counts one as a difference only if a user\n"
-        + "could notice, and its value is not ingress-nginx's default.\n\n"
+        + "These keys of ingress-nginx do nothing here, and each gets a Warning. `hawser check` counts a key as a difference only\n"
+        + "if users could notice its loss, and its value is not ingress-nginx's default.\n\n"
         + "| Keys | Noticeable | What happens |\n|---|---|---|\n";
     for group in lost_settings::GROUPS {
         let keys = Vec::from_iter(group.settings().map(|key| format!("`{}`", key.name))).join(", ");

@@ -2,5 +2,5 @@
 
 mod agreement;
 mod gateway_api;
-mod helm;
+pub mod helm;
 mod rendering;
