@@ -27,13 +27,11 @@ use crate::chart::helm::helm;
 use page::Example;
 use terminal::Terminal;
 
-const README: &str = include_str!("../../../../README.md");
-
 macro_rules! pages {
     ($($test:ident: $page:literal,)*) => {$(
         #[tokio::test]
         async fn $test() {
-            follow(include_str!(concat!("../../../../", $page))).await
+            follow(&read($page)).await
         }
     )*};
 }
@@ -50,6 +48,10 @@ pages! {
     the_commands_print_what_is_shown: "docs/commands.md",
     the_chart_takes_the_values_for_installing: "docs/install.md",
     the_chart_takes_the_values_for_monitoring: "docs/observability.md",
+}
+
+fn read(page: &str) -> String {
+    std::fs::read_to_string(format!("{}/../{page}", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
 async fn follow(page: &str) {
@@ -186,7 +188,7 @@ impl<'a> Reader<'a> {
 }
 
 fn readme_ingress() -> Value {
-    let Some(Example::Yaml(first)) = page::examples(README).into_iter().next() else {
+    let Some(Example::Yaml(first)) = page::examples(&read("README.md")).into_iter().next() else {
         panic!("the README does not start with an Ingress");
     };
     serde_saphyr::from_str(&first).unwrap()
