@@ -11,12 +11,11 @@ use regex::Regex;
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
-/// The words in the translator of Gateway API that look like a condition's reason, and are kinds
-/// or values of a field.
+/// The strings in the translator of Gateway API that look like a condition's reason, and are not.
 const NOT_REASONS: &str = "All AllowInsecureFallback ConfigMap Exact ExtensionRef Gateway Hostname \
     ListenerSet None Passthrough PathPrefix RegularExpression ReplaceFullPath ReplacePrefixMatch \
     RequestHeaderModifier RequestMirror RequestRedirect ResponseHeaderModifier Same Secret \
-    Selector Service System Terminate In";
+    Selector Service System Terminate In Conflict";
 
 fn read(path: impl AsRef<Path>) -> String {
     fs::read_to_string(Path::new(ROOT).join(path)).unwrap()

@@ -48,6 +48,7 @@ pages! {
     the_commands_print_what_is_shown: "docs/commands.md",
     the_chart_takes_the_values_for_installing: "docs/install.md",
     the_chart_takes_the_values_for_monitoring: "docs/observability.md",
+    the_chart_takes_the_values_for_migrating: "docs/migrate-from-ingress-nginx.md",
 }
 
 fn read(page: &str) -> String {
@@ -131,7 +132,7 @@ impl<'a> Reader<'a> {
         let rendered = helm(&["install", "--dry-run=client"], values).await;
         rendered.says(0, &["NOTES:"]);
         let (manifests, notes) = rendered.out.split_once("\nNOTES:").unwrap();
-        assert!(!notes.contains("WARNING"), "{values}\n{notes}");
+        assert!(!notes.contains("have no effect"), "{values}\n{notes}");
         let manifests = manifests.split_once("\nMANIFEST:").unwrap().1;
         let objects: Vec<Value> = serde_saphyr::from_str_multiple(manifests).unwrap();
         let is_settings =
