@@ -64,6 +64,13 @@ fn every_reason_for_a_dropped_datagram_has_a_row() {
 }
 
 #[test]
+fn every_reason_for_a_dropped_span_has_a_row() {
+    let source = read("crates/controller/src/telemetry/spans/metrics.rs");
+    let labels = source.split_once("] = [").unwrap().1.split_once(']').unwrap().0;
+    assert_eq!(explained("Dropped spans"), captured(r#""(\w+)""#, labels));
+}
+
+#[test]
 fn every_condition_has_a_row() {
     assert_eq!(explained("Conditions"), names(ConditionKind::ALL.map(|it| format!("{it:?}"))));
 }
@@ -90,7 +97,8 @@ fn anchors(page: &str) -> BTreeSet<String> {
 fn every_link_leads_to_a_file_and_a_heading() {
     let root = Path::new(ROOT);
     let mut pages = files_below(&root.join("docs"));
-    pages.extend(["README.md", "templates/README.md"].map(|page| root.join(page)));
+    let others = ["README.md", "CONTRIBUTING.md", "SECURITY.md", "templates/README.md"];
+    pages.extend(others.map(|page| root.join(page)));
     pages.retain(|page| page.extension().is_some_and(|it| it == "md"));
     let mut broken = Vec::new();
     for page in pages {
