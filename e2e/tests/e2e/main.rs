@@ -34,6 +34,7 @@ mod gateway;
 mod guarantees;
 mod hostile;
 mod installs;
+mod manual;
 mod metrics;
 mod ocsp;
 mod released;
