@@ -71,6 +71,26 @@ fn summary(reply: &Reply) -> String {
     format!("{} {of_client:?} {of_pod:?}", reply.status)
 }
 
+/// The flag for a copy of the released template, with this rule after the policies.
+fn template_with_own_rule(world: &World, rule: &str) -> String {
+    let released = std::fs::read_to_string(frozen::path("haproxy.cfg.tera")).unwrap();
+    let (policies, path) =
+        (r#"{% include "parts/policy.tera" %}"#, world.folder.path().join("own"));
+    std::fs::write(&path, released.replace(policies, &format!("{policies}\n    {rule}"))).unwrap();
+    format!("--template={}", path.display())
+}
+
+#[tokio::test]
+async fn an_operators_rule_after_the_policies_meets_every_route_that_has_one() {
+    let world = World::new().await;
+    let _web = world.app("web").await;
+    let ingress = world.ingress("a").prefix("a.test/", "web");
+    world.apply(ingress.annotated("enable-cors", "true")).await;
+    let template = template_with_own_rule(&world, "http-request deny if { path /own }");
+    let hawser = world.hawser(&[&template]).await;
+    hawser.serves(&[("http://a.test/", "web"), ("http://a.test/own", "403")]).await;
+}
+
 #[tokio::test]
 async fn any_mix_of_common_features_acts_as_it_does_in_the_full_pass() {
     let (world, mut random) = (World::new().await, fastrand::Rng::with_seed(19));
@@ -90,8 +110,7 @@ async fn any_mix_of_common_features_acts_as_it_does_in_the_full_pass() {
     };
     let users = secret("users", &[("auth", USERS.as_bytes())]);
     world.apply_all(Vec::from_iter((0..SITES).map(site).chain([users]))).await;
-    // The released main template does not ask for early exits.
-    let without_exits = format!("--template={}", frozen::path("haproxy.cfg.tera"));
+    let without_exits = template_with_own_rule(&world, "http-request set-var(txn.own) int(1)");
     let (early, full) = (world.hawser(&[]).await, world.hawser(&[&without_exits]).await);
 
     let mut statuses = std::collections::BTreeSet::new();

@@ -15,7 +15,10 @@ macro_rules! built_in {
     ($($name:literal),* $(,)?) => { [$(($name, include_str!(concat!("../../templates/", $name)))),*] };
 }
 
-pub struct Template(Tera);
+pub struct Template {
+    tera: Tera,
+    allows_early_exits: bool,
+}
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -104,7 +107,7 @@ impl Template {
                 .iter()
                 .map(|&(name, text)| (name, own.filter(|_| name == MAIN).unwrap_or(text))),
         )?;
-        Ok(Self(tera))
+        Ok(Self { tera, allows_early_exits: own.is_none_or(has_no_rules_among_policies) })
     }
 
     pub fn render(
@@ -113,9 +116,10 @@ impl Template {
         context: LoadContext,
         model: &Model,
     ) -> Result<Vec<File>, TemplateError> {
-        let variables = Context::from_serialize(&Variables::new(options, context, model))?;
+        let mut variables = Context::from_serialize(&Variables::new(options, context, model))?;
+        variables.insert("early_exits", &self.allows_early_exits);
         // HAProxy refuses a file whose last line is unfinished.
-        let config = self.0.render(MAIN, &variables)? + "\n";
+        let config = self.tera.render(MAIN, &variables)? + "\n";
         let mut files = vec![
             File::new(encoding::CONFIG, config),
             File::new(encoding::AGENT_CONFIG, include_str!("../../templates/agent.cfg").to_owned()),
@@ -132,4 +136,11 @@ impl Template {
         }
         Ok(files)
     }
+}
+
+/// An operator's rules between these parts must go on meeting every route that has a policy.
+fn has_no_rules_among_policies(main: &str) -> bool {
+    let parts = ["simple-routes", "patterns", "policy", "dispatch", "tcp"];
+    let unbroken = parts.map(|part| format!("{{%include\"parts/{part}.tera\"%}}")).concat();
+    String::from_iter(main.split_whitespace()).contains(&unbroken)
 }

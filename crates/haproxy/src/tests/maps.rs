@@ -75,7 +75,7 @@ fn a_tenants_text_cannot_start_another_parameter() {
     };
     assert_eq!(
         policy_entries(Policy { affinity: Some(Box::new(affinity)), ..Policy::default() }),
-        ["ID -&cookie=a&cookie_attributes=%3B%20Path%3D%2F%26auth%3Dany%20x"]
+        ["ID -&last=balancing&cookie=a&cookie_attributes=%3B%20Path%3D%2F%26auth%3Dany%20x"]
     );
 }
 
