@@ -56,6 +56,13 @@ controller:
   addHeaders: {}
   proxySetHeaders: {}
 
+  ## HTTP/3
+
+  # Opens the HTTPS port for UDP too, on the pods and the Services, and advertises it with Alt-Svc. The load
+  # balancer must take TCP and UDP on one port. With Helm 3, the upgrade that turns it on needs --force.
+  http3:
+    enabled: false
+
   ## Webhook
 
   # Refuses an edit that would close a route. Its configuration is cluster-wide, so rbac.scope turns it off.

@@ -1,6 +1,6 @@
 //! The binary under test.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fs::{self, File};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
@@ -31,6 +31,7 @@ pub struct Hawser {
     pub http_port: u16,
     pub https_port: u16,
     pub healthz_port: u16,
+    is_asked_over_http3: bool,
 }
 
 impl Launch {
@@ -92,6 +93,7 @@ impl Launch {
             format!("--healthz-port={healthz_port}"),
             format!("--state-dir={}", state_dir.display()),
         ]);
+        words.extend(IS_OVER_HTTP3.get().then(|| "--enable-http3".to_owned()));
         let file = |name| File::create(folder.path().join(name)).unwrap();
         let mut command = Command::new(&words[0]);
         command
@@ -108,6 +110,7 @@ impl Launch {
             http_port,
             https_port,
             healthz_port,
+            is_asked_over_http3: IS_OVER_HTTP3.get(),
         }
     }
 
@@ -120,7 +123,9 @@ impl Launch {
 
 impl Hawser {
     pub fn get(&self, url: &str) -> Request {
-        Request::new(SocketAddr::from((self.address, self.http_port)), self.https_port, url)
+        let proxy = SocketAddr::from((self.address, self.http_port));
+        let request = Request::new(proxy, self.https_port, url);
+        if self.is_asked_over_http3 { request.http3() } else { request }
     }
 
     /// A request to the port for probes and metrics.
@@ -248,7 +253,14 @@ impl Hawser {
     }
 }
 
+/// From now on, each Hawser that this test starts has `--enable-http3`, and [`Hawser::get`] makes
+/// requests over HTTP/3, for `http` URLs too.
+pub fn switch_to_http3() {
+    IS_OVER_HTTP3.set(true);
+}
+
 thread_local! {
+    static IS_OVER_HTTP3: Cell<bool> = const { Cell::new(false) };
     static LAST_PANIC: RefCell<String> = const { RefCell::new(String::new()) };
 }
 

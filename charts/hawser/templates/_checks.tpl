@@ -15,6 +15,9 @@
   {{- $ports = append $ports . }}
 {{- end }}
 {{- if include "hawser.hasGateways" $flags }}{{ include "hawser.checkGateways" (list . $ports) }}{{ end }}
+{{- if and (include "hawser.hasHTTP3" $flags) (hasKey (.Values.udp | default dict) (get $flags "https-port")) }}
+  {{- fail (printf "udp: HTTP/3 uses port %s" (get $flags "https-port")) }}
+{{- end }}
 {{- range $port, $_ := .Values.tcp }}
   {{- if has $port $ports }}
     {{- fail (printf "tcp: Hawser itself listens on port %s" $port) }}

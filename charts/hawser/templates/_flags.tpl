@@ -19,6 +19,7 @@
   "drain-timeout" (sub $c.terminationGracePeriodSeconds (add $c.shutdownGracePeriod 5) | min 240 | max 1)
   "state-dir" "/run/hawser/state" }}
 {{- if $c.watchIngressWithoutClass }}{{ $_ := set $flags "watch-ingress-without-class" true }}{{ end }}
+{{- if $c.http3.enabled }}{{ $_ := set $flags "enable-http3" true }}{{ end }}
 {{- if $c.reportNodeInternalIp }}{{ $_ := set $flags "report-node-internal-ip-address" true }}{{ end }}
 {{- if $c.metrics.ingressNginxNames }}{{ $_ := set $flags "ingress-nginx-metrics" true }}{{ end }}
 {{- with $c.electionTTL }}{{ $_ := set $flags "election-ttl" . }}{{ end }}
@@ -79,6 +80,11 @@
 {{- else if get . "publish-service" }}service
 {{- else }}nodes
 {{- end }}
+{{- end }}
+
+{{/* Takes the flags. */}}
+{{- define "hawser.hasHTTP3" -}}
+{{ include "hawser.isOn" (list . "enable-http3") }}
 {{- end }}
 
 {{- define "hawser.hasWebhook" -}}

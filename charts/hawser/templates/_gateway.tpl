@@ -36,13 +36,16 @@
 {{ if .Capabilities.APIVersions.Has "gateway.networking.k8s.io/v1/GatewayClass" }}true{{ end }}
 {{- end }}
 
-{{/* Takes the flags. Divides the ports as Hawser does, and gives a JSON map: `first`, `firstUDP`, `last` and `isValid`. */}}
+{{/* Takes the flags. Divides the ports as Hawser does, and gives a JSON map: `first`, `firstHTTPS`, `lastHTTPS`,
+`firstUDP`, `last` and `isValid`. */}}
 {{- define "hawser.gatewayPools" -}}
 {{- $ends := get . "gateway-ports" | splitList "-" }}
 {{- $first := first $ends | atoi }}{{ $end := last $ends | atoi }}
 {{- $each := div (sub (add1 $end) $first) 5 }}
 {{- toJson (dict
   "first" $first
+  "firstHTTPS" (add $first $each)
+  "lastHTTPS" (sub (add $first (mul $each 2)) 1)
   "firstUDP" (add $first (mul $each 4))
   "last" (sub (add $first (mul $each 5)) 1)
   "isValid" (and (gt $first 0) (gt $each 0) (le $end 65535))) }}

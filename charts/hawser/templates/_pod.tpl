@@ -87,8 +87,20 @@ ports:
   {{- range $name := list "http" "https" }}
   - name: {{ $name }}
     containerPort: {{ get $flags (print $name "-port") }}
+    {{- /* See services.yaml. */}}
+    {{- if include "hawser.hasHTTP3" $flags }}
+    protocol: TCP
+    {{- end }}
     {{- if $hostPorts }}
     hostPort: {{ get $c.hostPort.ports $name }}
+    {{- end }}
+  {{- end }}
+  {{- if include "hawser.hasHTTP3" $flags }}
+  - name: http3
+    containerPort: {{ get $flags "https-port" }}
+    protocol: UDP
+    {{- if $hostPorts }}
+    hostPort: {{ $c.hostPort.ports.https }}
     {{- end }}
   {{- end }}
   - name: metrics

@@ -54,7 +54,7 @@ Helm hides values.schema.json from templates. files/schema.json is the copy that
 {{- define "hawser.addNewerValues" -}}
 {{- range list
   (list .Values (dict "defaultBackend" dict "gatewayAPI" dict))
-  (list .Values.controller (dict "keda" dict "networkPolicy" dict)) }}
+  (list .Values.controller (dict "http3" dict "keda" dict "networkPolicy" dict)) }}
   {{- include "hawser.addMissing" . }}
 {{- end }}
 {{- include "hawser.addMissing" (list .Values.gatewayAPI (dict "className" "hawser" "createClasses" true "ports" "20000-24999" "service" dict)) }}

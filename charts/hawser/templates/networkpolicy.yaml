@@ -17,6 +17,9 @@ spec:
         {{- range compact $ports }}
         - {protocol: TCP, port: {{ . }}}
         {{- end }}
+        {{- if include "hawser.hasHTTP3" $flags }}
+        - {protocol: UDP, port: {{ get $flags "https-port" }}}
+        {{- end }}
         {{- range $port, $_ := .Values.udp }}
         - {protocol: UDP, port: {{ $port }}}
         {{- end }}
@@ -26,6 +29,9 @@ spec:
     - ports:
         - {protocol: TCP, port: {{ int $pools.first }}, endPort: {{ sub $pools.firstUDP 1 }}}
         - {protocol: UDP, port: {{ int $pools.firstUDP }}, endPort: {{ int $pools.last }}}
+        {{- if include "hawser.hasHTTP3" $flags }}
+        - {protocol: UDP, port: {{ int $pools.firstHTTPS }}, endPort: {{ int $pools.lastHTTPS }}}
+        {{- end }}
     {{- end }}
   # An Ingress may name any pod, and any auth service.
   egress:

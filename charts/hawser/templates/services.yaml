@@ -1,5 +1,6 @@
 {{- include "hawser.readValues" . }}
 {{- $shared := .Values.controller.service }}
+{{- $flags := include "hawser.flags" . | fromJson }}
 {{- $services := dict }}
 {{- if and $shared.enabled $shared.external.enabled }}
   {{- $_ := set $services "" $shared }}
@@ -58,6 +59,10 @@ spec:
     {{- if get $service (print "enable" (title $name)) }}
     - name: {{ $name }}
       port: {{ get $service.ports $name }}
+      {{- /* Helm 3 merges ports by their number alone, and without this would turn the port for HTTPS into UDP. */}}
+      {{- if include "hawser.hasHTTP3" $flags }}
+      protocol: TCP
+      {{- end }}
       targetPort: {{ get $service.targetPorts $name }}
       {{- if $service.appProtocol }}
       appProtocol: {{ $name }}
@@ -66,6 +71,17 @@ spec:
       nodePort: {{ . }}
       {{- end }}
     {{- end }}
+    {{- end }}
+    {{- /* A load balancer that ends TLS leads to the HTTP port, and QUIC cannot pass it. */}}
+    {{- $reachesHTTPS := has (toString $service.targetPorts.https) (list "https" (get $flags "https-port")) }}
+    {{- if and (include "hawser.hasHTTP3" $flags) $service.enableHttps $reachesHTTPS }}
+    - name: http3
+      port: {{ $service.ports.https }}
+      protocol: UDP
+      targetPort: {{ get $flags "https-port" }}
+      {{- with get $nodePorts "https" }}
+      nodePort: {{ . }}
+      {{- end }}
     {{- end }}
     {{- range $port, $_ := $.Values.tcp }}
     - name: {{ include "hawser.tcpPortName" (list $ $port) }}

@@ -47,6 +47,7 @@ pub async fn run(config: Config) -> Result<()> {
         http: config.translator.http_port,
         https: config.translator.https_port,
         admin: config.admin_port,
+        http3: config.proxy.http3,
     })?;
 
     let (records, access_log) = requests::start(config.requests, metrics.clone())?;

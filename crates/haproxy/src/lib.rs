@@ -6,6 +6,7 @@
 
 mod capacity;
 mod encoding;
+mod http3;
 mod options;
 mod plan;
 mod process;

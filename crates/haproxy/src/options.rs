@@ -12,6 +12,8 @@ pub struct Options {
 
     pub ipv6: bool,
     pub passthrough: bool,
+    /// HTTP/3 is served wherever nothing stands in its way.
+    pub http3: bool,
     /// `None` leaves out all that only Gateway API needs.
     pub gateway: Option<GatewayOptions>,
     pub capacity: Capacity,

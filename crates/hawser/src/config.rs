@@ -83,6 +83,7 @@ fn haproxy(
         state_dir: proxy.state_dir.clone(),
 
         passthrough: routing.enable_ssl_passthrough,
+        http3: routing.enable_http3,
         gateway: gateway.proxy_options(),
         ipv6: ports::has_ipv6(),
         capacity: Capacity::detect(),
@@ -109,7 +110,9 @@ fn status(flags: &ControllerFlags) -> status::Config {
     }
 }
 
-fn gateway(ControllerFlags { gateway, gateway_services, .. }: &ControllerFlags) -> gateway::Config {
+fn gateway(
+    ControllerFlags { gateway, gateway_services, routing, .. }: &ControllerFlags,
+) -> gateway::Config {
     gateway::Config {
         controller: gateway.gateway_controller_name.clone(),
         has_shared_class: gateway.gateway_shared_class.is_some(),
@@ -123,6 +126,7 @@ fn gateway(ControllerFlags { gateway, gateway_services, .. }: &ControllerFlags) 
             allowed_labels: gateway_services.gateway_allowed_labels.clone(),
             max_per_namespace: gateway_services.gateway_max_balancers_per_namespace,
             infrastructure_services: gateway_services.gateway_infrastructure_services,
+            http3: routing.enable_http3 && !gateway.gateway_proxy_protocol,
         },
     }
 }

@@ -29,6 +29,8 @@ pub struct GatewayPort {
     pub gateway: Arc<QualifiedName>,
     /// The port that clients connect to, which is not the socket's.
     pub number: u16,
+    /// A UDP listener of the Gateway has this number, so HTTP/3 cannot have it.
+    pub is_udp_taken: bool,
     pub hosts: HostTable,
     /// The listeners that end TLS, by their host names.
     pub certificates: BTreeMap<HostName, ListenerTls>,

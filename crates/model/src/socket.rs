@@ -55,6 +55,14 @@ impl SocketProtocol {
     }
 }
 
+impl Socket {
+    /// Whether QUIC may use this socket's port. QUIC cannot be passed through by its SNI, and on a
+    /// local address a UDP listener may claim the port at any time.
+    pub fn can_serve_http3(self) -> bool {
+        self.protocol == SocketProtocol::Https && self.address.is_none()
+    }
+}
+
 impl SocketPools {
     /// Every socket that this protocol's pool may grow to, lowest first.
     pub fn sockets(self, protocol: SocketProtocol) -> impl Iterator<Item = Socket> {

@@ -27,6 +27,8 @@ pub struct Options {
     pub tcp_config_map: Option<QualifiedName>,
     pub udp_config_map: Option<QualifiedName>,
     pub passthrough: bool,
+    /// QUIC has `https_port`, so no UDP service can.
+    pub http3: bool,
     /// `None` turns Gateway API off.
     pub gateway: Option<GatewayOptions>,
     /// The ports that Hawser itself listens on, which no TCP service can have.
@@ -82,6 +84,7 @@ impl Options {
             tcp_config_map: None,
             udp_config_map: None,
             passthrough: false,
+            http3: false,
             gateway: None,
             gateway_pools: None,
             own_ports: Vec::new(),

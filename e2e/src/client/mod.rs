@@ -1,5 +1,6 @@
 //! An HTTP client that sends exactly what it is told, and always to one proxy.
 
+mod http3;
 mod tls;
 
 use std::error::Error;
@@ -8,10 +9,11 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use futures::{SinkExt, StreamExt, stream};
+use http::response::Parts;
 use http::{HeaderMap, Version};
 use http_body_util::combinators::BoxBody;
 use http_body_util::{BodyExt, Full, StreamBody};
-use hyper::body::Frame;
+use hyper::body::{Frame, Incoming};
 use hyper::client::conn::{http1, http2};
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use rustls::pki_types::ServerName;
@@ -21,6 +23,7 @@ use tokio::time::timeout;
 use tokio_rustls::TlsConnector;
 use tokio_tungstenite::WebSocketStream;
 
+pub use self::http3::Sessions;
 use crate::certificates::{Pair, common_name};
 use crate::eventually;
 use crate::pod::Echo;
@@ -35,13 +38,17 @@ impl<T: AsyncRead + AsyncWrite + Unpin + Send> Stream for T {}
 #[derive(Clone, Debug)]
 pub struct Request {
     proxy: SocketAddr,
+    https_port: u16,
     source: Option<IpAddr>,
     sni: Option<String>,
     identity: Option<Pair>,
     tls12: bool,
     /// Sent before anything else, as a PROXY header is.
     preface: Vec<u8>,
-    http2: bool,
+    version: Version,
+    /// Set if a handshake over QUIC may resume an earlier one.
+    sessions: Option<Sessions>,
+    is_slow_reader: bool,
     method: String,
     host: String,
     target: String,
@@ -71,6 +78,7 @@ pub struct Connection {
 enum Sender {
     Http1(http1::SendRequest<Body>),
     Http2(http2::SendRequest<Body>),
+    Http3(http3::Sender),
 }
 
 impl Request {
@@ -85,12 +93,15 @@ impl Request {
         let (method, host, target) = ("GET".to_owned(), host.to_owned(), target.to_owned());
         Self {
             proxy,
+            https_port,
             source: None,
             sni,
             identity: None,
             tls12: false,
             preface: Vec::new(),
-            http2: false,
+            version: Version::HTTP_11,
+            sessions: None,
+            is_slow_reader: false,
             method,
             host,
             target,
@@ -130,7 +141,30 @@ impl Request {
     }
 
     pub fn http2(self) -> Self {
-        Self { http2: true, ..self }
+        Self { version: Version::HTTP_2, ..self }
+    }
+
+    pub fn http1(self) -> Self {
+        Self { version: Version::HTTP_11, ..self }
+    }
+
+    /// HTTP/3 always has TLS, so an `http` URL becomes `https`.
+    pub fn http3(mut self) -> Self {
+        self.proxy.set_port(self.https_port);
+        let name = self.host.split(':').next().filter(|name| ServerName::try_from(*name).is_ok());
+        // A client sends no SNI for an address.
+        self.sni.get_or_insert(name.map_or(self.proxy.ip().to_string(), str::to_owned));
+        Self { version: Version::HTTP_3, ..self }
+    }
+
+    /// Over HTTP/3, offers a session of any earlier request that had these, whatever its host was.
+    pub fn resuming(self, sessions: &Sessions) -> Self {
+        Self { sessions: Some(sessions.clone()), ..self }
+    }
+
+    /// Over HTTP/3, takes the response at 10 kB a second.
+    pub fn reading_slowly(self) -> Self {
+        Self { is_slow_reader: true, ..self }
     }
 
     pub fn sni(self, name: &str) -> Self {
@@ -143,7 +177,8 @@ impl Request {
 
     /// Offers only TLS 1.2, and of its ciphers only those with AES-256.
     pub fn tls12(self) -> Self {
-        Self { tls12: true, ..self }
+        // QUIC needs TLS 1.3.
+        Self { tls12: true, version: self.version.min(Version::HTTP_2), ..self }
     }
 
     pub fn preface(self, bytes: &[u8]) -> Self {
@@ -189,17 +224,22 @@ impl Request {
 
     pub async fn until_certificate(&self, name: &str) {
         let served = async || {
-            self.open()
-                .await
-                .map(|(_, chain)| chain[0].clone())
-                .unwrap_or_else(|error| error.to_string())
+            let chain = match self.version {
+                Version::HTTP_3 => self.connect().await.map(|connection| connection.chain),
+                _ => self.open().await.map(|(_, chain)| chain),
+            };
+            chain.map_or_else(|error| error.to_string(), |chain| chain[0].clone())
         };
         crate::wait::until_equal(&format!("the certificate for {:?}", self.sni), name, served).await
     }
 
     pub async fn connect(&self) -> Result<Connection, Failure> {
+        if self.version == Version::HTTP_3 {
+            let (sender, chain) = timeout(patience(), http3::connect(self)).await??;
+            return Ok(Connection { sender: Sender::Http3(sender), chain });
+        }
         let (stream, chain) = self.open().await?;
-        let sender = if self.http2 {
+        let sender = if self.version == Version::HTTP_2 {
             let (sender, driver) =
                 http2::handshake(TokioExecutor::new(), TokioIo::new(stream)).await?;
             tokio::spawn(driver);
@@ -222,7 +262,7 @@ impl Request {
         )
     }
 
-    /// The connection, with nothing sent on it yet.
+    /// A TCP connection, with nothing sent on it yet.
     pub async fn open(&self) -> Result<(Box<dyn Stream>, Vec<String>), Failure> {
         let socket = if self.proxy.is_ipv6() { TcpSocket::new_v6() } else { TcpSocket::new_v4() }?;
         socket.set_nodelay(true)?;
@@ -232,7 +272,8 @@ impl Request {
         let mut stream = timeout(patience(), socket.connect(self.proxy)).await??;
         stream.write_all(&self.preface).await?;
         let Some(sni) = &self.sni else { return Ok((Box::new(stream), Vec::new())) };
-        let config = tls::config(self.identity.as_ref(), self.tls12, self.http2);
+        let alpn = if self.version == Version::HTTP_2 { "h2" } else { "http/1.1" };
+        let config = tls::config(self.identity.as_ref(), self.tls12, alpn);
         let handshake = TlsConnector::from(Arc::new(config))
             .connect(ServerName::try_from(sni.clone())?, stream);
         let stream = timeout(patience(), handshake).await??;
@@ -253,11 +294,15 @@ impl Connection {
         matches!(self.sender, Sender::Http2(_))
     }
 
+    pub fn is_http3(&self) -> bool {
+        matches!(self.sender, Sender::Http3(_))
+    }
+
     pub async fn send(&mut self, request: &Request) -> Result<Reply, Failure> {
         let mut head = http::Request::builder().method(request.method.as_str());
         head = match self.sender {
             Sender::Http1(_) => head.uri(&request.target).header("host", &request.host),
-            Sender::Http2(_) => head.uri(format!("https://{}{}", request.host, request.target)),
+            _ => head.uri(format!("https://{}{}", request.host, request.target)),
         };
         for (name, value) in &request.headers {
             head = head.header(name, value.as_bytes());
@@ -271,15 +316,14 @@ impl Connection {
             None => Full::new(body).boxed(),
         })?;
         let exchange = async {
-            let response = match &mut self.sender {
+            let (head, body) = match &mut self.sender {
                 Sender::Http1(sender) => {
                     sender.ready().await?;
-                    sender.send_request(message).await?
+                    read_whole(sender.send_request(message).await?).await?
                 }
-                Sender::Http2(sender) => sender.send_request(message).await?,
+                Sender::Http2(sender) => read_whole(sender.send_request(message).await?).await?,
+                Sender::Http3(sender) => sender.exchange(message, request.is_slow_reader).await?,
             };
-            let (head, body) = response.into_parts();
-            let body = body.collect().await?.to_bytes();
             Ok(Reply {
                 status: head.status.as_u16(),
                 version: head.version,
@@ -290,6 +334,11 @@ impl Connection {
         };
         timeout(patience() * request.slowness, exchange).await?
     }
+}
+
+async fn read_whole(response: http::Response<Incoming>) -> Result<(Parts, Bytes), Failure> {
+    let (head, body) = response.into_parts();
+    Ok((head, body.collect().await?.to_bytes()))
 }
 
 impl Reply {

@@ -6,7 +6,7 @@ use rustls::{ClientConfig, DigitallySignedStruct, SignatureScheme};
 
 use crate::certificates::Pair;
 
-pub fn config(identity: Option<&Pair>, tls12: bool, http2: bool) -> ClientConfig {
+pub fn config(identity: Option<&Pair>, tls12: bool, alpn: &str) -> ClientConfig {
     #[expect(deprecated, reason = "ring lacks post-quantum key exchange, which no test needs")]
     let mut provider = rustls::crypto::ring::default_provider();
     provider.cipher_suites.retain(|suite| !tls12 || format!("{suite:?}").contains("WITH_AES_256"));
@@ -19,7 +19,7 @@ pub fn config(identity: Option<&Pair>, tls12: bool, http2: bool) -> ClientConfig
         Some((chain, key)) => builder.with_client_auth_cert(chain, key).unwrap(),
         None => builder.with_no_client_auth(),
     };
-    config.alpn_protocols = vec![if http2 { "h2".into() } else { "http/1.1".into() }];
+    config.alpn_protocols = vec![alpn.into()];
     config
 }
 

@@ -10,6 +10,11 @@ use tokio::io::AsyncWriteExt;
 
 use crate::forwarding::plain_site;
 
+also_over_http3![
+    a_new_authority_and_a_revocation_apply_without_a_reload,
+    optional_no_ca_forgives_an_unknown_issuer_and_not_an_expired_certificate,
+];
+
 pub async fn protect(world: &World, host: &str, entries: &[(&str, &[u8])]) {
     let name = host.replace('*', "any");
     world.apply(secret(&name, entries)).await;

@@ -12,6 +12,22 @@ macro_rules! both_ways {
     };
 }
 
+/// Runs each test again with its requests over HTTP/3. One that takes a mode is followed by `(mode)`.
+macro_rules! also_over_http3 {
+    (@test $test:ident) => {
+        #[test] fn $test() { hawser_e2e::hawser::switch_to_http3(); super::$test() }
+    };
+    (@test $test:ident mode) => {
+        #[tokio::test] async fn $test() {
+            hawser_e2e::hawser::switch_to_http3();
+            super::$test("--dynamic-updates=true").await
+        }
+    };
+    ($($test:ident $(($mode:ident))?),* $(,)?) => {
+        mod over_http3 { $(also_over_http3!(@test $test $($mode)?);)* }
+    };
+}
+
 mod access_log;
 mod affinity;
 mod annotations;
@@ -32,6 +48,7 @@ mod forwarding;
 mod gateway;
 mod guarantees;
 mod hostile;
+mod http3;
 mod installs;
 mod metrics;
 mod released;

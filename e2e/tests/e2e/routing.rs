@@ -15,6 +15,15 @@ both_ways![
     http2_and_websockets_are_served,
 ];
 
+also_over_http3![
+    paths_match_by_their_type(mode),
+    the_normalised_path_is_matched_and_the_original_is_forwarded(mode),
+    hosts_match_exactly_then_by_wildcard_then_by_the_catch_all(mode),
+    unmatched_requests_go_to_the_default_backends(mode),
+    ports_are_found_by_number_and_by_name(mode),
+    a_route_follows_its_edits_and_its_deletion(mode),
+];
+
 async fn paths_match_by_their_type(mode: &str) {
     let world = World::new().await;
     let hawser = world.hawser(&[mode]).await;

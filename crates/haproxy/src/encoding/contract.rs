@@ -286,6 +286,8 @@ named! {
         Port = "port",
         /// The digest of the authorities that clients must have a certificate from, or `-`.
         Ca = "ca",
+        /// `1` if clients would reach it by QUIC at the listener's port, and otherwise `0`.
+        Http3 = "http3",
     }
 }
 

@@ -9,6 +9,7 @@ pub const EXIT_SOCKET: &str = "exit.sock";
 pub const RELAY_SOCKET: &str = "relay.sock";
 pub const HANDOVER_SOCKET: &str = "handover.sock";
 pub const HANDOVER_TLS_SOCKET: &str = "handover-tls.sock";
+pub const PEERS_SOCKET: &str = "peers.sock";
 /// It lies among the certificates, which leave the disk after a load.
 pub const TICKET_KEYS: &str = "certs/tickets.keys";
 pub const TLS_SOCKET: &str = "tls.sock";

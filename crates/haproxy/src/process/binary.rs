@@ -1,4 +1,4 @@
-use std::path::{self, Path, PathBuf};
+use std::path::{self, PathBuf};
 use std::time::Duration;
 use std::{env, io};
 
@@ -7,6 +7,7 @@ use tokio::time::timeout;
 use tracing::warn;
 
 use super::StartupError;
+use crate::options::Options;
 
 type Version = (u32, u32, u32);
 
@@ -15,9 +16,10 @@ type Version = (u32, u32, u32);
 const OLDEST: Version = (3, 4, 5);
 const RECOMMENDED: Version = (3, 4, 7);
 
-/// Checks the version, and returns an absolute path: HAProxy runs, and executes itself again at
+/// Checks the version and the features, and returns an absolute path: HAProxy runs, and executes itself again at
 /// each reload, in another folder.
-pub async fn locate(binary: &Path, needs_lua: bool) -> Result<PathBuf, StartupError> {
+pub async fn locate(options: &Options) -> Result<PathBuf, StartupError> {
+    let (binary, needs_lua) = (&options.binary, options.gateway.is_some());
     let unusable = |error| StartupError::NoBinary(binary.to_owned(), error);
     let on_path = || {
         env::split_paths(&env::var_os("PATH")?)
@@ -31,7 +33,7 @@ pub async fn locate(binary: &Path, needs_lua: bool) -> Result<PathBuf, StartupEr
         .map_err(unusable)?;
     let output = timeout(
         Duration::from_secs(10),
-        Command::new(&path).arg(if needs_lua { "-vv" } else { "-v" }).kill_on_drop(true).output(),
+        Command::new(&path).arg("-vv").kill_on_drop(true).output(),
     );
     let output =
         output.await.map_err(|_| StartupError::NotHaproxy(path.clone()))?.map_err(unusable)?;
@@ -46,10 +48,19 @@ pub async fn locate(binary: &Path, needs_lua: bool) -> Result<PathBuf, StartupEr
     if needs_lua && !banner.contains("+LUA") {
         return Err(StartupError::NoLua(path));
     }
+    if options.http3 && !has_quic(&banner) {
+        return Err(StartupError::NoQuic(path));
+    }
     if version < RECOMMENDED {
         warn!("{path:?} is HAProxy {text}, which has known bugs; install 3.4.7 or newer");
     }
     Ok(path)
+}
+
+/// A build that only imitates the TLS library's QUIC interface refuses to bind with the usual settings.
+fn has_quic(banner: &str) -> bool {
+    let has = |feature| banner.split_whitespace().any(|word| word == feature);
+    has("+QUIC") && !has("+QUIC_OPENSSL_COMPAT")
 }
 
 /// A development version, such as `3.4-dev9`, counts as the first release of its series.

@@ -9,6 +9,10 @@ pub enum StartupError {
     )]
     NoLua(PathBuf),
     #[error(
+        "{0:?} was built without full QUIC support, which --enable-http3 needs; use one built with USE_QUIC=1 on OpenSSL 3.5.2 or newer"
+    )]
+    NoQuic(PathBuf),
+    #[error(
         "cannot run HAProxy at {0:?}: {1}; install HAProxy 3.4.7 or newer, or name it with --haproxy"
     )]
     NoBinary(PathBuf, io::Error),

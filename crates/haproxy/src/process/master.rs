@@ -12,7 +12,7 @@ use tokio::time::{sleep, timeout};
 
 use super::health_reports::HealthReports;
 use crate::encoding;
-use crate::runtime::{Client, Info};
+use crate::runtime::Client;
 
 /// Tens of thousands of certificates take a while.
 const LOAD_TIMEOUT: Duration = Duration::from_secs(600);
@@ -167,15 +167,14 @@ impl Master {
         }
     }
 
-    /// Every worker's figures, old ones included.
-    pub async fn workers(&self) -> io::Result<Vec<Info>> {
+    /// Every worker's answer to a runtime command, old ones included.
+    pub async fn ask_workers(&self, command: &str) -> io::Result<Vec<String>> {
         let mut all = Vec::new();
         let masters = std::iter::once(self).chain(self.predecessor.as_deref());
         for master in masters.filter(|master| master.child.id().is_some() && master.socket.exists())
         {
             for pid in worker_pids(&master.ask("show proc", ANSWER_TIMEOUT).await?) {
-                let info = master.ask(&format!("@!{pid} show info"), ANSWER_TIMEOUT).await?;
-                all.push(Info::parse(info));
+                all.push(master.ask(&format!("@!{pid} {command}"), ANSWER_TIMEOUT).await?);
             }
         }
         Ok(all)

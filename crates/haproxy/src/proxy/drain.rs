@@ -1,6 +1,7 @@
 //! Waits until clients have their responses, and no longer.
 
 use std::collections::HashSet;
+use std::io;
 use std::net::SocketAddr;
 use std::time::Duration;
 
@@ -9,6 +10,7 @@ use tokio::time::{Instant, sleep, timeout};
 use tracing::warn;
 
 use crate::process::Master;
+use crate::runtime::Info;
 
 /// A client that was about to reuse its connection gets this long to do so, and an answer.
 const QUIET: Duration = Duration::from_secs(1);
@@ -25,7 +27,7 @@ pub async fn drain(master: &mut Master, ports: &[u16], limit: Duration) {
     let mut sockets = ClientSockets::on(ports);
     master.stop_gracefully();
     let finish = async {
-        let (mut quiet_at, mut streams_before) = (Instant::now() + QUIET, 0);
+        let (mut quiet_at, mut requests_before) = (Instant::now() + QUIET, 0);
         loop {
             let has_exited = timeout(POLL_INTERVAL, master.all_exited()).await.is_ok();
             // A response can lie in its socket long after HAProxy is done with it, and would be
@@ -33,11 +35,21 @@ pub async fn drain(master: &mut Master, ports: &[u16], limit: Duration) {
             if sockets.are_sending() {
                 quiet_at = Instant::now() + QUIET_AFTER_SLOW_CLIENT;
                 sleep(POLL_INTERVAL).await;
+                continue;
             } else if has_exited {
                 return;
-            } else if has_requests(master, &mut streams_before).await {
+            }
+            let Ok(activity) = Activity::of(master).await else {
                 quiet_at = quiet_at.max(Instant::now() + QUIET);
-            } else if Instant::now() >= quiet_at {
+                continue;
+            };
+            let has_new_requests =
+                std::mem::replace(&mut requests_before, activity.requests) != activity.requests;
+            if activity.has_open_requests || activity.has_quic_streams || has_new_requests {
+                quiet_at = quiet_at.max(Instant::now() + QUIET);
+            } else if Instant::now() >= quiet_at
+                || (activity.has_no_clients && !sockets.are_sending())
+            {
                 return;
             }
         }
@@ -47,14 +59,41 @@ pub async fn drain(master: &mut Master, ports: &[u16], limit: Duration) {
     }
 }
 
-/// Whether a request is open, or one has come and gone since the last call.
-async fn has_requests(master: &Master, streams_before: &mut u64) -> bool {
-    let Ok(workers) = master.workers().await else { return true };
-    // Our own runtime command counts as one stream in each worker.
-    let is_busy = workers.iter().any(|info| info.number("CurrStreams") > 1);
-    let streams: u64 = workers.iter().map(|info| info.number("CumStreams")).sum();
-    let before = std::mem::replace(streams_before, streams);
-    is_busy || streams != before + workers.len() as u64
+/// What all workers together are doing.
+struct Activity {
+    /// A worker in this state only waits for a successor to send its rate limits to, and none will come.
+    has_no_clients: bool,
+    has_open_requests: bool,
+    /// How many requests have come so far.
+    requests: u64,
+    /// A response is still on its way. Over QUIC it waits in HAProxy, and not in a socket.
+    has_quic_streams: bool,
+}
+
+impl Activity {
+    async fn of(master: &Master) -> io::Result<Self> {
+        let infos = master.ask_workers("show info").await?;
+        let infos = Vec::from_iter(infos.into_iter().map(Info::parse));
+        let frontends = master.ask_workers("show stat -1 1 -1").await?;
+        let quic_streams = master.ask_workers("show quic stream").await?;
+        let is_deserted =
+            |info: &Info| info.number("Stopping") != 0 && info.number("CurrConns") == 0;
+        Ok(Self {
+            has_no_clients: !infos.is_empty() && infos.iter().all(is_deserted),
+            // Our own runtime command counts as one stream in each worker.
+            has_open_requests: infos.iter().any(|info| info.number("CurrStreams") > 1),
+            requests: frontends.iter().map(|table| column_sum(table, "req_tot")).sum(),
+            // A connection that has streams is listed under its address in memory.
+            has_quic_streams: quic_streams.iter().any(|list| list.contains("0x")),
+        })
+    }
+}
+
+/// `table` is an answer to `show stat`, whose first line names the columns.
+fn column_sum(table: &str, name: &str) -> u64 {
+    let mut rows = table.lines().map(|row| row.split(','));
+    let column = rows.next().and_then(|mut names| names.position(|it| it == name));
+    rows.filter_map(|mut row| row.nth(column?)?.parse::<u64>().ok()).sum()
 }
 
 /// The connections that were open when the drain began. Later ones on the same ports are another

@@ -16,6 +16,7 @@ use super::preflight::Preflight;
 use super::worker::{UpdateError, Worker};
 use crate::encoding::gateway::sockets;
 use crate::encoding::{self, certificates};
+use crate::http3;
 use crate::options::Options;
 use crate::plan::{Running, Slice};
 use crate::process::{self, Folder, HealthReports, Master, MasterError, StartupError};
@@ -53,7 +54,7 @@ impl Proxy {
         template: Template,
         records: PipeWriter,
     ) -> Result<Self, StartupError> {
-        options.binary = process::locate(&options.binary, options.gateway.is_some()).await?;
+        options.binary = process::locate(&options).await?;
         Ok(Self {
             folder: Folder::open(options.state_dir.as_deref())?,
             options,
@@ -350,6 +351,7 @@ impl Proxy {
         {
             self.require_load(&error).await;
         }
+        http3::warn_of_obstacles(&self.options, &model.settings);
         let took_ms = started.elapsed().as_millis() as u64;
         info!(reason = %reason.label(), hosts = model.hosts.len(), backends = model.backends.len(), took_ms, "loaded HAProxy");
         Ok(())

@@ -11,7 +11,8 @@ use serde::Serialize;
 use crate::encoding::File;
 use crate::encoding::contract::{NameField, SocketField, converters};
 use crate::encoding::gateway::{self, sockets};
-use crate::options::GatewayOptions;
+use crate::http3::Http3Obstacle;
+use crate::options::{GatewayOptions, Options};
 
 #[derive(Serialize)]
 pub struct Gateway {
@@ -19,6 +20,7 @@ pub struct Gateway {
     socket: BTreeMap<&'static str, String>,
     name: BTreeMap<&'static str, String>,
     forwarding: Forwarding,
+    http3: bool,
     routes_map: &'static str,
     prefixes_map: &'static str,
     sockets_map: &'static str,
@@ -31,6 +33,8 @@ struct BoundSocket {
     protocol: &'static str,
     /// Its addresses and options.
     bind: String,
+    /// The same for QUIC, if it serves HTTP/3.
+    quic_bind: Option<String>,
     certificate_list: String,
 }
 
@@ -52,7 +56,9 @@ impl Forwarding {
 }
 
 impl Gateway {
-    pub fn new(options: GatewayOptions, ipv6: bool, model: &Model) -> Self {
+    pub fn new(options: GatewayOptions, proxy: &Options, model: &Model) -> Self {
+        let ipv6 = proxy.ipv6;
+        let http3 = proxy.http3 && Http3Obstacle::on_gateways(options, &model.settings).is_none();
         let bound = |socket: Socket| {
             let port = socket.port;
             let addresses = match socket.address {
@@ -60,11 +66,18 @@ impl Gateway {
                 None if ipv6 => format!("0.0.0.0:{port},[::]:{port} v6only"),
                 None => format!("0.0.0.0:{port}"),
             };
+            let quic_addresses = if ipv6 {
+                format!("quic4@0.0.0.0:{port},quic6@[::]:{port} v6only")
+            } else {
+                format!("quic4@0.0.0.0:{port}")
+            };
             let proxy = if options.proxy_protocol { " accept-proxy" } else { "" };
             BoundSocket {
                 name: socket.to_string(),
                 protocol: socket.protocol.label(),
                 bind: format!("{addresses} name {socket}{proxy}"),
+                quic_bind: (http3 && socket.can_serve_http3())
+                    .then(|| format!("{quic_addresses} name {socket}")),
                 certificate_list: sockets::certificate_list(&socket),
             }
         };
@@ -77,6 +90,7 @@ impl Gateway {
             socket: converters(SocketField::ALL.iter().map(|field| field.name())),
             name: converters(NameField::ALL.iter().map(|field| field.name())),
             forwarding: forwarding.map(Forwarding::new).unwrap_or_default(),
+            http3,
             routes_map: gateway::ROUTES_MAP,
             prefixes_map: gateway::PREFIXES_MAP,
             sockets_map: gateway::SOCKETS_MAP,
@@ -89,7 +103,8 @@ impl Gateway {
         const HANDOVER_SOCKETS: usize = 2;
         // A socket for TLS has two Unix sockets behind it.
         let behind = self.sockets.iter().filter(|it| it.protocol == SocketProtocol::Tls.label());
-        families * self.sockets.len() + 2 * behind.count() + HANDOVER_SOCKETS
+        let for_quic = self.sockets.iter().filter(|it| it.quic_bind.is_some());
+        families * (self.sockets.len() + for_quic.count()) + 2 * behind.count() + HANDOVER_SOCKETS
     }
 }
 

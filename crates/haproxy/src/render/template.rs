@@ -53,6 +53,7 @@ impl Template {
         "parts/global.tera",
         "parts/handover.tera",
         "parts/hops.tera",
+        "parts/http3.tera",
         "parts/irregular-requests.tera",
         "parts/join-header.tera",
         "parts/lanes.tera",

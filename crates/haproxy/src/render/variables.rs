@@ -17,6 +17,7 @@ use crate::encoding::contract::{HandshakeField, HopField, ParamValue, RouteField
 use crate::encoding::policies::{self, milliseconds};
 use crate::encoding::servers::{Role, Server, probe_spread_ms};
 use crate::encoding::{self, backends, certificates, effects, ranges, routes};
+use crate::http3::Http3Obstacle;
 use crate::options::Options;
 use crate::request_log;
 
@@ -70,6 +71,7 @@ pub struct Variables {
     http_port: u16,
     https_port: u16,
     passthrough: bool,
+    http3: bool,
     tcp_listeners: Vec<TcpListener>,
     gateway: Option<Gateway>,
     on_gateway: bool,
@@ -100,6 +102,7 @@ struct Files {
     relay_socket: &'static str,
     handover_socket: &'static str,
     handover_tls_socket: &'static str,
+    peers_socket: &'static str,
     default_certificate: String,
     unlisted_certificates: Vec<String>,
     agent_config: &'static str,
@@ -167,6 +170,7 @@ struct Tls {
     tickets: bool,
     session_seconds: u64,
     bind_options: String,
+    quic_bind_options: String,
 }
 
 #[derive(Serialize)]
@@ -179,6 +183,7 @@ struct Compression {
 struct Address {
     ip: &'static str,
     options: &'static str,
+    quic: &'static str,
 }
 
 #[derive(Serialize)]
@@ -213,9 +218,9 @@ struct Backend {
 
 impl Variables {
     pub fn new(options: &Options, context: LoadContext, model: &Model) -> Self {
-        const IPV4: Address = Address { ip: "0.0.0.0", options: "" };
+        const IPV4: Address = Address { ip: "0.0.0.0", options: "", quic: "quic4" };
         // One socket for both families would report IPv4 clients as `::ffff:a.b.c.d`.
-        const IPV6: Address = Address { ip: "[::]", options: "v6only" };
+        const IPV6: Address = Address { ip: "[::]", options: "v6only", quic: "quic6" };
         let backends = model.backends.iter().map(|(id, backend)| Backend {
             name: backends::name(id),
             profile: backends::profile(id),
@@ -234,11 +239,12 @@ impl Variables {
         let sizing = Sizing::new(&options.capacity, model, room);
         let addresses: &[Address] = if options.ipv6 { &[IPV4, IPV6] } else { &[IPV4] };
         let threads = model.settings.threads.map_or(options.capacity.threads, usize::from);
-        let gateway = options.gateway.map(|it| Gateway::new(it, options.ipv6, model));
-        let tcp_sockets = addresses.len() * model.listeners.tcp.len()
+        let gateway = options.gateway.map(|it| Gateway::new(it, options, model));
+        let http3 = options.http3 && Http3Obstacle::on_ingress(&model.settings).is_none();
+        let listening_sockets = addresses.len() * (model.listeners.tcp.len() + usize::from(http3))
             + gateway.as_ref().map_or(0, |it| it.descriptors(addresses.len()));
         let of_gateways = || Retry::all_for_gateways().filter(|_| options.gateway.is_some());
-        let max_connections = options.capacity.connections_beside(threads, tcp_sockets);
+        let max_connections = options.capacity.connections_beside(threads, listening_sockets);
         let max_client_connections = Sizing::client_connections(max_connections);
         let servers =
             model.backends.iter().flat_map(|(id, it)| Server::all(id, it, &model.settings));
@@ -289,6 +295,7 @@ impl Variables {
             http_port: model.listeners.http.port,
             https_port: model.listeners.https.port,
             passthrough: options.passthrough,
+            http3,
             tcp_listeners: listeners.collect(),
             gateway,
             on_gateway: false,
@@ -326,6 +333,7 @@ impl Files {
             relay_socket: encoding::RELAY_SOCKET,
             handover_socket: encoding::HANDOVER_SOCKET,
             handover_tls_socket: encoding::HANDOVER_TLS_SOCKET,
+            peers_socket: encoding::PEERS_SOCKET,
             default_certificate: certificates::file(&CertificateId::Default),
             agent_config: encoding::AGENT_CONFIG,
             routes_map: routes::MAP,
@@ -395,6 +403,12 @@ impl Tls {
         };
         let alpn = if tls.http2 { "h2,http/1.1" } else { "http/1.1" };
         let strict = if tls.reject_unknown_names { " strict-sni" } else { "" };
+        let bind_options = |alpn| {
+            format!(
+                "ssl crt-list {} alpn {alpn} ca-ignore-err all crt-ignore-err all{strict}{keys}",
+                certificates::LIST
+            )
+        };
         Self {
             oldest: oldest.to_string(),
             newest: newest.to_string(),
@@ -403,10 +417,8 @@ impl Tls {
             http2: tls.http2,
             tickets: tls.session_tickets,
             session_seconds: tls.session_lifetime.as_secs().clamp(1, i32::MAX as u64),
-            bind_options: format!(
-                "ssl crt-list {} alpn {alpn} ca-ignore-err all crt-ignore-err all{strict}{keys}",
-                certificates::LIST
-            ),
+            bind_options: bind_options(alpn),
+            quic_bind_options: bind_options("h3"),
         }
     }
 }

@@ -61,6 +61,7 @@ fn options() -> Options {
         state_dir: None,
         ipv6: false,
         passthrough: false,
+        http3: false,
         gateway: Some(GatewayOptions {
             pools: "20000-20009".parse().unwrap(),
             proxy_protocol: false,

@@ -62,6 +62,7 @@ pub async fn run(flags: Flags) -> Result<Outcome> {
         ipv6: ports::has_ipv6(),
         passthrough: flags.input.routing.enable_ssl_passthrough
             || translator.model().hosts.values().any(|host| host.passthrough.is_some()),
+        http3: flags.input.routing.enable_http3,
         capacity: Capacity::detect(),
         // This and the next two are the defaults of the controller's flags.
         drain_timeout: Duration::from_secs(240),

@@ -74,6 +74,9 @@ pub struct RoutingFlags {
     /// Honour the ssl-passthrough annotation
     #[arg(long)]
     pub enable_ssl_passthrough: bool,
+    /// Also serve HTTP/3, on the UDP port with the number of each HTTPS port, and advertise it
+    #[arg(long)]
+    pub enable_http3: bool,
     /// The Service whose first port answers unmatched requests [default: a built-in 404]
     #[arg(long, value_name = "NAMESPACE/NAME")]
     pub default_backend_service: Option<QualifiedName>,
@@ -217,6 +220,7 @@ impl RoutingFlags {
             tcp_config_map: self.tcp_services_configmap.clone(),
             udp_config_map: self.udp_services_configmap.clone(),
             passthrough: self.enable_ssl_passthrough,
+            http3: self.enable_http3,
             ..hawser_translate::Options::new(
                 cluster.class_rules(),
                 self_signed::default_certificate()?.into(),

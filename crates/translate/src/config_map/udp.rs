@@ -56,6 +56,9 @@ fn entry(reader: &Reader, name: &str, raw: &str) -> Result<(u16, BackendId), Str
     if reader.options.gateway_pools.is_some_and(|pools| pools.ports().contains(&port)) {
         return Err("it is skipped, as the port is within --gateway-ports; choose another".into());
     }
+    if reader.options.http3 && port == reader.options.https_port {
+        return Err("it is skipped, as --enable-http3 uses the port; choose another".into());
+    }
     let malformed = || format!("{} is skipped; write namespace/service:port", quoted(raw));
     Ok((port, backend(raw.trim()).ok_or_else(malformed)?))
 }

@@ -54,6 +54,7 @@ impl Harness {
             tcp_config_map: None,
             udp_config_map: None,
             passthrough: true,
+            http3: false,
             gateway: Some(GatewayOptions {
                 controller: "us".into(),
                 local_addresses: BTreeMap::new(),

@@ -37,6 +37,10 @@ const CASES: [&str; 10] = [
 const TESTED_ELSEWHERE: [&str; 3] =
     ["enable-access-log", "enable-global-auth", "proxy-buffer-size"];
 
+/// The starts of the annotations whose cases expect something else of `http` than of `https`.
+const BY_SCHEME: [&str; 4] =
+    ["auth-tls-", "ssl-redirect", "force-ssl-redirect", "use-port-in-redirects"];
+
 type Annotations = BTreeMap<String, String>;
 
 #[derive(Deserialize)]
@@ -151,12 +155,36 @@ async fn fixtures(world: &World) -> impl Sized {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn every_annotation_has_its_effect_without_a_reload_and_none_when_it_is_left_out() {
-    let (world, cases) = (World::new().await, chosen_cases());
+    run_cases(chosen_cases()).await;
+}
+
+/// A line stays on TCP if it is about plain HTTP or passthrough. So do those that ask for HTTP/2, gRPC or TLS 1.2.
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn every_annotation_has_its_effect_over_http3() {
+    let mut cases = chosen_cases();
+    cases.retain(|case| !case.test.contains_key("ssl-passthrough"));
+    for case in &mut cases {
+        let mut names = case.test.keys().chain(case.with.keys());
+        let tells_schemes_apart =
+            names.any(|it| BY_SCHEME.iter().any(|start| it.starts_with(start)));
+        for line in &mut case.expect {
+            let (start, rest) = line
+                .split_at(line.find(" | ").unwrap_or(usize::MAX).min(line.find(" -> ").unwrap()));
+            if !(tells_schemes_apart && start.contains(" http://")) {
+                *line = format!("{start} | http3{rest}");
+            }
+        }
+    }
+    run_cases(cases).await;
+}
+
+async fn run_cases(cases: Vec<Case>) {
+    let world = World::new().await;
     let _fixtures = fixtures(&world).await;
     let start = || {
         world.hawser_with(
             &[("global-allowed-response-headers", "X-Extra")],
-            &["--enable-ssl-passthrough"],
+            &["--enable-ssl-passthrough", "--enable-http3"],
         )
     };
     let updated = start().await;

@@ -95,6 +95,56 @@ async fn network_policies_admit_every_port_that_their_pods_serve() {
 }
 
 #[tokio::test]
+async fn http3_opens_the_https_port_for_udp_wherever_that_port_is_open() {
+    let values = "{gatewayAPI: {enabled: true}, controller: {http3: {enabled: true}, \
+        networkPolicy: {enabled: true}, hostPort: {enabled: true}, containerPort: {https: 4443}, \
+        service: {ports: {https: 444}, nodePorts: {https: 30443}, \
+        internal: {enabled: true, type: ClusterIP, targetPorts: {https: http}}}}}";
+    let chart = Rendered::in_namespace(&World::new().await, &[], values).await;
+    let for_udp = |ports: &Value| {
+        let all = ports.as_array().unwrap().iter();
+        Value::from_iter(all.filter(|port| port["protocol"] == "UDP").cloned())
+    };
+    assert_eq!(chart.flag("enable-http3"), Some("true"));
+    assert_eq!(
+        for_udp(&chart.pod("hawser")["spec"]["containers"][0]["ports"]),
+        json!([{"name": "http3", "protocol": "UDP", "containerPort": 4443, "hostPort": 443}])
+    );
+    assert_eq!(
+        for_udp(&chart.get("Service", "hawser")["spec"]["ports"]),
+        json!([{"name": "http3", "protocol": "UDP", "port": 444, "targetPort": 4443, "nodePort": 30443}])
+    );
+    assert_eq!(for_udp(&chart.get("Service", "hawser-internal")["spec"]["ports"]), json!([]));
+    let admitted = &chart.get("NetworkPolicy", "hawser")["spec"]["ingress"];
+    assert_eq!(for_udp(&admitted[0]["ports"]), json!([{"protocol": "UDP", "port": 4443}]));
+    assert_eq!(
+        for_udp(&admitted[1]["ports"])[1],
+        json!({"protocol": "UDP", "port": 21000, "endPort": 21999})
+    );
+}
+
+#[tokio::test]
+async fn turning_http3_on_by_a_client_side_merge_leaves_https_on_tcp() {
+    let world = World::new().await;
+    let upgrade = ["upgrade", "--install", "--server-side=false", "--namespace", &world.name];
+    for is_on in [false, true] {
+        let values = format!(
+            "{{rbac: {{create: false}}, controller: {{http3: {{enabled: {is_on}}}, \
+            admissionWebhooks: {{enabled: false}}, ingressClassResource: {{enabled: false}}}}}}"
+        );
+        helm(&upgrade, &values).await.says(0, &[]);
+    }
+    for (version, kind, ports) in [
+        ("v1", "Service", "/spec/ports"),
+        ("apps/v1", "Deployment", "/spec/template/spec/containers/0/ports"),
+    ] {
+        let object = json!(world.api(version, kind).get("hawser").await.unwrap());
+        let https = &object.pointer(ports).unwrap()[1];
+        assert_eq!([&https["name"], &https["protocol"]], ["https", "TCP"], "{kind}");
+    }
+}
+
+#[tokio::test]
 async fn a_namespace_selector_comes_with_the_right_to_watch_namespaces() {
     let rule = json!({"apiGroups": [""], "resources": ["namespaces"], "verbs": ["list", "watch"]});
     for (name, selector) in [("error-pages", Some("exposure in (public,partner)")), ("keda", None)]

@@ -11,6 +11,8 @@ use serde_json::json;
 
 use super::routes::{ending_tls, open, route, to};
 
+also_over_http3![each_name_gets_its_listeners_certificate_and_a_renewal_loses_no_request,];
+
 #[tokio::test]
 async fn each_name_gets_its_listeners_certificate_and_a_renewal_loses_no_request() {
     let world = World::new().await;

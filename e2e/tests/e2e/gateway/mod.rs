@@ -4,6 +4,7 @@ mod changes;
 mod crds;
 mod extensions;
 mod hostile;
+mod http3;
 mod listeners;
 mod random;
 mod routes;

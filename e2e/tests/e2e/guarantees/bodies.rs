@@ -7,6 +7,8 @@ use super::send_raw;
 
 const MIB: usize = 1 << 20;
 
+also_over_http3![a_body_of_unknown_length_passes_up_to_its_limit_and_not_a_byte_further,];
+
 /// `default.test` has the limit of 1 MiB, and the other hosts what their names say.
 async fn sites() -> (World, Hawser, Pod) {
     let world = World::new().await;

@@ -10,6 +10,7 @@ mod lost_requests;
 mod neighbours;
 mod protection;
 mod random_protection;
+mod rate_limits;
 mod stated_limits;
 
 use hawser_e2e::client::{Connection, Reply, Request, Stream};
@@ -18,7 +19,7 @@ use hawser_e2e::{Hawser, World, eventually};
 use tokio::io::AsyncWriteExt;
 
 /// Changes a setting that needs a reload, and waits for it. It replaces the ConfigMap `settings`.
-async fn reload(world: &World, hawser: &Hawser) {
+pub async fn reload(world: &World, hawser: &Hawser) {
     let loads = hawser.loads().await;
     world.apply(config_map("settings", &[("hsts-max-age", &(loads + 100.0).to_string())])).await;
     eventually("HAProxy is reloaded", async || {
@@ -27,16 +28,21 @@ async fn reload(world: &World, hawser: &Hawser) {
     .await;
 }
 
-/// A replaced worker sends GOAWAY on its HTTP/2 connections. Returns `None` for a request that was
+/// A replaced worker sends GOAWAY on its HTTP/2 and HTTP/3 connections. Returns `None` for a request that was
 /// not taken because of that, which a client sends again on a new connection.
-async fn send_unless_told_to_go(connection: &mut Connection, request: &Request) -> Option<Reply> {
+pub async fn send_unless_told_to_go(
+    connection: &mut Connection,
+    request: &Request,
+) -> Option<Reply> {
     let error = match connection.send(request).await {
         Ok(reply) => return Some(reply),
         Err(error) => format!("{error:?}"),
     };
-    let was_not_taken =
-        ["Canceled", "GoAway", "REFUSED_STREAM"].iter().any(|it| error.contains(it));
-    assert!(connection.is_http2() && was_not_taken, "no answer to {request:?}: {error}");
+    let says = |signs: &[&str]| signs.iter().any(|sign| error.contains(sign));
+    let was_not_taken = (connection.is_http2() && says(&["Canceled", "GoAway", "REFUSED_STREAM"]))
+        || (connection.is_http3()
+            && says(&["RemoteClosing", "H3_NO_ERROR", "H3_REQUEST_REJECTED"]));
+    assert!(was_not_taken, "no answer to {request:?}: {error}");
     None
 }
 

@@ -9,6 +9,11 @@ use hawser_e2e::{Pod, eventually};
 use super::{reload, send_unless_told_to_go};
 use crate::client_certificates::protect;
 
+also_over_http3![
+    a_connection_to_a_replaced_worker_gets_the_new_rules_and_pods,
+    a_verdict_does_not_outlive_the_trust_that_gave_it(mode),
+];
+
 #[tokio::test]
 async fn a_connection_to_a_replaced_worker_gets_the_new_rules_and_pods() {
     let world = World::new().await;

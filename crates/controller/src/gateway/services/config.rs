@@ -20,6 +20,8 @@ pub struct ServiceConfig {
     pub max_per_namespace: Option<usize>,
     /// Whether each Gateway also gets an ExternalName Service in its own namespace.
     pub infrastructure_services: bool,
+    /// Whether each port for HTTPS also gets a UDP port, for QUIC.
+    pub http3: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -74,15 +74,17 @@ impl Manifest {
             annotations: Some(annotations),
             ..ObjectMeta::default()
         };
+        let mut ports = Vec::from_iter(sockets.iter().map(|(port, it)| service_port(*port, *it)));
+        if config.http3 {
+            ports.extend(sockets.iter().filter_map(|(port, it)| http3_port(request, *port, *it)));
+        }
         let spec = ServiceSpec {
             type_: Some(config.service_type.name().to_owned()),
             external_traffic_policy: (config.keeps_client_addresses
                 && config.service_type != ServiceType::ClusterIp)
                 .then(|| "Local".to_owned()),
             selector: Some(config.pod_selector.clone()),
-            ports: Some(
-                sockets.iter().map(|(port, socket)| service_port(*port, *socket)).collect(),
-            ),
+            ports: Some(ports),
             load_balancer_ip: address.map(|address| address.to_string()),
             ..ServiceSpec::default()
         };
@@ -170,4 +172,13 @@ fn service_port(port: Port, socket: Socket) -> ServicePort {
         target_port: Some(IntOrString::Int(socket.port.into())),
         ..ServicePort::default()
     }
+}
+
+/// The UDP port that leads to a socket for HTTPS, unless the Gateway has a UDP listener there.
+fn http3_port(request: &BalancerRequest, port: Port, socket: Socket) -> Option<ServicePort> {
+    let udp = Port { is_udp: true, ..port };
+    (socket.can_serve_http3() && !request.ports.contains_key(&udp)).then(|| ServicePort {
+        name: Some(format!("http3-{}", port.number)),
+        ..service_port(udp, socket)
+    })
 }

@@ -44,6 +44,7 @@ impl Cluster {
                 allowed_labels: Vec::new(),
                 max_per_namespace: None,
                 infrastructure_services: false,
+                http3: false,
             },
             gateways: Gateways::new(),
             records: Records::new(),

@@ -32,6 +32,7 @@ pub fn entry(socket: &Socket, port: &GatewayPort) -> Option<Entry> {
         SocketField::Table => table.to_string(),
         SocketField::Port => port.number.to_string(),
         SocketField::Ca => names::ca_field(port.required_ca().map(Shared::digest)),
+        SocketField::Http3 => u8::from(socket.can_serve_http3() && !port.is_udp_taken).to_string(),
     };
     let value = Vec::from_iter(SocketField::ALL.iter().map(field)).join("|");
     Some(Entry::new(SOCKETS_MAP, socket, value))

@@ -221,6 +221,7 @@ impl ResolvedGateway {
                     port,
                     protocol: protocol.socket(),
                     is_shared,
+                    is_udp_taken: false,
                     listeners: BTreeMap::new(),
                 })
             });
@@ -279,8 +280,10 @@ impl ResolvedGateway {
 
     fn assign_sockets(&mut self, referrer: &Referrer) {
         let balancer = referrer.objects.balancers.get(&self.key);
+        let udp_ports = Vec::from_iter(self.tables.keys().copied().filter(|port| port.is_udp));
         for (port, table) in &mut self.tables {
             let table = Arc::make_mut(table);
+            table.is_udp_taken = udp_ports.iter().any(|udp| udp.number == port.number);
             // A Service may still name the socket for what the port spoke before.
             let fits = |socket: &Socket| {
                 [socket.protocol, table.protocol].iter().all(|it| it.has_certificates())

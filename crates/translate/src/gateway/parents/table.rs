@@ -24,6 +24,8 @@ pub struct Table {
     pub protocol: SocketProtocol,
     /// Its hosts are served on Ingress's ports.
     pub is_shared: bool,
+    /// A UDP listener of the Gateway has this port's number.
+    pub is_udp_taken: bool,
     /// One that does not work is here too, so that its requests do not fall to a wider listener.
     pub listeners: BTreeMap<HostName, TableListener>,
 }
@@ -85,6 +87,7 @@ impl Table {
         self.listeners.values().any(|listener| listener.is_working).then(|| GatewayPort {
             gateway: self.gateway.clone(),
             number: self.port.number,
+            is_udp_taken: self.is_udp_taken,
             hosts: Self::id(&self.gateway, self.port),
             certificates: certificates.collect(),
         })

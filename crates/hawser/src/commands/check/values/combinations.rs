@@ -47,6 +47,12 @@ pub fn refused(values: &ChartValues) -> Vec<Objection> {
     objections.extend(taken.map(|(port, _)| {
         (format!("tcp.{port}"), "Hawser itself listens on this port; choose another")
     }));
+    let has_http3 = (values.extra_argument("enable-http3"))
+        .map_or(values.is_on("controller.http3.enabled"), |value| !is_false(&value));
+    let https_port = port("https-port", "controller.containerPort.https");
+    if has_http3 && values.entries("udp").any(|(port, _)| port == https_port) {
+        objections.push((format!("udp.{https_port}"), "HTTP/3 uses this port; choose another"));
+    }
     for (path, is_made) in [
         ("controller.service", has_external_service(values)),
         ("controller.service.internal", has_internal_service(values)),
