@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `Name: value`, `pad Name N` | A header; one of N bytes |
 //! | `from IP`, `as USER:PASSWORD`, `cert good` or `other`, `sni NAME` | Who asks |
-//! | `body N`, `streamed N`, `http1`, `http2`, `http3`, `tls12` | How |
+//! | `body N`, `streamed N`, `http2`, `http3`, `tls12` | How |
 //! | `times N`, `beside N` | So many in a row, or while so many are open, from an address of their own |
 //! | `with cookie` | With the cookie that a first such request gets |
 //!
@@ -149,7 +149,6 @@ fn apply(request: Request, word: &str, rest: &str) -> Request {
         "sni" => request.sni(rest),
         "body" => request.post(rest.parse().unwrap()),
         "streamed" => request.post(rest.parse().unwrap()).streamed(),
-        "http1" => request.http1(),
         "http2" => request.http2(),
         "http3" => request.http3(),
         "tls12" => request.tls12(),

@@ -144,10 +144,6 @@ impl Request {
         Self { version: Version::HTTP_2, ..self }
     }
 
-    pub fn http1(self) -> Self {
-        Self { version: Version::HTTP_11, ..self }
-    }
-
     /// HTTP/3 always has TLS, so an `http` URL becomes `https`.
     pub fn http3(mut self) -> Self {
         self.proxy.set_port(self.https_port);

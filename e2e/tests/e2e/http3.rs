@@ -16,6 +16,7 @@ use crate::forwarding::plain_site;
 use crate::guarantees::{reload, send_unless_told_to_go};
 
 const ON: &str = "--enable-http3";
+const LONG_DRAIN: &str = "--drain-timeout=10m";
 
 pub fn is_udp_port_free(port: u16) -> bool {
     std::net::UdpSocket::bind(("0.0.0.0", port)).is_ok()
@@ -30,7 +31,10 @@ async fn http3_is_served_and_advertised_at_the_port_that_the_client_used() {
     let (world, hawser, _pod) = plain_site(&[ON]).await;
     let snippet = ("server-snippet", "ssl_protocols TLSv1.2;");
     world.apply(world.ingress("old").prefix("old.test/", "web").annotated_with(&[snippet])).await;
+    let snippet = ("configuration-snippet", r#"more_set_headers "Alt-Svc: clear";"#);
+    world.apply(world.ingress("tcp").prefix("tcp.test/", "web").annotated_with(&[snippet])).await;
     let lines = [
+        "GET https://tcp.test/ -> web | < Alt-Svc: clear",
         "GET https://old.test/ -> web | < Alt-Svc:",
         "GET https://old.test/ | http3 -> error",
         r#"GET https://a.test/ -> web | < Alt-Svc: h3=":443"; ma=86400"#,
@@ -86,7 +90,7 @@ async fn a_certificate_counts_only_for_the_host_that_asked_for_it() {
     for tickets in ["false", "true"] {
         let hawser = world.hawser_with(&[("ssl-session-tickets", tickets)], &[ON]).await;
         let lines = [
-            "GET https://bank.test/ | http3 | cert good -> web",
+            "GET https://bank.test/ | http3 | cert good -> web | certificate shared",
             "GET https://bank.test/ | http3 | cert good | sni shop.test -> 421",
             "GET https://bank.test/ | http3 | cert good | sni 192.0.2.1 -> 400",
         ];
@@ -100,6 +104,36 @@ async fn a_certificate_counts_only_for_the_host_that_asked_for_it() {
         assert!(sessions.count() > 0);
         assert_eq!(ask("https://bank.test/").outcome().await, "400", "tickets: {tickets}");
     }
+}
+
+#[tokio::test]
+async fn a_replaced_worker_hands_over_the_clients_address_and_certificate() {
+    let world = World::new().await;
+    let _pod = world.app("web").await;
+    protect(&world, "a.test", &[("ca.crt", AUTHORITY.pem().as_bytes())]).await;
+    // In so long a time, hardly any connection is told to leave before its next request.
+    let hawser = world.hawser_with(&[], &[ON, "--drain-timeout=24h"]).await;
+    let anonymous = hawser.get("https://a.test/").http3().from("192.0.2.7");
+    let known = anonymous.clone().identity(&AUTHORITY.issue("ada", &[]));
+    let forged = anonymous.header("x-hawser-handshake", "a.test|1|0|||");
+    let too_large = known.clone().post(2 << 20).streamed();
+    let mut open = Vec::new();
+    for (request, status) in [(&known, 200), (&known, 200), (&forged, 400), (&too_large, 413)] {
+        let mut connection = request.connect().await.unwrap();
+        assert_eq!(connection.send(request).await.unwrap().status, status);
+        open.push((connection, request, status));
+    }
+    reload(&world, &hawser).await;
+
+    let mut echoes = Vec::new();
+    for (mut connection, request, status) in open {
+        let Some(reply) = send_unless_told_to_go(&mut connection, request).await else { continue };
+        assert_eq!(reply.status, status);
+        echoes.extend((status == 200).then(|| reply.echo()));
+    }
+    let got = ["ssl-client-subject-dn", "x-real-ip", "x-forwarded-proto"];
+    let got = got.map(|name| echoes[0].header(name).unwrap());
+    assert_eq!(got, ["CN=ada", "192.0.2.7", "https"]);
 }
 
 #[tokio::test]
@@ -117,7 +151,7 @@ async fn a_host_that_is_passed_through_is_not_advertised_and_gets_421() {
         "GET https://a.test/ | http3 -> web",
     ];
     expect_all(&hawser, &lines).await;
-    eprintln!("{}", hawser.logs_access(&[" 421 "]).await);
+    hawser.logs_access(&["HTTP/3.0", " 421 ", "host=b.test", "reason=misdirected"]).await;
 }
 
 #[tokio::test]
@@ -148,10 +182,13 @@ async fn a_request_in_flight_outlives_a_reload_and_its_connection_gets_the_new_r
     let pod = world.app("web").await;
     let site = world.ingress("a").prefix("a.test/", "web");
     world.apply(site.clone()).await;
-    let hawser = world.hawser_with(&[], &[ON]).await;
+    let hawser = world.hawser_with(&[], &[ON, LONG_DRAIN]).await;
     let request = hawser.get("https://a.test/").http3();
     let mut open = request.connect().await.unwrap();
     assert_eq!(open.send(&request).await.unwrap().outcome(), "web");
+    let over_tcp = hawser.get("https://a.test/");
+    let mut kept_alive = over_tcp.connect().await.unwrap();
+    kept_alive.send(&over_tcp).await.unwrap();
     let held = request.clone().header("x-hold", "1").header("x-pad", "1000000");
     let in_flight = tokio::spawn(async move { held.outcome().await });
     pod.wait_until_holding(1).await;
@@ -160,15 +197,16 @@ async fn a_request_in_flight_outlives_a_reload_and_its_connection_gets_the_new_r
     world.apply(site.annotated("whitelist-source-range", "192.0.2.0/24")).await;
     request.until("403").await;
     let reply = send_unless_told_to_go(&mut open, &request).await;
-    eprintln!("{reply:?}");
     assert!(reply.is_none_or(|reply| reply.status == 403));
+    let reply = kept_alive.send(&over_tcp).await.unwrap();
+    assert_eq!((reply.status, reply.header("connection")), (403, Some("close")));
     pod.release();
     assert_eq!(in_flight.await.unwrap(), "web");
 }
 
 #[tokio::test]
 async fn a_shutdown_waits_for_open_requests_and_not_for_idle_connections() {
-    let (_world, mut hawser, pod) = plain_site(&[ON, "--drain-timeout=10m"]).await;
+    let (_world, mut hawser, pod) = plain_site(&[ON, LONG_DRAIN]).await;
     let request = hawser.get("https://a.test/").http3();
     let mut idle = request.connect().await.unwrap();
     idle.send(&request).await.unwrap();
@@ -185,7 +223,7 @@ async fn a_shutdown_waits_for_open_requests_and_not_for_idle_connections() {
 
 #[tokio::test]
 async fn a_shutdown_waits_for_a_response_that_a_slow_client_has_yet_to_take() {
-    let (_world, mut hawser, _pod) = plain_site(&[ON]).await;
+    let (_world, mut hawser, _pod) = plain_site(&[ON, LONG_DRAIN]).await;
     let download = hawser.get("https://a.test/").http3().header("x-pad", "40000").reading_slowly();
     let download = tokio::spawn(async move { download.outcome().await });
     hawser.logs_access(&[" 200 "]).await;

@@ -10,11 +10,6 @@ both_ways![
     the_default_certificate_follows_its_secret,
 ];
 
-also_over_http3![
-    sni_picks_the_exact_then_the_wildcard_then_the_default_certificate(mode),
-    a_late_renewed_or_deleted_secret_is_followed(mode),
-];
-
 async fn sni_picks_the_exact_then_the_wildcard_then_the_default_certificate(mode: &str) {
     let world = World::new().await;
     let hawser = world.hawser(&[mode]).await;

@@ -67,6 +67,7 @@ pub struct Variables {
     buffer_bytes: u32,
     reserved_bytes: u32,
     drain_timeout_ms: u32,
+    close_spread_ms: Option<u32>,
     addresses: &'static [Address],
     http_port: u16,
     https_port: u16,
@@ -291,6 +292,8 @@ impl Variables {
             buffer_bytes: sizing.buffer_bytes,
             reserved_bytes: RESERVED_BYTES,
             drain_timeout_ms: milliseconds(options.drain_timeout).max(1),
+            // The last clients that are told to leave have the rest of the time to finish.
+            close_spread_ms: options.http3.then(|| milliseconds(options.drain_timeout) / 4 * 3),
             addresses,
             http_port: model.listeners.http.port,
             https_port: model.listeners.https.port,

@@ -37,9 +37,9 @@ const CASES: [&str; 10] = [
 const TESTED_ELSEWHERE: [&str; 3] =
     ["enable-access-log", "enable-global-auth", "proxy-buffer-size"];
 
-/// The starts of the annotations whose cases expect something else of `http` than of `https`.
-const BY_SCHEME: [&str; 4] =
-    ["auth-tls-", "ssl-redirect", "force-ssl-redirect", "use-port-in-redirects"];
+/// A case expects something else of `http` than of `https` if a name or a value starts like this.
+const BY_SCHEME: [&str; 5] =
+    ["auth-tls-", "ssl-redirect", "force-ssl-redirect", "use-port-in-redirects", "AUTO_HTTP"];
 
 type Annotations = BTreeMap<String, String>;
 
@@ -164,14 +164,14 @@ async fn every_annotation_has_its_effect_over_http3() {
     let mut cases = chosen_cases();
     cases.retain(|case| !case.test.contains_key("ssl-passthrough"));
     for case in &mut cases {
-        let mut names = case.test.keys().chain(case.with.keys());
-        let tells_schemes_apart =
-            names.any(|it| BY_SCHEME.iter().any(|start| it.starts_with(start)));
+        let mut words = case.test.iter().chain(&case.with).flat_map(|(name, value)| [name, value]);
+        let is_by_scheme = words.any(|word| BY_SCHEME.iter().any(|start| word.starts_with(start)));
         for line in &mut case.expect {
-            let (start, rest) = line
-                .split_at(line.find(" | ").unwrap_or(usize::MAX).min(line.find(" -> ").unwrap()));
-            if !(tells_schemes_apart && start.contains(" http://")) {
-                *line = format!("{start} | http3{rest}");
+            let [method, url, rest] = Vec::from_iter(line.splitn(3, ' '))[..] else {
+                panic!("{line}")
+            };
+            if url.starts_with("https:") || !is_by_scheme {
+                *line = format!("{method} {url} | http3 {rest}");
             }
         }
     }
