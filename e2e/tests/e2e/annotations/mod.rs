@@ -5,6 +5,7 @@
 //! `make test ONLY=annotation:NAME` runs only the cases of one annotation.
 
 mod explain;
+mod http3;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -36,10 +37,6 @@ const CASES: [&str; 10] = [
 /// `metrics.rs`, `settings.rs` and `tenants.rs`.
 const TESTED_ELSEWHERE: [&str; 3] =
     ["enable-access-log", "enable-global-auth", "proxy-buffer-size"];
-
-/// A case expects something else of `http` than of `https` if a name or a value starts like this.
-const BY_SCHEME: [&str; 5] =
-    ["auth-tls-", "ssl-redirect", "force-ssl-redirect", "use-port-in-redirects", "AUTO_HTTP"];
 
 type Annotations = BTreeMap<String, String>;
 
@@ -155,36 +152,12 @@ async fn fixtures(world: &World) -> impl Sized {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn every_annotation_has_its_effect_without_a_reload_and_none_when_it_is_left_out() {
-    run_cases(chosen_cases()).await;
-}
-
-/// A line stays on TCP if it is about plain HTTP or passthrough. So do those that ask for HTTP/2, gRPC or TLS 1.2.
-#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-async fn every_annotation_has_its_effect_over_http3() {
-    let mut cases = chosen_cases();
-    cases.retain(|case| !case.test.contains_key("ssl-passthrough"));
-    for case in &mut cases {
-        let mut words = case.test.iter().chain(&case.with).flat_map(|(name, value)| [name, value]);
-        let is_by_scheme = words.any(|word| BY_SCHEME.iter().any(|start| word.starts_with(start)));
-        for line in &mut case.expect {
-            let [method, url, rest] = Vec::from_iter(line.splitn(3, ' '))[..] else {
-                panic!("{line}")
-            };
-            if url.starts_with("https:") || !is_by_scheme {
-                *line = format!("{method} {url} | http3 {rest}");
-            }
-        }
-    }
-    run_cases(cases).await;
-}
-
-async fn run_cases(cases: Vec<Case>) {
-    let world = World::new().await;
+    let (world, cases) = (World::new().await, chosen_cases());
     let _fixtures = fixtures(&world).await;
     let start = || {
         world.hawser_with(
             &[("global-allowed-response-headers", "X-Extra")],
-            &["--enable-ssl-passthrough", "--enable-http3"],
+            &["--enable-ssl-passthrough"],
         )
     };
     let updated = start().await;
