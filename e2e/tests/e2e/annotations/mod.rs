@@ -5,6 +5,7 @@
 //! `make test ONLY=annotation:NAME` runs only the cases of one annotation.
 
 mod explain;
+mod http3;
 
 use std::collections::{BTreeMap, BTreeSet};
 
