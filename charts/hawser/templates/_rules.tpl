@@ -10,7 +10,7 @@
 - {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [list, watch]}
 - {apiGroups: [""], resources: [services], verbs: [list, watch]}
 - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch]}
-- {apiGroups: [""], resources: [secrets, configmaps], verbs: [get, list, watch]}
+- {apiGroups: [""], resources: [secrets, configmaps], verbs: [list, watch]}
 - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
   {{- if ne $source "none" }}
 - {apiGroups: [networking.k8s.io], resources: [ingresses/status], verbs: [patch]}
@@ -19,12 +19,12 @@
   {{- /* Objects that flags name outside the watched namespaces. */}}
   {{- $here := print $place "/" }}
   {{- if $isOwn }}
-- {apiGroups: [""], resources: [secrets, configmaps], verbs: [get, list, watch]}
+- {apiGroups: [""], resources: [secrets, configmaps], verbs: [list, watch]}
 - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
   {{- else }}
     {{- range $flag, $resource := dict "default-ssl-certificate" "secrets" "configmap" "configmaps" "tcp-services-configmap" "configmaps" "udp-services-configmap" "configmaps" }}
       {{- if hasPrefix $here (get $flags $flag) }}
-- {apiGroups: [""], resources: [{{ $resource }}], resourceNames: [{{ get $flags $flag | base | quote }}], verbs: [get, list, watch]}
+- {apiGroups: [""], resources: [{{ $resource }}], resourceNames: [{{ get $flags $flag | base | quote }}], verbs: [list, watch]}
       {{- end }}
     {{- end }}
   {{- end }}

@@ -111,6 +111,8 @@ async fn the_defaults_and_every_example_are_valid() {
             "default update secrets/rendered-hawser-admission.default",
         ]
     );
+    let reads = defaults.rights().into_iter().filter(|right| right.contains(" get secrets"));
+    assert_eq!(Vec::from_iter(reads), ["default get secrets/rendered-hawser-admission.default"]);
     for example in fs::read_dir(format!("{ROOT}/{CHART}/examples")).unwrap() {
         render(&fs::read_to_string(example.unwrap().path()).unwrap()).await;
     }
@@ -276,9 +278,9 @@ async fn rights_follow_the_flags() {
         "default update leases/mine",
         "default watch configmaps",
         "a patch ingresses/status",
-        "b get secrets",
+        "b list secrets",
         "c watch endpointslices",
-        "d get secrets/wild",
+        "d list secrets/wild",
     ] {
         assert!(rights.contains(right), "{right} is not in {rights:#?}");
     }
