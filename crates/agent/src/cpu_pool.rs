@@ -9,6 +9,7 @@ use crate::limiter::{Limiter, Permit};
 
 const MAX_THREADS: usize = 64;
 const MAX_WAITING: usize = 512;
+#[cfg(target_os = "linux")]
 const NICENESS: i32 = 15;
 
 #[derive(Clone, Copy)]
@@ -34,6 +35,7 @@ impl CpuPool {
             .max_blocking_threads(MAX_THREADS)
             .thread_name("slow-work")
             .on_thread_start(|| {
+                #[cfg(target_os = "linux")]
                 let _ =
                     rustix::process::setpriority_process(Some(rustix::thread::gettid()), NICENESS);
             })

@@ -1,9 +1,10 @@
 use std::path::Path;
 use std::{fs, thread};
 
-use procfs::ProcessCGroup;
-use procfs::process::Process;
+use procfs_core::ProcessCGroup;
 use rustix::process::{Resource, getrlimit};
+
+use crate::kernel;
 
 const MIB: u64 = 1 << 20;
 /// What Hawser and an idle HAProxy need, before any connection.
@@ -33,11 +34,9 @@ impl Capacity {
     pub fn detect() -> Self {
         // This heeds the CPU quota under both kinds of cgroup.
         let cpus = thread::available_parallelism().map_or(1, usize::from);
-        let own = Process::myself().and_then(|process| process.cgroups());
-        let own = own.map(|groups| groups.0).unwrap_or_default();
         Self::within(
             cpus,
-            memory_limit(Path::new("/sys/fs/cgroup"), &own),
+            memory_limit(Path::new("/sys/fs/cgroup"), &kernel::own_cgroups()),
             getrlimit(Resource::Nofile).maximum,
         )
     }
@@ -132,8 +131,8 @@ mod tests {
             fs::write(file, limit).unwrap();
         }
         let limit = |text: &str| {
-            let groups: procfs::ProcessCGroups =
-                procfs::FromRead::from_read(text.as_bytes()).unwrap();
+            let groups: procfs_core::ProcessCGroups =
+                procfs_core::FromRead::from_read(text.as_bytes()).unwrap();
             memory_limit(root.path(), &groups.0)
         };
         assert_eq!(limit("0::/pod/app\n"), Some(500));

@@ -6,6 +6,7 @@
 
 mod capacity;
 mod encoding;
+mod kernel;
 mod options;
 mod plan;
 mod process;
@@ -21,6 +22,7 @@ pub use capacity::Capacity;
 pub use encoding::File;
 pub use encoding::routes::RouteValue;
 pub use encoding::servers::RelayedServer;
+pub use kernel::Usage;
 pub use options::{GatewayOptions, Options};
 pub use process::StartupError;
 pub use proxy::{Applied, ApplyError, LoadReason, Proxy, WorkerStats};

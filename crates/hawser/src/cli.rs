@@ -7,6 +7,9 @@ use clap::{Arg, ArgAction, ArgMatches, CommandFactory, FromArgMatches, Parser};
 use crate::commands::Command;
 use crate::flags::{ControllerFlags, inherited};
 
+/// `build.rs` finds the commit.
+const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (", env!("HAWSER_COMMIT"), ")");
+
 const EXAMPLES: &str = "\
 Examples:
   hawser --kubeconfig ~/.kube/config --update-status=false --http-port 8080 --https-port 8443
@@ -18,7 +21,7 @@ Booleans take --flag, --flag=true and --flag=false. Durations take 30, 30s or 5m
 
 /// A Kubernetes ingress controller that drives HAProxy.
 #[derive(Debug, Parser)]
-#[command(name = "hawser", version, after_help = EXAMPLES, args_override_self = true)]
+#[command(name = "hawser", version = VERSION, after_help = EXAMPLES, args_override_self = true)]
 #[command(args_conflicts_with_subcommands = true)]
 pub struct Cli {
     #[command(subcommand)]

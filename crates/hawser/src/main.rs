@@ -5,6 +5,8 @@ mod commands;
 mod config;
 mod flags;
 mod input;
+#[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
+mod static_glibc;
 
 use std::process::ExitCode;
 
@@ -17,6 +19,8 @@ use flags::ControllerFlags;
 const WORKER_THREADS: usize = 2;
 
 fn main() -> ExitCode {
+    #[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
+    static_glibc::use_only_built_in_lookups();
     let Cli { command, warnings, flags } = Cli::read();
     if let Some(command) = command {
         return command.run(Cli::definition);
@@ -34,6 +38,11 @@ fn main() -> ExitCode {
 }
 
 fn run_controller(flags: &ControllerFlags) -> anyhow::Result<()> {
+    if !cfg!(target_os = "linux") {
+        anyhow::bail!(
+            "the controller runs only on Linux; the subcommands, such as `check`, work here"
+        );
+    }
     let config = config::controller(flags)?;
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(WORKER_THREADS)

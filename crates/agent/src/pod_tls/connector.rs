@@ -6,7 +6,6 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use hawser_model::{BackendId, BackendMode, Protocol};
-use rustix::net::sockopt::set_tcp_user_timeout;
 use rustls::client::Resumption;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
@@ -23,6 +22,7 @@ use crate::client::default_provider;
 const CONNECT_DEADLINE: Duration = Duration::from_secs(5);
 const HANDSHAKE_DEADLINE: Duration = Duration::from_secs(5);
 /// While a write to the pod is blocked, we do not see HAProxy give up. The kernel then ends the wait.
+#[cfg(target_os = "linux")]
 const STALLED_WRITE_MS: u32 = 600_000;
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
 
@@ -50,7 +50,8 @@ impl Connector {
             let address = (pod.ip().to_canonical(), pod.port());
             let stream = timeout(CONNECT_DEADLINE, TcpStream::connect(address)).await??;
             stream.set_nodelay(true)?;
-            set_tcp_user_timeout(&stream, STALLED_WRITE_MS)?;
+            #[cfg(target_os = "linux")]
+            rustix::net::sockopt::set_tcp_user_timeout(&stream, STALLED_WRITE_MS)?;
             Ok::<_, io::Error>(stream)
         };
         let stream = connect.await.map_err(|error| format!("cannot connect: {error}"))?;

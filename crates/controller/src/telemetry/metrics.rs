@@ -9,6 +9,7 @@ use hawser_k8s::WatchAges;
 use hawser_model::Model;
 use hawser_translate::Reason;
 use prometheus::core::Collector;
+#[cfg(target_os = "linux")]
 use prometheus::process_collector::ProcessCollector;
 use prometheus::{
     Histogram, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, Opts,
@@ -81,6 +82,7 @@ impl Builder {
 impl Metrics {
     pub fn new(ingress_nginx: Option<ingress_nginx::Config>) -> prometheus::Result<Self> {
         let builder = Builder(Registry::new());
+        #[cfg(target_os = "linux")]
         builder.0.register(Box::new(ProcessCollector::for_self()))?;
         let build = builder.gauges("hawser_build_info", "Always 1.", "version")?;
         build.with_label_values(&[env!("CARGO_PKG_VERSION")]).set(1);

@@ -13,6 +13,7 @@ use super::metrics::Metrics;
 use super::sink::Sink;
 
 /// Linux's default limit for a pipe of an unprivileged process.
+#[cfg(target_os = "linux")]
 const PIPE_BYTES: usize = 1 << 20;
 const BATCH_BYTES: usize = 128 << 10;
 const MAX_QUEUED_BATCHES: usize = 32;
@@ -46,6 +47,7 @@ pub(crate) fn start(config: Config, metrics: Arc<Metrics>) -> io::Result<(PipeWr
     metrics.served.limit_series(config.max_series_per_namespace);
     let (reader, writer) = io::pipe()?;
     // A smaller pipe only drops records sooner.
+    #[cfg(target_os = "linux")]
     let _ = rustix::pipe::fcntl_setpipe_size(&writer, PIPE_BYTES);
     let sink = Sink::new(io::stdout(), MAX_QUEUED_BATCHES);
     let formatter = config.access_log.then(|| Formatter::new(config.format == Format::Json));

@@ -1,7 +1,6 @@
 //! The figures of HAProxy's current worker. Its counters start again at a reload.
 
-use hawser_haproxy::Info;
-use procfs::process::{Process, Stat};
+use hawser_haproxy::{Info, Usage};
 use prometheus::Opts;
 
 use super::scrape::Scrape;
@@ -32,16 +31,8 @@ impl Worker {
 
     /// Adds the worker's present memory and processor time. They stay zero if it has ended.
     pub fn with_usage(self) -> Self {
-        let Some(stat) = self.stat() else { return self };
-        Self {
-            resident_bytes: stat.rss * procfs::page_size(),
-            cpu_seconds: (stat.utime + stat.stime) as f64 / procfs::ticks_per_second() as f64,
-            ..self
-        }
-    }
-
-    fn stat(&self) -> Option<Stat> {
-        Process::new(self.pid.try_into().ok()?).ok()?.stat().ok()
+        let Some(usage) = Usage::of(self.pid) else { return self };
+        Self { resident_bytes: usage.resident_bytes, cpu_seconds: usage.cpu_seconds(), ..self }
     }
 
     pub fn export(&self, scrape: &Scrape) -> prometheus::Result<()> {

@@ -87,6 +87,7 @@ impl Master {
         reports: HealthReports,
     ) -> io::Result<Self> {
         // Workers that outlive their master become our children, so we can wait for them.
+        #[cfg(target_os = "linux")]
         os::set_child_subreaper(Some(os::getpid()))?;
         let socket = folder.join(encoding::MASTER_SOCKET);
         // Master-worker mode, in the foreground, with a socket for the master.
@@ -101,6 +102,7 @@ impl Master {
             .stderr(Stdio::piped());
         let parent = os::getpid();
         let die_with_parent = move || {
+            #[cfg(target_os = "linux")]
             os::set_parent_process_death_signal(Some(Signal::KILL))?;
             if os::getppid() == Some(parent) { Ok(()) } else { Err(io::ErrorKind::Other.into()) }
         };

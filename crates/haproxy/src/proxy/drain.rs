@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use procfs::net::TcpNetEntry;
 use tokio::time::{Instant, sleep, timeout};
 use tracing::warn;
 
+use crate::kernel::tcp_sockets;
 use crate::process::Master;
 
 /// A client that was about to reuse its connection gets this long to do so, and an answer.
@@ -67,7 +67,7 @@ struct ClientSockets {
 
 impl ClientSockets {
     fn on(ports: &[u16]) -> Self {
-        let ours = sockets().filter(|socket| ports.contains(&socket.local_address.port()));
+        let ours = tcp_sockets().filter(|socket| ports.contains(&socket.local_address.port()));
         let connected = ours.filter(|socket| socket.remote_address.port() != 0);
         let ends = connected.map(|socket| (socket.local_address, socket.remote_address)).collect();
         Self { ends, unsent_bytes: 0, last_progress: Instant::now() }
@@ -75,7 +75,7 @@ impl ClientSockets {
 
     /// Whether some client has yet to acknowledge data, and is not stalled.
     fn are_sending(&mut self) -> bool {
-        let ours = sockets()
+        let ours = tcp_sockets()
             .filter(|socket| self.ends.contains(&(socket.local_address, socket.remote_address)));
         // A FIN that is not acknowledged counts as one byte.
         let unsent_bytes =
@@ -85,8 +85,4 @@ impl ClientSockets {
         }
         unsent_bytes > 0 && self.last_progress.elapsed() < STALLED
     }
-}
-
-fn sockets() -> impl Iterator<Item = TcpNetEntry> {
-    [procfs::net::tcp(), procfs::net::tcp6()].into_iter().flatten().flatten()
 }

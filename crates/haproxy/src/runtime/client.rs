@@ -4,7 +4,6 @@ use std::path::Path;
 use std::time::Duration;
 
 use hawser_model::BackendId;
-use procfs::process::Process;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
@@ -12,6 +11,7 @@ use tokio::time::timeout;
 
 use super::Command;
 use crate::encoding::certificates::{ListedLine, StoredPem};
+use crate::kernel::Usage;
 
 /// A worker that says nothing for this long, and does no work either, counts as frozen.
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -23,7 +23,7 @@ const BUSY_TIMEOUTS: u32 = 30;
 pub struct Client {
     reader: BufReader<OwnedReadHalf>,
     writer: OwnedWriteHalf,
-    worker: Option<Process>,
+    worker_pid: Option<u64>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -58,14 +58,14 @@ impl Client {
             .await
             .map_err(|_| RuntimeError::Silent)??;
         let (reader, writer) = stream.into_split();
-        let mut client = Self { reader: BufReader::new(reader), writer, worker: None };
+        let mut client = Self { reader: BufReader::new(reader), writer, worker_pid: None };
         client.run(&[Command::open_session(), Command::allow_experimental()]).await?;
         Ok(client)
     }
 
     /// Names the worker's process, so that a busy worker can be told from a frozen one.
     pub fn watching(self, pid: u64) -> Self {
-        Self { worker: pid.try_into().ok().and_then(|pid| Process::new(pid).ok()), ..self }
+        Self { worker_pid: Some(pid), ..self }
     }
 
     /// The most requests that one namespace has open, or `at_least` if that is more.
@@ -84,8 +84,8 @@ impl Client {
     pub async fn run(&mut self, commands: &[Command]) -> Result<String, RuntimeError> {
         let mut wire = String::new();
         commands.iter().for_each(|command| command.write_to(&mut wire));
-        let Self { reader, writer, worker } = self;
-        let cpu_time = || worker.as_ref()?.stat().ok().map(|stat| stat.utime + stat.stime);
+        let Self { reader, writer, worker_pid } = self;
+        let cpu_time = || worker_pid.and_then(Usage::of).map(Usage::cpu_ticks);
         // HAProxy stops reading while its replies are unread, so both must go on at once.
         let write = async { Ok(writer.write_all(wire.as_bytes()).await?) };
         let read = async {

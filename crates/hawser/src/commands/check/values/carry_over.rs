@@ -18,7 +18,8 @@ use crate::flags::inherited::{Treatment, treatment};
 use crate::flags::{ControllerFlags, InputFlags};
 use crate::input::documents;
 
-const OWN_IMAGE: &str = "it describes ingress-nginx's image; remove it, and set controller.image.repository to Hawser's";
+const OWN_IMAGE: &str =
+    "it describes ingress-nginx's image; remove it, since a released chart names Hawser's";
 /// Of the values that have no effect here, those whose loss a user could notice.
 const MISSED: [&str; 13] = [
     "controller.configMapNamespace",
