@@ -1,11 +1,16 @@
 # Both must be based on Debian, and the first one's glibc must be no newer than the second's.
-ARG RUST_IMAGE=docker.io/library/rust:1.95-slim-trixie
+ARG RUST_IMAGE=official-rust
+ARG HAPROXY_IMAGE=official-haproxy
+
+# The defaults are stages, because Dependabot updates only what a FROM line names.
+FROM docker.io/library/rust:1.95-slim-trixie AS official-rust
 # The whole version is named, since an engine reuses whatever it once pulled under a series' tag.
-ARG HAPROXY_IMAGE=docker.io/library/haproxy:3.4.7-trixie
+FROM docker.io/library/haproxy:3.4.7-trixie AS official-haproxy
 
 FROM ${RUST_IMAGE} AS build
 WORKDIR /src
 COPY . .
+ARG HAWSER_COMMIT
 # Cargo goes by modification times, and COPY keeps them: a changed file can look older than the cache.
 RUN --mount=type=cache,id=hawser-registry,target=/usr/local/cargo/registry \
     --mount=type=cache,id=hawser-target,target=/src/target,sharing=locked \
@@ -13,7 +18,7 @@ RUN --mount=type=cache,id=hawser-registry,target=/usr/local/cargo/registry \
     && cargo build --release --locked --package hawser \
     && cp target/release/hawser /hawser
 
-# The cluster test replaces this stage with a binary from the host: --build-context binary=FOLDER.
+# `make dist` and the cluster test replace this stage with a binary from the host: --build-context binary=FOLDER.
 FROM scratch AS binary
 COPY --from=build /hawser /hawser
 

@@ -2,12 +2,16 @@ SCRIPTS := e2e/scripts
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
+DIST := dist
+PROFILE := release
+COMMIT = $(or $(HAWSER_COMMIT),$(shell git describe --always --dirty --abbrev=12 --exclude='*' 2>/dev/null))
+
 IMAGE ?= localhost/hawser:dev
 # A docker client is of no use without its daemon.
 ENGINE ?= $(shell docker info >/dev/null 2>&1 && echo docker || command -v podman || command -v buildah)
 engine = $(or $(ENGINE),$(error found no running docker, podman or buildah; name one with ENGINE=))
 
-.PHONY: help build tools demo shell test test-install test-cluster conformance lint release bench soak fuzz image push manifests docs snapshots
+.PHONY: help build tools demo shell test test-install test-cluster conformance lint advisories release bench soak fuzz fuzz-build image push dist publish manifests docs snapshots
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 16
@@ -51,14 +55,21 @@ conformance: tools build ## Run Gateway API's conformance suite; ONLY=TestName,.
 
 # go.mod selects the Go toolchain, and gofmt must be that toolchain's.
 lint: export GOTOOLCHAIN := auto
-lint: ## Check formatting, clippy, go vet, the shell scripts, and that deploy/ matches the chart
-	@$(SCRIPTS)/fetch-tools selene shellcheck helm kubectl go
+lint: ## Check formatting, clippy, go vet, scripts, workflows, licences, and that deploy/ matches the chart
+	@$(SCRIPTS)/fetch-tools selene shellcheck kubectl go helm actionlint cargo-deny
 	cargo fmt --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	cd e2e/conformance && "$$(go env GOROOT)/bin/gofmt" -d . && go vet ./...
 	selene templates/gateway.lua
-	shellcheck .ci/run $(SCRIPTS)/*
+	shellcheck .ci/run $(SCRIPTS)/* packaging/*
+	actionlint
+	cargo deny --locked check licenses bans sources
 	$(SCRIPTS)/manifests --check
+
+# Not a part of lint, since it needs the network and can fail without any change of ours.
+advisories: ## Look for crates with a security advisory
+	@$(SCRIPTS)/fetch-tools cargo-deny
+	cargo deny --locked check advisories
 
 release: tools
 	cargo build --workspace --locked --release
@@ -76,13 +87,28 @@ fuzz: ## Fuzz the snippet and value parsers; needs nightly Rust and cargo-fuzz; 
 	cd crates/nginx && for target in snippet values; do \
 	    cargo +nightly fuzz run --sanitizer none $$target -- -max_total_time=$(or $(SECONDS),60) -dict=fuzz/nginx.dict || exit; done
 
+# With the workspace's lock file, it gets the same versions of crates, most of which are compiled already.
+fuzz-build: ## Build the fuzz targets on stable Rust; needs a C++ compiler
+	cp Cargo.lock crates/nginx/fuzz
+	cargo build --manifest-path crates/nginx/fuzz/Cargo.toml --target-dir $(TARGET) --config profile.dev.debug=false
+
 image: ## Build IMAGE with docker, podman or buildah; ENGINE=, BUILD_FLAGS=
-	$(engine) build $(BUILD_FLAGS) --tag $(IMAGE) .
+	$(engine) build $(BUILD_FLAGS) --build-arg HAWSER_COMMIT=$(COMMIT) --tag $(IMAGE) .
 
 push: ## Push IMAGE
 	$(engine) push $(IMAGE)
 
-manifests: ## Generate deploy/ from the chart
+dist: ## Write a release to dist/; REGISTRY=registry.example/team, PROFILE=dev, ENGINE=, BUILD_FLAGS=
+	@$(SCRIPTS)/fetch-tools helm kubectl jq skopeo syft
+	DIST='$(DIST)' REGISTRY='$(or $(REGISTRY),localhost)' TARGET='$(TARGET)' PROFILE='$(PROFILE)' \
+	    ENGINE='$(engine)' BUILD_FLAGS='$(BUILD_FLAGS)' HAWSER_COMMIT='$(COMMIT)' packaging/dist
+
+# `make dist publish` keeps its order under -j.
+publish: $(filter dist,$(MAKECMDGOALS)) ## Push the image and the chart in dist/ to REGISTRY
+	@$(SCRIPTS)/fetch-tools helm jq skopeo
+	packaging/publish '$(DIST)' '$(REGISTRY)'
+
+manifests: ## Generate deploy/ from the chart, and copy the version from Cargo.toml
 	@$(SCRIPTS)/fetch-tools helm kubectl
 	$(SCRIPTS)/manifests
 

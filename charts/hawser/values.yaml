@@ -11,7 +11,7 @@ revisionHistoryLimit: 10
 
 controller:
   image:
-    # Required, since no image is published: `make image push IMAGE=registry.example/hawser:0.1.0`.
+    # A released chart names its image here. With the chart in the source tree, this is required.
     repository: ""
     # Default: the chart's appVersion.
     tag: ""

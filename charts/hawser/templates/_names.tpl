@@ -24,7 +24,7 @@
 
 {{- define "hawser.image" -}}
 {{- $image := .Values.controller.image }}
-{{- $repository := required "No Hawser image is published. Build and push one with `make image push IMAGE=REPOSITORY:TAG`, then pass --set controller.image.repository=REPOSITORY --set controller.image.tag=TAG" $image.repository }}
+{{- $repository := required "This chart names no image. Install a released chart, or build and push an image with `make image push IMAGE=REPOSITORY:TAG`, then pass --set controller.image.repository=REPOSITORY --set controller.image.tag=TAG" $image.repository }}
 {{- printf "%s:%s" $repository ($image.tag | default .Chart.AppVersion | include "hawser.text") }}{{ with $image.digest }}@{{ . }}{{ end }}
 {{- end }}
 

@@ -2,6 +2,7 @@
 
 mod chart;
 mod cut_over;
+mod distribution;
 mod gateways;
 mod harness;
 mod installs;

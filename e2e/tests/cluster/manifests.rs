@@ -9,9 +9,13 @@ use hawser_e2e::gateway::{http_route, listener};
 use hawser_e2e::hawser::Launch;
 use hawser_e2e::{eventually, free_ports};
 use serde_json::json;
+use tokio::sync::Mutex;
 
 use crate::harness::site::{BALANCER_CLASS, expect_served, visits};
 use crate::harness::{Pods, ROOT, Site, image, run};
+
+/// Held while a scenario uses the namespace and the class `hawser`.
+pub static FIXED_NAMES: Mutex<()> = Mutex::const_new(());
 
 /// These files have fixed names, and the cluster may be someone's own.
 async fn apply_anew(source: &str) {
@@ -43,9 +47,24 @@ fn kustomized(site: &Site, name: &str, more: &str) -> String {
     format!("-k {}", to.display())
 }
 
+/// Applies a bare-metal manifest, visits the site through it, and removes it.
+pub async fn serve_on_node_ports(site: &Site, source: &str, pods: Pods) {
+    apply_anew(source).await;
+    pods.settle(2, &[]).await;
+    let ports = run("kubectl -n hawser get service hawser -o jsonpath={.spec.ports[*].nodePort}");
+    let ports: Vec<u16> = ports.await.split(' ').map(|port| port.parse().unwrap()).collect();
+    expect_served(&visits((pods.nodes().await[0], ports[0]).into(), ports[1])).await;
+    site.status.until(&pods.node_list().await).await;
+    pods.assert_untroubled().await;
+    remove(source, pods).await;
+    // The next scenario has the same hosts in the same class, and the older Ingress would keep them.
+    site.kubectl("delete ingress shop secure").await;
+}
+
 /// One after the other, since both name the same objects.
 #[tokio::test]
 async fn the_cloud_and_bare_metal_manifests_serve_and_publish() {
+    let _turn = FIXED_NAMES.lock().await;
     let site = Site::new().await;
     site.route("hawser").await;
     let pods = Pods::follow(&site.world.client, "hawser", "hawser");
@@ -63,15 +82,7 @@ async fn the_cloud_and_bare_metal_manifests_serve_and_publish() {
     remove(&cloud, pods).await;
 
     let pods = Pods::follow(&site.world.client, "hawser", "hawser");
-    let metal = kustomized(&site, "baremetal", "");
-    apply_anew(&metal).await;
-    pods.settle(2, &[]).await;
-    let ports = run("kubectl -n hawser get service hawser -o jsonpath={.spec.ports[*].nodePort}");
-    let ports: Vec<u16> = ports.await.split(' ').map(|port| port.parse().unwrap()).collect();
-    expect_served(&visits((pods.nodes().await[0], ports[0]).into(), ports[1])).await;
-    site.status.until(&pods.node_list().await).await;
-    pods.assert_untroubled().await;
-    remove(&metal, pods).await;
+    serve_on_node_ports(&site, &kustomized(&site, "baremetal", ""), pods).await;
     site.remove().await;
 }
 

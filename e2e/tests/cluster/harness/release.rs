@@ -27,10 +27,15 @@ pub struct Release<'a> {
 impl<'a> Release<'a> {
     /// `helm` is the program. A `name` that holds "hawser" is also the name of the objects.
     pub fn new(site: &'a Site, helm: &'static str, name: &'static str) -> Self {
-        let pods = Pods::follow(&site.world.client, &site.world.name, name);
         let (repository, tag) = image();
+        Self::without_image(site, helm, name)
+            .controller(json!({"image": {"repository": repository, "tag": tag}}))
+    }
+
+    /// With only the values that let the scenarios share a cluster.
+    pub fn without_image(site: &'a Site, helm: &'static str, name: &'static str) -> Self {
+        let pods = Pods::follow(&site.world.client, &site.world.name, name);
         Self { pods, site, helm, name, values: Vec::new() }.controller(json!({
-            "image": {"repository": repository, "tag": tag},
             "ingressClassResource": {"name": site.world.name},
             "service": {"loadBalancerClass": BALANCER_CLASS},
             // Otherwise each write would wait for every scenario's webhook.
@@ -59,10 +64,14 @@ impl<'a> Release<'a> {
         self.controller(json!({"extraArgs": {"access-log": false}}))
     }
 
-    /// `--wait` waits for a load balancer's address too, so this plays the cloud meanwhile.
     pub async fn install(self) -> Self {
+        self.install_from(CHART).await
+    }
+
+    /// `--wait` waits for a load balancer's address too, so this plays the cloud meanwhile.
+    pub async fn install_from(self, chart: &str) -> Self {
         let cloud = self.site.play_cloud(&self.site.world.name, self.name);
-        tokio::join!(self.apply("install", CHART, ""), cloud);
+        tokio::join!(self.apply("install", chart, ""), cloud);
         self
     }
 
