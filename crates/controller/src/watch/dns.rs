@@ -102,7 +102,10 @@ impl Resolver {
 
 impl SystemResolver {
     fn new() -> Result<Self, String> {
-        let unusable = |error| format!("cannot use /etc/resolv.conf: {error}");
+        // The two errors have the same type only on Linux.
+        fn unusable(error: impl std::fmt::Display) -> String {
+            format!("cannot use /etc/resolv.conf: {error}")
+        }
         let (config, mut options) = read_system_conf().map_err(unusable)?;
         let search = config.domain().into_iter().chain(config.search()).cloned().collect();
         let ndots = options.ndots;
