@@ -1,6 +1,7 @@
 //! A controller under measurement.
 
 use std::fs::{self, File};
+use std::net::IpAddr;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -44,6 +45,15 @@ async fn first_success(request: Request) {
         assert!(started.elapsed() < patience(), "the subject does not start");
         tokio::time::sleep(Duration::from_millis(10)).await;
     }
+}
+
+/// Of all the process's threads that are alive, to the nanosecond.
+fn cpu_of(pid: u32) -> Duration {
+    let spent = fs::read_dir(format!("/proc/{pid}/task")).unwrap().filter_map(|thread| {
+        let counts = fs::read_to_string(thread.ok()?.path().join("schedstat")).ok()?;
+        counts.split(' ').next()?.parse::<u64>().ok()
+    });
+    Duration::from_nanos(spent.sum())
 }
 
 impl Subject {
@@ -113,16 +123,22 @@ impl Subject {
         subject
     }
 
-    pub fn bare(fleet: &Fleet) -> Self {
-        let (port, [first, second]) = (free_ports(1), crate::fleet::pods(0));
+    /// HAProxy with these pods and no rules.
+    pub fn bare(fleet: &Fleet, [first, second]: [IpAddr; 2]) -> Self {
+        let (port, pair) = (free_ports(2), Pair::new("secure", &["secure.test"]));
+        let pem = fleet.world.folder.path().join(format!("bare-{port}.pem"));
+        fs::write(&pem, pair.chain + &pair.key).unwrap();
         let listen = format!(
-            "listen bare\n bind :{port}\n balance roundrobin\n server a {first}:8080\n server b {second}:8080\n"
+            "listen bare\n bind :{port}\n bind :{} ssl crt {} no-tls-tickets\n balance roundrobin\n \
+             server a {first}:8080\n server b {second}:8080\n",
+            port + 1,
+            pem.display()
         );
         Self {
             name: "bare HAProxy",
             start: Duration::ZERO,
-            ports: (port, 0),
-            running: Running::Other(haproxy(&fleet.world, "bare", "", &listen)),
+            ports: (port, port + 1),
+            running: Running::Other(haproxy(&fleet.world, &format!("bare-{port}"), "", &listen)),
         }
     }
 
@@ -161,27 +177,21 @@ impl Subject {
         }
     }
 
-    /// Of all its threads that are alive, to the nanosecond.
     pub fn cpu(&self) -> Duration {
-        let threads = self
-            .pids()
-            .into_iter()
-            .flat_map(|pid| fs::read_dir(format!("/proc/{pid}/task")).unwrap());
-        let spent = threads.filter_map(|thread| {
-            fs::read_to_string(thread.ok()?.path().join("schedstat"))
-                .ok()?
-                .split(' ')
-                .next()?
-                .parse::<u64>()
-                .ok()
-        });
-        Duration::from_nanos(spent.sum())
+        self.pids().into_iter().map(cpu_of).sum()
+    }
+
+    pub fn controller_cpu(&self) -> Duration {
+        cpu_of(self.pids()[0])
     }
 
     pub fn memory(&self) -> String {
-        let each =
-            Vec::from_iter(self.pids().into_iter().map(|pid| process::megabytes(pid, "VmRSS")));
-        format!("{:.0} MB alone, {:.0} MB with its proxy", each[0], each.iter().sum::<f64>())
+        let each = Vec::from_iter(self.pids().into_iter().map(process::proportional_megabytes));
+        let resident: f64 = self.pids().into_iter().map(|it| process::megabytes(it, "VmRSS")).sum();
+        let (alone, all) = (each[0], each.iter().sum::<f64>());
+        format!(
+            "{alone:.0} MB alone, {all:.0} MB with its proxy, {resident:.0} MB as resident sets"
+        )
     }
 }
 
