@@ -19,7 +19,7 @@ async fn there_are_completions_and_help_with_examples() {
 async fn the_version_names_the_commit() {
     let head = run(Command::new("git").args(["rev-parse", "HEAD"]), "").await;
     // An archive of the source has no history.
-    let commit = if head.code == 0 { &head.out[..12] } else { "unknown commit" };
+    let commit = if head.code == 0 { head.out.get(..12).unwrap() } else { "unknown commit" };
     let version = env!("CARGO_PKG_VERSION");
     assert_eq!(hawser(&["--version"], "").await.out, format!("hawser {version} ({commit})\n"));
 }
