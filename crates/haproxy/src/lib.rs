@@ -7,6 +7,7 @@
 mod capacity;
 mod encoding;
 mod http3;
+mod kernel;
 mod options;
 mod plan;
 mod process;
@@ -23,6 +24,7 @@ pub use capacity::Capacity;
 pub use encoding::File;
 pub use encoding::routes::RouteValue;
 pub use encoding::servers::RelayedServer;
+pub use kernel::Usage;
 pub use options::{GatewayOptions, Options};
 pub use process::StartupError;
 pub use proxy::{Applied, ApplyError, LoadReason, Proxy, WorkerStats};
