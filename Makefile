@@ -36,11 +36,10 @@ export HAWSER_TEST_ANNOTATION := $(ONLY:annotation:%=%)
 override ONLY := every_annotation_has_its_effect
 endif
 
-# The end-to-end tests mostly wait, so more of them run at once than there are cores.
 test: tools build ## Run unit and end-to-end tests; ONLY=word picks by name, ONLY=annotation:NAME one annotation
 	@$(SCRIPTS)/gateway-crds
 	cargo test --workspace --locked --lib --bins --test offline -- $(ONLY)
-	$(SCRIPTS)/sandbox cargo test --workspace --frozen --test e2e -- --test-threads 6 $(ONLY)
+	$(SCRIPTS)/test-e2e $(ONLY)
 
 test-install: tools build ## Install from git and from packages, and serve traffic with each
 	$(SCRIPTS)/test-install $(TARGET)

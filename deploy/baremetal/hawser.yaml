@@ -15,7 +15,7 @@ metadata:
     app.kubernetes.io/component: controller
     app.kubernetes.io/instance: hawser
     app.kubernetes.io/name: hawser
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     hawser.dev/controller: hawser
 spec:
   selector:
@@ -33,7 +33,7 @@ metadata:
     app.kubernetes.io/component: controller
     app.kubernetes.io/instance: hawser
     app.kubernetes.io/name: hawser
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     hawser.dev/controller: hawser
 ---
 # Hawser fills it in. Since it exists, Hawser needs no right to create Secrets.
@@ -46,7 +46,7 @@ metadata:
     app.kubernetes.io/component: controller
     app.kubernetes.io/instance: hawser
     app.kubernetes.io/name: hawser
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     hawser.dev/controller: hawser
 type: Opaque
 ---
@@ -59,7 +59,7 @@ metadata:
     app.kubernetes.io/component: controller
     app.kubernetes.io/instance: hawser
     app.kubernetes.io/name: hawser
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     hawser.dev/controller: hawser
 data:
   allow-snippet-annotations: "true"
@@ -72,7 +72,7 @@ metadata:
     app.kubernetes.io/component: controller
     app.kubernetes.io/instance: hawser
     app.kubernetes.io/name: hawser
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     hawser.dev/controller: hawser
 rules:
   - {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [list, watch]}
@@ -94,7 +94,7 @@ metadata:
     app.kubernetes.io/component: controller
     app.kubernetes.io/instance: hawser
     app.kubernetes.io/name: hawser
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     hawser.dev/controller: hawser
 roleRef:
   apiGroup: rbac.authorization.k8s.io
@@ -114,7 +114,7 @@ metadata:
     app.kubernetes.io/component: controller
     app.kubernetes.io/instance: hawser
     app.kubernetes.io/name: hawser
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     hawser.dev/controller: hawser
 rules:
   # The replicas share the webhook's certificate.
@@ -136,7 +136,7 @@ metadata:
     app.kubernetes.io/component: controller
     app.kubernetes.io/instance: hawser
     app.kubernetes.io/name: hawser
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     hawser.dev/controller: hawser
 roleRef:
   apiGroup: rbac.authorization.k8s.io
@@ -156,7 +156,7 @@ metadata:
     app.kubernetes.io/component: controller
     app.kubernetes.io/instance: hawser
     app.kubernetes.io/name: hawser
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     hawser.dev/controller: hawser
 spec:
   type: NodePort
@@ -181,7 +181,7 @@ metadata:
     app.kubernetes.io/component: controller
     app.kubernetes.io/instance: hawser
     app.kubernetes.io/name: hawser
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     hawser.dev/controller: hawser
 spec:
   selector:
@@ -200,7 +200,7 @@ metadata:
     app.kubernetes.io/component: controller
     app.kubernetes.io/instance: hawser
     app.kubernetes.io/name: hawser
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     hawser.dev/controller: hawser
 spec:
   selector:
@@ -220,7 +220,7 @@ spec:
         app.kubernetes.io/component: controller
         app.kubernetes.io/instance: hawser
         app.kubernetes.io/name: hawser
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
         hawser.dev/controller: hawser
     spec:
       serviceAccountName: "hawser"
@@ -249,7 +249,7 @@ spec:
           value: "0"
       containers:
         - name: controller
-          image: "registry.example/hawser:0.1.0"
+          image: "registry.example/hawser:0.2.0"
           imagePullPolicy: IfNotPresent
           args:
             - "--configmap=hawser/hawser"
@@ -321,7 +321,7 @@ metadata:
     app.kubernetes.io/component: controller
     app.kubernetes.io/instance: hawser
     app.kubernetes.io/name: hawser
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     hawser.dev/controller: hawser
 spec:
   controller: "hawser.dev/hawser"
@@ -334,7 +334,7 @@ metadata:
     app.kubernetes.io/component: controller
     app.kubernetes.io/instance: hawser
     app.kubernetes.io/name: hawser
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     hawser.dev/controller: hawser
 webhooks:
   - name: validate.hawser.dev

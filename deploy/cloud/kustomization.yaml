@@ -5,4 +5,4 @@ images:
   - name: registry.example/hawser
     # The image that you have pushed.
     newName: registry.example/hawser
-    newTag: 0.1.0
+    newTag: 0.2.0

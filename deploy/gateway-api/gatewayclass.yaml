@@ -6,7 +6,7 @@ metadata:
     app.kubernetes.io/component: controller
     app.kubernetes.io/instance: hawser
     app.kubernetes.io/name: hawser
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     hawser.dev/controller: hawser
 spec:
   controllerName: hawser.dev/gateway

@@ -19,6 +19,26 @@ struct Remembered {
     variant: Digest,
 }
 
+pub struct Answer {
+    pub response: Response,
+    /// How much longer every request with the same key gets this response.
+    pub holds_for: Option<Duration>,
+}
+
+impl Answer {
+    pub fn for_one_request(response: Response) -> Self {
+        Self { response, holds_for: None }
+    }
+}
+
+impl Remembered {
+    fn answer(&self) -> Answer {
+        let time_left = self.until.checked_duration_since(Instant::now());
+        let holds_for = time_left.filter(|_| items(&self.response, "vary").is_empty());
+        Answer { response: self.response.clone(), holds_for }
+    }
+}
+
 impl Default for Answers {
     fn default() -> Self {
         // Roughly the bytes in memory, with the overhead of each header and of the entry.
@@ -30,23 +50,27 @@ impl Default for Answers {
 }
 
 impl Answers {
-    pub fn get(&self, key: Digest, request: &Request) -> Option<Response> {
+    pub fn get(&self, key: Digest, request: &Request) -> Option<Answer> {
         let known = self.0.get(&key).filter(|known| known.until > Instant::now())?;
-        (known.variant == variant(&known.response, request)).then(|| known.response.clone())
+        (known.variant == variant(&known.response, request)).then(|| known.answer())
     }
 
-    /// How much longer the answer under this key holds, if it does for every request with that key.
-    pub fn time_left(&self, key: Digest) -> Option<Duration> {
-        let known = self.0.get(&key).filter(|known| items(&known.response, "vary").is_empty())?;
-        known.until.checked_duration_since(Instant::now())
-    }
-
-    pub fn offer(&self, key: Digest, cache: &AuthCache, request: &Request, response: &Response) {
-        if let Some(lifetime) = lifetime(cache, response, SystemTime::now()) {
-            let (until, variant) =
-                (Instant::now() + lifetime.min(LONGEST), variant(response, request));
-            self.0.insert(key, Arc::new(Remembered { response: response.clone(), until, variant }));
-        }
+    /// Keeps the response if it allows that, and gives it back.
+    pub fn offer(
+        &self,
+        key: Digest,
+        cache: &AuthCache,
+        request: &Request,
+        response: Response,
+    ) -> Answer {
+        let Some(lifetime) = lifetime(cache, &response, SystemTime::now()) else {
+            return Answer::for_one_request(response);
+        };
+        let (until, variant) =
+            (Instant::now() + lifetime.min(LONGEST), variant(&response, request));
+        let known = Arc::new(Remembered { response, until, variant });
+        self.0.insert(key, known.clone());
+        known.answer()
     }
 }
 
@@ -123,4 +147,18 @@ fn an_answer_is_kept_only_as_long_as_its_own_headers_allow() {
             "{header:?}"
         );
     }
+}
+
+#[test]
+fn an_answer_that_is_not_kept_never_takes_the_lifetime_of_another_under_its_key() {
+    let lifetimes = vec![(None, Duration::from_secs(300))];
+    let (cache, answers) = (AuthCache { key: Default::default(), lifetimes }, Answers::default());
+    let request = Request::get([192, 0, 2, 1].into(), b"/");
+    let offer = |status, control: &str| {
+        let headers = vec![("cache-control".into(), control.into())];
+        let response = Response { status, headers, ..Response::default() };
+        answers.offer(Digest::of(&"token"), &cache, &request, response).holds_for
+    };
+    assert!(offer(401, "public").is_some());
+    assert_eq!(offer(200, "no-store"), None);
 }

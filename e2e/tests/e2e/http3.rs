@@ -205,6 +205,22 @@ async fn a_request_in_flight_outlives_a_reload_and_its_connection_gets_the_new_r
 }
 
 #[tokio::test]
+async fn a_route_that_opts_out_is_not_advertised_by_a_replaced_worker() {
+    let world = World::new().await;
+    let _pod = world.app("web").await;
+    let site = world.ingress("a").prefix("a.test/", "web");
+    world
+        .apply(site.annotated("configuration-snippet", "more_set_headers 'Alt-Svc: clear';"))
+        .await;
+    let hawser = world.hawser_with(&[], &[ON, LONG_DRAIN]).await;
+    let request = hawser.get("https://a.test/");
+    let mut open = request.connect().await.unwrap();
+    assert_eq!(open.send(&request).await.unwrap().header("alt-svc"), Some("clear"));
+    reload(&world, &hawser).await;
+    assert_eq!(open.send(&request).await.unwrap().header("alt-svc"), Some("clear"));
+}
+
+#[tokio::test]
 async fn a_shutdown_waits_for_open_requests_and_not_for_idle_connections() {
     let (_world, mut hawser, pod) = plain_site(&[ON, LONG_DRAIN]).await;
     let request = hawser.get("https://a.test/").http3();

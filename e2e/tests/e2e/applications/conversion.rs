@@ -70,6 +70,10 @@ conversions! {
 }
 
 async fn converts(manifest: &str, class: Class, exit_code: i32, changes: Changes) {
+    // The test that only serves this manifest publishes the same names in DNS.
+    let manifest = &manifest
+        .replace("auth-url: http://", "auth-url: http://converted.")
+        .replace("nas.example.test", "converted.nas.example.test");
     let lines = Vec::from_iter(manifest.lines().map_while(|line| line.strip_prefix("# ")));
     let is_request = |line: &&str| line.contains(" -> ");
     let steps = Vec::from_iter(lines.iter().copied().take_while(|line| !is_request(line)));

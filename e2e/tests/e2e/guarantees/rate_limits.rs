@@ -1,4 +1,4 @@
-//! A reload gives no client a fresh allowance.
+//! What a client has used of its allowance reaches the next worker.
 
 use hawser_e2e::expectation::expect_all;
 use hawser_e2e::wait::until_equal;
