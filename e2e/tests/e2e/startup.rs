@@ -107,7 +107,7 @@ async fn an_haproxy_before_3_4_7_serves_with_a_warning() {
     let (world, current, _) = plain_site(&[]).await;
     assert!(!current.log().contains("known bugs"));
     let path = world.folder.path().join("haproxy");
-    let script = "#!/bin/sh\n[ \"$1\" = -v ] || exec \"$(command -v haproxy)\" \"$@\"\necho HAProxy version 3.4.5\n";
+    let script = "#!/bin/sh\n[ \"$1\" = -vv ] || exec \"$(command -v haproxy)\" \"$@\"\necho HAProxy version 3.4.5\n";
     fs::write(&path, script).unwrap();
     fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
     let hawser = world.hawser(&[&format!("--haproxy={}", path.display())]).await;
