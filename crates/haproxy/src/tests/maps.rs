@@ -131,7 +131,7 @@ fn a_rewrite_has_a_shortcut_only_where_no_earlier_pattern_could_match() {
         let table = PatternTable::new("a.test".parse().unwrap(), routes, true).unwrap();
         let entries = crate::encoding::shortcuts::entries(&Shared::new(table));
         let short = |entry: crate::encoding::Entry| {
-            let key = entry.key.find('/').map_or("", |start| &entry.key[start..]);
+            let key = entry.key.trim_start_matches(|c| c != '/');
             format!("{key} {}", entry.value.rsplit('|').next().unwrap())
         };
         Vec::from_iter(entries.into_iter().map(short)).join(", ")

@@ -166,7 +166,7 @@ fn a_namespace_over_a_hosts_limit_loses_only_its_youngest_route() {
     };
     let routes = [("a/old", 200), ("a/young", 1), ("b/other", 1)].into_iter().zip(0..);
     harness.apply(routes.map(|((name, count), age)| {
-        object(Kind::HttpRoute, name, age, with_patterns(&name[2..], count))
+        object(Kind::HttpRoute, name, age, with_patterns(name.get(2..).unwrap(), count))
     }));
     check(
         &harness,
