@@ -5,6 +5,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
+use tokio::sync::Semaphore;
 
 use crate::harness::release::CHART;
 use crate::harness::{ROOT, try_run};
@@ -38,6 +39,9 @@ async fn render_as(release: &str, values: &str) -> Rendered {
 
 /// Also has the API server validate it. That server knows no custom resource.
 async fn render(values: &str) -> Rendered {
+    // These tests only compute, so all at once they would starve the other scenarios' API server.
+    static TURNS: Semaphore = Semaphore::const_new(2);
+    let _turn = TURNS.acquire().await.unwrap();
     let rendered = render_as("rendered-hawser", values).await;
     let mut items = rendered.0.clone();
     let custom = ["ServiceMonitor", "PrometheusRule", "Certificate", "Issuer"];
@@ -48,9 +52,10 @@ async fn render(values: &str) -> Rendered {
             object["metadata"]["name"] = json!("rendered");
         }
     }
-    let list = file(&json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string());
-    let path = list.path().to_str().unwrap();
-    try_run("kubectl create --dry-run=server --validate=strict -f", &[path]).await.unwrap();
+    // For a List, kubectl would download the whole OpenAPI schema, which takes a busy server long.
+    let documents = file(&Vec::from_iter(items.iter().map(|it| format!("---\n{it}\n"))).concat());
+    let create = "kubectl create --dry-run=server --validate=strict --request-timeout=4m -f";
+    try_run(create, &[documents.path().to_str().unwrap()]).await.unwrap();
     rendered
 }
 
