@@ -37,6 +37,15 @@ pub fn service(name: &str) -> Value {
     )
 }
 
+/// Traefik's Gateway provider leaves out an endpoint that does not say that it is ready.
+pub fn ready_slice(name: &str) -> Value {
+    let mut slice = slice_at(name, pods(0));
+    for endpoint in slice["endpoints"].as_array_mut().unwrap() {
+        endpoint["conditions"] = json!({"ready": true});
+    }
+    slice
+}
+
 impl Fleet {
     pub async fn create(routes: usize) -> Self {
         Self::of(routes, Self::route).await
@@ -61,10 +70,7 @@ impl Fleet {
             tenant.apply_all(numbers.flat_map(|n| route(&fleet, n))).await;
         }
         let spares = (routes..routes + SPARES).map(|n| format!("r{n}"));
-        fleet
-            .world
-            .apply_all(spares.flat_map(|name| [service(&name), slice_at(&name, pods(0))]))
-            .await;
+        fleet.world.apply_all(spares.flat_map(|name| [service(&name), ready_slice(&name)])).await;
         fleet.world.apply_all((0..FIRST).flat_map(|n| route(&fleet, n))).await;
         fleet
     }

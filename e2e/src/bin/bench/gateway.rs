@@ -15,7 +15,7 @@ use kube::api::{
 };
 use serde_json::{Value, json};
 
-use crate::fleet::{Fleet, SPARES, TIME_BOX, certificate, pods, service};
+use crate::fleet::{Fleet, SPARES, TIME_BOX, certificate, pods, ready_slice, service};
 use crate::latency::{PAUSE, Samples};
 use crate::subject::Subject;
 
@@ -39,7 +39,7 @@ pub async fn measure_all(routes: usize) {
     install_crds(&World::new().await, RELEASE).await;
     let fleet = Fleet::of(routes, |fleet, number| {
         let name = format!("r{number}");
-        vec![service(&name), slice_at(&name, pods(0)), route(fleet, &name, &name)]
+        vec![service(&name), ready_slice(&name), route(fleet, &name, &name)]
     })
     .await;
     let (floor, _) = new_routes(&fleet, None).await;
