@@ -19,23 +19,24 @@ struct Remembered {
     variant: Digest,
 }
 
-pub struct Answer {
+/// An auth service's response, from the cache or from the service itself.
+pub struct AuthResponse {
     pub response: Response,
     /// How much longer every request with the same key gets this response.
     pub holds_for: Option<Duration>,
 }
 
-impl Answer {
+impl AuthResponse {
     pub fn for_one_request(response: Response) -> Self {
         Self { response, holds_for: None }
     }
 }
 
 impl Remembered {
-    fn answer(&self) -> Answer {
+    fn reuse(&self) -> AuthResponse {
         let time_left = self.until.checked_duration_since(Instant::now());
         let holds_for = time_left.filter(|_| items(&self.response, "vary").is_empty());
-        Answer { response: self.response.clone(), holds_for }
+        AuthResponse { response: self.response.clone(), holds_for }
     }
 }
 
@@ -50,9 +51,9 @@ impl Default for Answers {
 }
 
 impl Answers {
-    pub fn get(&self, key: Digest, request: &Request) -> Option<Answer> {
+    pub fn get(&self, key: Digest, request: &Request) -> Option<AuthResponse> {
         let known = self.0.get(&key).filter(|known| known.until > Instant::now())?;
-        (known.variant == variant(&known.response, request)).then(|| known.answer())
+        (known.variant == variant(&known.response, request)).then(|| known.reuse())
     }
 
     /// Keeps the response if it allows that, and gives it back.
@@ -62,15 +63,15 @@ impl Answers {
         cache: &AuthCache,
         request: &Request,
         response: Response,
-    ) -> Answer {
+    ) -> AuthResponse {
         let Some(lifetime) = lifetime(cache, &response, SystemTime::now()) else {
-            return Answer::for_one_request(response);
+            return AuthResponse::for_one_request(response);
         };
         let (until, variant) =
             (Instant::now() + lifetime.min(LONGEST), variant(&response, request));
         let known = Arc::new(Remembered { response, until, variant });
         self.0.insert(key, known.clone());
-        known.answer()
+        known.reuse()
     }
 }
 

@@ -13,7 +13,7 @@ use moka::sync::Cache;
 use tokio::time::timeout;
 use tracing::warn;
 
-use crate::auth_cache::{self, Answers};
+use crate::auth_cache::{Answers, AuthResponse};
 use crate::budget::Share;
 use crate::client::{Clients, copied_headers, listed_headers};
 use crate::limiter::Limiter;
@@ -80,14 +80,14 @@ impl AuthClient {
             .answer
             .map(|answer| Response { status: answer.status.code(), ..Response::default() });
         let known = of_return
-            .map(auth_cache::Answer::for_one_request)
+            .map(AuthResponse::for_one_request)
             .or_else(|| self.cache.get(cached?.1, &request));
         let question = question(auth, &run, &of_snippet.request);
         let ask = async {
             let response = self.exchange(version, auth, question?, tenant).await?;
             Ok(match cached {
                 Some((cache, key)) => self.cache.offer(key, cache, &request, response),
-                None => auth_cache::Answer::for_one_request(response),
+                None => AuthResponse::for_one_request(response),
             })
         };
         let outcome = match known {
@@ -96,14 +96,14 @@ impl AuthClient {
                 .await
                 .unwrap_or_else(|_| Err("it did not answer in time".into())),
         };
-        let outcome = outcome.and_then(|answer: auth_cache::Answer| match answer.response.status {
+        let outcome = outcome.and_then(|answer: AuthResponse| match answer.response.status {
             200..300 | 401 | 403 => Ok(answer),
             status => {
                 Err(Failure::from(format!("it answered {status}, where 2xx, 401 or 403 is needed")))
             }
         });
         match outcome {
-            Ok(auth_cache::Answer { response, holds_for }) => {
+            Ok(AuthResponse { response, holds_for }) => {
                 Verdict { effects: effects_of(auth, &mut run, &response), holds_for }
             }
             Err(failure) => {

@@ -1,8 +1,8 @@
 //! A tree that finds the usual rewrite, `/api(/|$)(.*)` to `/$2`, without trying a list of patterns.
 //!
 //! A request is looked up as `TABLE PATH /` in lower case, and the longest key that starts it wins.
-//! A list gives the first match instead. So every pattern also has a key for the text that its
-//! matches start with, which sends the request to the list.
+//! The list of patterns gives the first match instead, and the tree must never disagree with it. So
+//! the literal start of every pattern is a key too, whose value sends the request to the list.
 
 use std::collections::BTreeMap;
 

@@ -10,10 +10,10 @@ use super::contract::ParamValue;
 pub enum Pass {
     /// `simple-routes.tera` and the backend's profile do all that the policy asks.
     Simple,
-    /// `policy/short-pass.tera` does. An ordinary request leaves it after the `last` stage, or at
-    /// its end if there is none.
+    /// The policy has only features that `policy/short-pass.tera` knows. A GET without a body leaves
+    /// that pass after the `last` stage. With `None`, every request goes on to the pass's end.
     Short { last: Option<ParamValue> },
-    /// Only `policy.tera` does.
+    /// The policy has a feature that only `policy.tera` knows.
     Full,
 }
 
