@@ -2,11 +2,12 @@
 
 use hawser_e2e::client::{Reply, Request};
 use hawser_e2e::expectation::{basic, expect_all};
-use hawser_e2e::objects::secret;
+use hawser_e2e::objects::{secret, service, slice_at};
 use hawser_e2e::process::{self, Signal};
 use hawser_e2e::{Pod, World, frozen};
 
 use crate::annotations::USERS;
+use crate::forwarding::plain_site;
 
 const FEATURES: [&[(&str, &str)]; 12] = [
     &[("whitelist-source-range", "10.0.0.0/8")],
@@ -123,6 +124,53 @@ async fn any_mix_of_common_features_acts_as_it_does_in_the_full_pass() {
     }
     let expected = [200, 204, 308, 400, 401, 403, 404, 413, 418, 503];
     assert_eq!(Vec::from_iter(statuses), expected);
+}
+
+#[tokio::test]
+async fn an_affinity_cookie_leads_to_its_pod_wherever_the_request_leaves() {
+    let world = World::new().await;
+    let pods = [Pod::start("one").await, Pod::start("two").await];
+    world.apply_all([service("web"), slice_at("web", pods.each_ref().map(|pod| pod.ip))]).await;
+    let (limit, header) = (("limit-rps", "1000"), ("upstream-vhost", "inner.test"));
+    let more: [&[(&str, &str)]; 4] = [&[], &[limit], &[header], &[limit, header]];
+    for (number, annotations) in more.into_iter().enumerate() {
+        let ingress =
+            world.ingress(&format!("s{number}")).prefix(&format!("s{number}.test/"), "web");
+        world.apply(ingress.annotated("affinity", "cookie").annotated_with(annotations)).await;
+    }
+    let lines = [
+        "GET http://s0.test/ | with cookie | times 6 -> 1 pod",
+        "GET http://s1.test/ | with cookie | times 6 -> 1 pod",
+        "GET http://s2.test/ | with cookie | times 6 -> 1 pod",
+        "GET http://s3.test/ | with cookie | times 6 -> 1 pod",
+    ];
+    expect_all(&world.hawser(&[]).await, &lines).await;
+}
+
+/// The rules that remove these are skipped unless one of them is among the request's names.
+#[tokio::test]
+async fn each_header_that_only_the_proxy_may_send_is_removed_when_it_comes_alone() {
+    let (_world, hawser, _pod) = plain_site(&[]).await;
+    for name in [
+        "Connection",
+        "Keep-Alive",
+        "Proxy",
+        "Proxy-Connection",
+        "X-Forwarded-For",
+        "X-Forwarded-Host",
+        "X-Forwarded-Port",
+        "X-Forwarded-Proto",
+        "X-Forwarded-Scheme",
+        "X-Original-Forwarded-For",
+        "X-Original-Forwarded-Host",
+        "X-Real-IP",
+        "X-Scheme",
+        "X_Real_IP",
+    ] {
+        let echo = hawser.get("http://a.test/").header(name, "forged").send().await.echo();
+        let arrived = echo.headers.get(&name.to_lowercase());
+        assert!(!format!("{arrived:?}").contains("forged"), "{name}");
+    }
 }
 
 #[tokio::test]

@@ -24,6 +24,27 @@ pub fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
     out.extend(bytes);
 }
 
+/// Headers in the form that `set-headers-bin` takes.
+pub fn header_list<'a>(headers: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> Vec<u8> {
+    let mut list = Vec::new();
+    for (name, value) in headers {
+        put_bytes(&mut list, name.as_bytes());
+        put_bytes(&mut list, value);
+    }
+    // An empty name and an empty value end the list.
+    list.extend([0, 0]);
+    list
+}
+
+/// Names in the form that `del-headers-bin` takes.
+pub fn name_list<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<u8> {
+    let mut list = Vec::new();
+    names.into_iter().for_each(|name| put_bytes(&mut list, name.as_bytes()));
+    // An empty name ends the list.
+    list.push(0);
+    list
+}
+
 /// Holds what has not been read yet. Each method returns `None` if that is too short.
 pub struct Reader<'a>(pub &'a [u8]);
 

@@ -4,7 +4,7 @@
 use hawser_model::HeaderName;
 use hawser_model::script::Effects;
 
-use super::binary::put_bytes;
+use super::binary::{header_list, name_list};
 use super::contract::EffectVariable::{self, *};
 
 /// The variables that a script without conditions or variables can give.
@@ -69,10 +69,7 @@ pub fn variables(effects: &Effects, reason: &str) -> Variables {
         (UnrelayedRemove, &effects.unrelayed.remove),
         (ResponseRemoveStarting, &response.remove_starting),
     ] {
-        let mut block = Vec::new();
-        names.iter().for_each(|name| put_bytes(&mut block, name.as_str().as_bytes()));
-        // An empty name ends the list.
-        block.push(0);
+        let block = name_list(names.iter().map(HeaderName::as_str));
         all.extend((!names.is_empty()).then_some((variable, block)));
     }
     all
@@ -81,12 +78,6 @@ pub fn variables(effects: &Effects, reason: &str) -> Variables {
 /// Headers in the form that `set-headers-bin` takes. HAProxy does not check them, so a value that
 /// could end its line is left out.
 pub fn header_block<'a>(headers: impl Iterator<Item = (&'a HeaderName, &'a [u8])>) -> Vec<u8> {
-    let mut block = Vec::new();
-    for (name, value) in headers.filter(|(_, value)| !value.iter().any(|b| b"\0\r\n".contains(b))) {
-        put_bytes(&mut block, name.as_str().as_bytes());
-        put_bytes(&mut block, value);
-    }
-    // An empty name and an empty value end the block.
-    block.extend([0, 0]);
-    block
+    let safe = headers.filter(|(_, value)| !value.iter().any(|b| b"\0\r\n".contains(b)));
+    header_list(safe.map(|(name, value)| (name.as_str(), value)))
 }

@@ -133,11 +133,9 @@ impl Params {
             unlogged: _,
         } = policy;
         let mut params = Self(NONE.to_owned());
-        if let Pass::Short { last } = Pass::of(policy) {
+        if let Pass::Short { last, keeps_response } = Pass::of(policy) {
             params.put(Param::Last, last);
-            let has_service = auth.as_ref().is_some_and(|auth| auth.external.is_some());
-            let edits = cors.is_some() || script.is_some() || affinity.is_some() || has_service;
-            params.flag(Param::KeepsResponse, !edits);
+            params.flag(Param::KeepsResponse, keeps_response);
         }
         params.flag(Param::Script, script.is_some() && constant_effects.is_none());
         params.put(Param::Effects, constant_effects.map(effects::bits));

@@ -172,8 +172,9 @@ pub fn value(
         (_, None) if table.is_none() => ('0', digest),
         (_, Some(policy)) if table.is_none() => match Pass::of(policy) {
             Pass::Simple => ('1', digest),
-            Pass::Short { .. } => ('3', digest),
-            Pass::Full => ('2', digest),
+            // Only the end of a pass gives the proxy's own answer for a route without a Service.
+            Pass::Short { .. } if route.backend().is_some() => ('3', digest),
+            Pass::Short { .. } | Pass::Full => ('2', digest),
         },
         _ => ('2', digest),
     };

@@ -12,7 +12,7 @@ pub enum Pass {
     Simple,
     /// The policy has only features that `policy/short-pass.tera` knows. A GET without a body leaves
     /// that pass after the `last` stage. With `None`, every request goes on to the pass's end.
-    Short { last: Option<ParamValue> },
+    Short { last: Option<ParamValue>, keeps_response: bool },
     /// The policy has a feature that only `policy.tera` knows.
     Full,
 }
@@ -64,15 +64,20 @@ impl Pass {
         let has_checks =
             access.is_some() || header_limit.is_some() || *redirect_with_port || raises_timeout;
         let balances = tls_backend.is_some() || canary.is_some() || affinity.is_some();
+        // The exits after the script's own do not make its edits.
+        let unless_scripted = |stage| script.is_none().then_some(stage);
         let stages = [
             (has_checks, Some(ParamValue::Checks)),
             (cors.is_some(), Some(ParamValue::Cors)),
             (script.is_some(), Some(ParamValue::Script)),
-            (balances, Some(ParamValue::Balancing)),
-            (limits.is_some(), Some(ParamValue::Limits)),
+            (balances, unless_scripted(ParamValue::Balancing)),
+            (limits.is_some(), unless_scripted(ParamValue::Limits)),
             (auth.is_some(), None),
         ];
+        let has_auth_service = auth.as_ref().is_some_and(|auth| auth.external.is_some());
+        let keeps_response =
+            cors.is_none() && script.is_none() && affinity.is_none() && !has_auth_service;
         let last_needed = stages.into_iter().rfind(|(is_needed, _)| *is_needed);
-        last_needed.map_or(Self::Simple, |(_, last)| Self::Short { last })
+        last_needed.map_or(Self::Simple, |(_, last)| Self::Short { last, keeps_response })
     }
 }

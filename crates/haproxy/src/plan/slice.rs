@@ -18,6 +18,8 @@ const CERTIFICATE_COST: usize = 20;
 const CRT_LIST_LINE_COST: usize = 30;
 const BACKEND_COST: usize = 10;
 const SERVER_COST: usize = 1;
+/// HAProxy walks a backend's list of servers to add one, and this many cost as much as the adding.
+const HELD_SERVERS_PER_COST: usize = 1000;
 const ENTRIES_PER_COST: usize = 4;
 
 #[derive(Debug, Default)]
@@ -136,8 +138,9 @@ impl<'a> Cutter<'a> {
         let is_new = |it: &&_| !before.has(it) || before.is_remote(it) != after.is_remote(it);
         let mut new = Vec::from_iter(after.servers().iter().filter(is_new));
         new.sort_by_key(|server| after.is_remote(server));
-        let room = BUDGET / SERVER_COST;
-        self.cost += BACKEND_COST + SERVER_COST * new.len();
+        let server_cost = SERVER_COST + before.servers().len() / HELD_SERVERS_PER_COST;
+        let room = (BUDGET / server_cost).max(1);
+        self.cost += BACKEND_COST + server_cost * new.len();
         // A backend that has been out of use may hold pods that are long gone.
         let kept = before
             .servers()

@@ -227,12 +227,13 @@ impl Worker {
     }
 
     async fn delete_backend(&mut self, id: &BackendId) -> Result<bool, RuntimeError> {
-        // A request that is still being received has not chosen its server yet.
-        if !self.client.backend_is_idle(id).await? {
-            return Ok(false);
-        }
         let backend = self.running.model.backends.get(id).cloned().unwrap_or_default();
         if !backend.servers().is_empty() {
+            // A request that is still being received has not chosen its server yet. HAProxy walks all
+            // backends to answer this, so it is asked only while there are servers to lose.
+            if !self.client.backend_is_idle(id).await? {
+                return Ok(false);
+            }
             let servers = Server::all(id, &backend, &self.running.model.settings);
             let disable =
                 Vec::from_iter(servers.map(|server| Command::disable_server(id, &server)));

@@ -5,6 +5,7 @@ mod data;
 mod gateway;
 mod header_case;
 mod log_details;
+mod origin_headers;
 mod sizing;
 mod template;
 mod ticket_keys;

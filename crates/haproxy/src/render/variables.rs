@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use super::context::{LoadContext, header_room};
 use super::gateway::{Forwarding, Gateway};
+use super::origin_headers::{OriginHeaders, TLS_PORT};
 use super::sizing::{RESERVED_BYTES, Sizing};
 use super::tracing::Tracing;
 use super::{header_case, log_details};
@@ -79,6 +80,7 @@ pub struct Variables {
     on_gateway: bool,
     serves_gateway_routes: bool,
     listener_port: String,
+    origin_headers: OriginHeaders,
     stopping: bool,
     records: bool,
     record_format: String,
@@ -307,8 +309,8 @@ impl Variables {
             gateway,
             on_gateway: false,
             serves_gateway_routes: options.gateway.is_some_and(|it| it.shares_ports),
-            // Like ingress-nginx, the proxy names 443 for TLS whichever port it listens on.
-            listener_port: format!("ssl_fc,iif(443,{})", model.listeners.http.port),
+            listener_port: format!("ssl_fc,iif({TLS_PORT},{})", model.listeners.http.port),
+            origin_headers: OriginHeaders::new(model.listeners.http.port),
             stopping: context.stopping,
             records: options.records || model.settings.tracing.is_some(),
             record_format: request_log::format(&model.settings),

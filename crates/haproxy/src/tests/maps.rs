@@ -97,6 +97,18 @@ fn only_a_script_that_reads_the_request_needs_the_agent() {
 }
 
 #[test]
+fn a_script_keeps_a_request_from_the_exits_that_make_no_edits() {
+    let step = Step::always(Edit::SetResponseHeader(HeaderName::known("a"), Text::literal("b")));
+    let limits = Limits { per_second: None, per_minute: None, connections: Some(3), exempt: None };
+    let entries = policy_entries(Policy {
+        script: Script::join([Shared::new(vec![step])]),
+        limits: Some(Box::new(limits)),
+        ..Policy::default()
+    });
+    assert_eq!(entries.last().unwrap(), "ID -&effects=512&limits=1&connections=3");
+}
+
+#[test]
 fn patterns_keep_their_order_behind_their_guard_and_carry_their_rewrite() {
     let entry = |source, rewrite: Option<&str>| PatternRoute {
         pattern: Pattern::at_start(source, Case::Ignored).unwrap(),
