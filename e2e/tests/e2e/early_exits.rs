@@ -69,7 +69,8 @@ fn summary(reply: &Reply) -> String {
             .retain(|name, _| !["x-request-id", "x-forwarded-port"].contains(&name.as_str()));
         (echo.method, echo.target, echo.headers, echo.body_bytes)
     });
-    format!("{} {of_client:?} {of_pod:?}", reply.status)
+    let page = (reply.status != 200).then_some(&reply.body);
+    format!("{} {of_client:?} {of_pod:?} {page:?}", reply.status)
 }
 
 /// The flag for a copy of the released template, with this rule after the policies.

@@ -172,7 +172,8 @@ pub fn value(
         (_, None) if table.is_none() => ('0', digest),
         (_, Some(policy)) if table.is_none() => match Pass::of(policy) {
             Pass::Simple => ('1', digest),
-            // Only the end of a pass gives the proxy's own answer for a route without a Service.
+            // A route that only answers, such as with 404, must not leave the rules early, since
+            // its answer is given at their end.
             Pass::Short { .. } if route.backend().is_some() => ('3', digest),
             Pass::Short { .. } | Pass::Full => ('2', digest),
         },

@@ -12,6 +12,7 @@ pub enum Pass {
     Simple,
     /// The policy has only features that `policy/short-pass.tera` knows. A GET without a body leaves
     /// that pass after the `last` stage. With `None`, every request goes on to the pass's end.
+    /// `keeps_response` says that the policy edits no response, so those rules are skipped too.
     Short { last: Option<ParamValue>, keeps_response: bool },
     /// The policy has a feature that only `policy.tera` knows.
     Full,
@@ -64,7 +65,7 @@ impl Pass {
         let has_checks =
             access.is_some() || header_limit.is_some() || *redirect_with_port || raises_timeout;
         let balances = tls_backend.is_some() || canary.is_some() || affinity.is_some();
-        // The exits after the script's own do not make its edits.
+        // A request that leaves after balancing or limits would miss a script's edits.
         let unless_scripted = |stage| script.is_none().then_some(stage);
         let stages = [
             (has_checks, Some(ParamValue::Checks)),

@@ -18,7 +18,7 @@ const CERTIFICATE_COST: usize = 20;
 const CRT_LIST_LINE_COST: usize = 30;
 const BACKEND_COST: usize = 10;
 const SERVER_COST: usize = 1;
-/// HAProxy walks a backend's list of servers to add one, and this many cost as much as the adding.
+/// HAProxy walks a backend's list of servers to add one. Walking this many adds 1 to the cost.
 const HELD_SERVERS_PER_COST: usize = 1000;
 const ENTRIES_PER_COST: usize = 4;
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::encoding::binary::header_list;
 
-/// Like ingress-nginx, the proxy names this port for TLS whichever it listens on.
+/// Like ingress-nginx, the proxy names this port for TLS whichever port it listens on.
 pub const TLS_PORT: u16 = 443;
 
 /// Each list is in hexadecimal, for HAProxy's `bin()`.
