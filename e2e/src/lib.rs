@@ -22,6 +22,7 @@ pub mod objects;
 pub mod ocsp;
 pub mod pod;
 pub mod process;
+pub mod program;
 pub mod runtime_socket;
 pub mod status_watch;
 pub mod udp;

@@ -81,7 +81,7 @@ async fn check_in_the_image() {
 #[tokio::test]
 async fn the_binary_needs_no_file_of_any_distribution_and_names_its_commit() {
     let folder = tempfile::tempdir().unwrap();
-    fs::copy(binary(), folder.path().join("hawser")).unwrap();
+    hawser_e2e::program::copy(binary().as_ref(), &folder.path().join("hawser"));
     fs::copy(format!("{MANIFESTS}/rewrite.yaml"), folder.path().join("ingress.yaml")).unwrap();
     let alone = format!("chroot {} /hawser", folder.path().display());
 

@@ -1,7 +1,5 @@
 //! What is particular to HTTP/3. Other files run their own tests over it, with `also_over_http3!`.
 
-use std::os::unix::fs::PermissionsExt;
-
 use hawser_e2e::certificates::{Authority, Pair};
 use hawser_e2e::client::Sessions;
 use hawser_e2e::expectation::expect_all;
@@ -266,8 +264,7 @@ async fn an_haproxy_without_quic_or_a_busy_udp_port_ends_start_up_with_one_clear
     let built_with = |name: &str, features: &str| {
         let path = world.folder.path().join(name);
         let script = format!("#!/bin/sh\necho HAProxy version 3.4.7 Feature list : {features}\n");
-        std::fs::write(&path, script).unwrap();
-        std::fs::set_permissions(&path, PermissionsExt::from_mode(0o755)).unwrap();
+        hawser_e2e::program::write(&path, &script);
         format!("--haproxy={}", path.display())
     };
     let busy = free_ports(1);

@@ -1,5 +1,6 @@
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
+
+use hawser_e2e::program;
 
 use crate::forwarding::plain_site;
 
@@ -8,8 +9,7 @@ async fn a_bad_start_ends_with_one_clear_line() {
     let (world, running, _) = plain_site(&[]).await;
     let file = |name: &str, content: &str| {
         let path = world.folder.path().join(name);
-        fs::write(&path, content).unwrap();
-        fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+        program::write(&path, content);
         path.display().to_string()
     };
     let cases = [
@@ -108,8 +108,7 @@ async fn an_haproxy_before_3_4_7_serves_with_a_warning() {
     assert!(!current.log().contains("known bugs"));
     let path = world.folder.path().join("haproxy");
     let script = "#!/bin/sh\n[ \"$1\" = -vv ] || exec \"$(command -v haproxy)\" \"$@\"\necho HAProxy version 3.4.5\n";
-    fs::write(&path, script).unwrap();
-    fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+    program::write(&path, script);
     let hawser = world.hawser(&[&format!("--haproxy={}", path.display())]).await;
     hawser.logs(&["WARN", "is HAProxy 3.4.5", "known bugs", "install 3.4.7"]).await;
     assert_eq!(hawser.get("http://a.test/").outcome().await, "web");

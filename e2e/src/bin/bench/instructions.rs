@@ -2,7 +2,6 @@
 //! between runs.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use crate::fleet::Fleet;
@@ -22,8 +21,7 @@ pub async fn count_all(fleet: &Fleet) {
          --callgrind-out-file={}/counts.%p haproxy \"$@\"\n",
         folder.display()
     );
-    fs::write(&wrapper, script).unwrap();
-    fs::set_permissions(&wrapper, fs::Permissions::from_mode(0o755)).unwrap();
+    hawser_e2e::program::write(&wrapper, &script);
     let counted = format!("--haproxy={}", wrapper.display());
     // Loading all routes under callgrind would take minutes.
     let only_few = format!("--watch-namespace={}", fleet.world.name);
