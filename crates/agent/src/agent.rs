@@ -92,7 +92,8 @@ impl Agent {
             Question::Auth => {
                 // A script that reads the clock could choose another route this time, so HAProxy names it.
                 let auth = self.policies.get(message.final_policy()?)?.auth.clone()?;
-                self.auth(&auth, routed().await?, &route).await?.variables()
+                // This future is large, and would be copied with the task of every other question.
+                Box::pin(self.auth(&auth, routed().await?, &route)).await?.variables()
             }
             Question::Mirror => {
                 let Routed { run, policy, .. } = routed().await?;

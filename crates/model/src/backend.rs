@@ -238,10 +238,39 @@ impl Backend {
     pub fn has(&self, server: &SocketAddr) -> bool {
         self.servers.binary_search(server).is_ok()
     }
+
+    /// The servers that `other` lacks, or that are remote in only one of the two.
+    pub fn difference<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a SocketAddr> {
+        // Both lists are sorted, so one pass over them is enough.
+        let mut others = other.servers.iter().peekable();
+        self.servers.iter().filter(move |server| {
+            while others.next_if(|it| it < server).is_some() {}
+            others.next_if_eq(server).is_none() || self.is_remote(server) != other.is_remote(server)
+        })
+    }
 }
 
 impl FromIterator<SocketAddr> for Backend {
     fn from_iter<I: IntoIterator<Item = SocketAddr>>(servers: I) -> Self {
         Self::with_remote(servers.into_iter().map(|server| (server, false)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_difference_has_the_servers_that_are_new_or_have_changed_their_nearness() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut backend = || {
+            let server = |_| (SocketAddr::from(([10, 0, 0, random.u8(..12)], 80)), random.bool());
+            Backend::with_remote((0..8).map(server))
+        };
+        for _ in 0..500 {
+            let (one, other) = (backend(), backend());
+            let differs = |it: &&_| !other.has(it) || one.is_remote(it) != other.is_remote(it);
+            assert!(one.difference(&other).eq(one.servers().iter().filter(differs)), "{one:?}");
+        }
     }
 }

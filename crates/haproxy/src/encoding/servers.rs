@@ -111,12 +111,10 @@ impl Server {
         other: &'a Backend,
         settings: &Settings,
     ) -> impl Iterator<Item = Self> + use<'a> {
-        let role = Role::of(id, other, settings);
-        Self::all(id, backend, settings).filter(move |server| {
-            server.role != role
-                || !other.has(&server.address)
-                || server.is_remote != other.is_remote(&server.address)
-        })
+        let has_other_role = Role::of(id, backend, settings) != Role::of(id, other, settings);
+        let mut changed = backend.difference(other).peekable();
+        Self::all(id, backend, settings)
+            .filter(move |server| changed.next_if_eq(&&server.address).is_some() || has_other_role)
     }
 
     pub fn standby(address: SocketAddr) -> Self {

@@ -134,9 +134,7 @@ impl<'a> Cutter<'a> {
             self.slice.touched.backends.contains(id) || self.slice.growing.contains_key(id);
         let Some(after) = self.desired.backends.get(id).filter(|_| !is_taken) else { return };
         let before = self.running.model.backends.get(id).cloned().unwrap_or_default();
-        // An endpoint that becomes remote, or ceases to be, gets a new server too.
-        let is_new = |it: &&_| !before.has(it) || before.is_remote(it) != after.is_remote(it);
-        let mut new = Vec::from_iter(after.servers().iter().filter(is_new));
+        let mut new = Vec::from_iter(after.difference(&before));
         new.sort_by_key(|server| after.is_remote(server));
         let server_cost = SERVER_COST + before.servers().len() / HELD_SERVERS_PER_COST;
         let room = (BUDGET / server_cost).max(1);
