@@ -78,6 +78,7 @@ async fn none_of_ingress_nginxs_defaults_reach_a_gateways_route() {
     let lines = [
         "GET http://a.test/ | x_under: 1 -> web | > x_under: 1 | > x-scheme: | < server:",
         "GET http://a.test/ | x-forwarded-for: 10.9.9.9 -> web | > x-forwarded-for: 192.0.2.10 | > x-forwarded-port: 80",
+        "GET http://a.test/ | x-scheme: https | x-forwarded-scheme: https -> web | > x-scheme: | > x-forwarded-scheme:",
         "POST http://a.test/ | body 3000000 -> web",
         "POST http://a.test/ | streamed 3000000 -> web | > content-length:",
         "TRACE http://a.test/ -> web",
