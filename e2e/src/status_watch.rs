@@ -43,9 +43,17 @@ impl StatusWatch {
             {
                 let mut events = events.boxed();
                 while let Ok(Some(event)) = events.try_next().await {
-                    if let WatchEvent::Added(object) | WatchEvent::Modified(object) = event {
-                        shared.lock().unwrap().note(&json!(object));
-                        version = object.metadata.resource_version.unwrap();
+                    match event {
+                        WatchEvent::Added(object) | WatchEvent::Modified(object) => {
+                            shared.lock().unwrap().note(&json!(object));
+                            version = object.metadata.resource_version.unwrap();
+                        }
+                        // The object's own version may be too old for the next watch to start from.
+                        WatchEvent::Bookmark(mark) => version = mark.metadata.resource_version,
+                        WatchEvent::Deleted(_) => {}
+                        WatchEvent::Error(error) => {
+                            panic!("the watch of a status ended: {error:?}")
+                        }
                     }
                 }
             }

@@ -53,7 +53,18 @@ impl Site {
         site.kubectl(&format!("apply -f {}", site.file(&application))).await;
         site.world.apply(objects::tls_secret("shop", &Pair::new("shop", &["secure.test"]))).await;
         site.route(&site.world.name).await;
+        site.until_the_application_is_ready().await;
         site
+    }
+
+    /// A replica that starts after this knows the endpoint by the time that it is ready itself.
+    async fn until_the_application_is_ready(&self) {
+        let query = "get endpointslices --selector kubernetes.io/service-name=shop -o yaml";
+        eventually("the application has a ready endpoint", async || {
+            let slices = self.kubectl(query).await;
+            if slices.contains("ready: true") { Ok(()) } else { Err(slices) }
+        })
+        .await;
     }
 
     /// Two Ingresses, since a `tls` section sends all the hosts of its own to HTTPS.
