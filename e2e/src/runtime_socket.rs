@@ -6,10 +6,21 @@ use std::path::PathBuf;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::UnixStream;
 
+use crate::eventually;
+
 pub struct RuntimeSocket(pub PathBuf);
 
 impl RuntimeSocket {
+    /// Asks again while Hawser's own work on certificates holds HAProxy's lock.
     pub async fn ask(&self, command: &str) -> String {
+        eventually("the certificates are unlocked", async || {
+            let reply = self.ask_once(command).await;
+            if reply.contains("are currently locked") { Err(reply) } else { Ok(reply) }
+        })
+        .await
+    }
+
+    pub async fn ask_once(&self, command: &str) -> String {
         let mut stream = UnixStream::connect(&self.0).await.unwrap();
         stream.write_all(format!("{command}\n").as_bytes()).await.unwrap();
         stream.shutdown().await.unwrap();
@@ -25,9 +36,30 @@ impl RuntimeSocket {
             .unwrap()
     }
 
-    /// Every map entry, backend, server, certificate and listing, one to a line. The lines are
-    /// sorted, so a pattern's line includes its position.
+    /// [`Self::routing`], and every stored certificate.
+    ///
+    /// Do not ask while Hawser may be storing a certificate. If `new ssl` or `set ssl` finds the
+    /// lock that `show ssl cert` takes, HAProxy 3.4.7 never frees that lock again.
     pub async fn contents(&self) -> Vec<String> {
+        let mut all = self.routing().await;
+        for file in BTreeSet::from_iter(self.rows("show ssl cert").await) {
+            let details = self.rows(&format!("show ssl cert {file}")).await;
+            let shown = details
+                .iter()
+                .filter(|line| line.starts_with("Subject") || line.starts_with("Chain"));
+            all.push(format!("certificate {file} {:?}", Vec::from_iter(shown)));
+        }
+        // The system's own bundle is there for HAProxy's HTTP client.
+        all.extend(
+            self.rows("show ssl ca-file").await.into_iter().filter(|row| row.starts_with("certs/")),
+        );
+        all.sort();
+        all
+    }
+
+    /// Every map entry, backend, server and line of a certificate list, one to a line. The lines are
+    /// sorted, so a pattern's line includes its position.
+    pub async fn routing(&self) -> Vec<String> {
         let mut all = Vec::new();
         for row in self.rows("show map").await {
             let map = row.split(['(', ')']).nth(1).unwrap();
@@ -51,17 +83,6 @@ impl RuntimeSocket {
             let tls = if with_tls.contains(&format!("{backend}/{server}")) { " tls" } else { "" };
             all.push(format!("backend {backend} {server} {status} {weight} {address}{tls}"));
         }
-        for file in BTreeSet::from_iter(self.rows("show ssl cert").await) {
-            let details = self.rows(&format!("show ssl cert {file}")).await;
-            let shown = details
-                .iter()
-                .filter(|line| line.starts_with("Subject") || line.starts_with("Chain"));
-            all.push(format!("certificate {file} {:?}", Vec::from_iter(shown)));
-        }
-        // The system's own bundle is there for HAProxy's HTTP client.
-        all.extend(
-            self.rows("show ssl ca-file").await.into_iter().filter(|row| row.starts_with("certs/")),
-        );
         for list in self.rows("show ssl crt-list").await {
             let lines = self.rows(&format!("show ssl crt-list {list}")).await;
             all.extend(lines.iter().map(|line| format!("{list} {line}")));

@@ -75,7 +75,7 @@ async fn a_hostile_path_is_refused_or_matched_literally() {
 
     world.delete(world.ingress("odd")).await;
     until_equal("the routes of odd.test", false, async || {
-        running.runtime().contents().await.concat().contains("odd.test")
+        running.runtime().routing().await.concat().contains("odd.test")
     })
     .await;
     assert_eq!(running.loads().await, 1.0);

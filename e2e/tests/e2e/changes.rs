@@ -124,7 +124,12 @@ pub async fn equals_a_fresh_load(world: &World, hawser: &Hawser, context: &str) 
 
 pub async fn equals(hawser: &Hawser, fresh: &Hawser, context: &str) {
     eventually(&format!("HAProxy equals a fresh load ({context})"), async || {
-        let (ours, theirs) = (hawser.runtime().contents().await, fresh.runtime().contents().await);
+        let (updated, loaded) = (hawser.runtime(), fresh.runtime());
+        let (mut ours, mut theirs) = (updated.routing().await, loaded.routing().await);
+        // Only now has Hawser stored its certificates, so that they are safe to read.
+        if ours == theirs {
+            (ours, theirs) = (updated.contents().await, loaded.contents().await);
+        }
         let only = |a: &[String], b: &[String]| {
             a.iter().filter(|line| !b.contains(line)).cloned().collect::<Vec<_>>()
         };

@@ -156,7 +156,7 @@ async fn a_large_service_whose_hints_change_ends_as_a_fresh_load_would_have_it()
     world.apply(hinted(&zoned(["b", "a"]))).await;
     let fresh = in_zone(&world, "a", world.launch(&[FLAG, &settings])).await;
     crate::changes::equals(&hawser, &fresh, "after the hints changed").await;
-    let contents = hawser.runtime().contents().await;
+    let contents = hawser.runtime().routing().await;
     assert_eq!(contents.iter().filter(|line| line.contains(" remote-")).count(), 300);
     assert_eq!(hawser.loads().await, 1.0);
 }

@@ -459,7 +459,7 @@ impl Proxy {
     async fn require_load(&mut self, error: &RuntimeError) {
         warn!("HAProxy must be loaded again: {error}");
         self.load_needed = Some(match error {
-            RuntimeError::Refused { .. } => LoadReason::CommandFailed,
+            RuntimeError::Refused { .. } | RuntimeError::Locked => LoadReason::CommandFailed,
             RuntimeError::Lost(_) => LoadReason::WorkerLost,
             // It could not hand over its listeners, so a reload would hang.
             RuntimeError::Silent => {

@@ -7,7 +7,7 @@ use hawser_model::{BackendId, Staple};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
-use tokio::time::timeout;
+use tokio::time::{Instant, sleep, timeout};
 
 use super::Command;
 use crate::encoding::certificates::{ListedLine, StoredPem};
@@ -18,6 +18,11 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A worker that is busy gets longer. HAProxy's own watchdog ends one that only spins.
 const BUSY_TIMEOUTS: u32 = 30;
+
+/// An operator's `show ssl cert` holds the lock on certificates for milliseconds. But if `new ssl` or
+/// `set ssl` has found it taken, HAProxy 3.4.7 never frees it, and only a load helps.
+const LOCK_PATIENCE: Duration = Duration::from_secs(3);
+const LOCK_PAUSE: Duration = Duration::from_millis(1);
 
 /// One lasting connection, so every command reaches the worker that the first one did.
 pub struct Client {
@@ -32,6 +37,8 @@ pub enum RuntimeError {
     Lost(#[from] io::Error),
     #[error("the worker was silent for {} s", TIMEOUT.as_secs())]
     Silent,
+    #[error("its certificates stayed locked for {} s", LOCK_PATIENCE.as_secs())]
+    Locked,
     /// The connection is still usable.
     #[error("`{command}` answered {reply:?}")]
     Refused { command: String, reply: String },
@@ -80,8 +87,38 @@ impl Client {
         Ok(counts.max().unwrap_or(at_least))
     }
 
-    /// Sends all at once and returns the last reply. A refusal does not stop those behind it.
+    /// Sends the commands in order and returns the last reply. A refusal does not stop those behind it.
     pub async fn run(&mut self, commands: &[Command]) -> Result<String, RuntimeError> {
+        let mut outcome = Ok(String::new());
+        // A command that may have to be repeated goes alone, so that none overtakes it.
+        let go_together =
+            |a: &Command, b: &Command| !a.needs_certificate_lock() && !b.needs_certificate_lock();
+        for batch in commands.chunk_by(go_together) {
+            match self.exchange_when_unlocked(batch).await {
+                answer @ (Ok(_) | Err(RuntimeError::Refused { .. })) => {
+                    outcome = outcome.and(answer)
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        outcome
+    }
+
+    async fn exchange_when_unlocked(&mut self, batch: &[Command]) -> Result<String, RuntimeError> {
+        let deadline = Instant::now() + LOCK_PATIENCE;
+        while Instant::now() < deadline {
+            match self.exchange(batch).await {
+                Err(RuntimeError::Refused { reply, .. })
+                    if reply.contains("certificates are currently locked") => {}
+                answer => return answer,
+            }
+            sleep(LOCK_PAUSE).await;
+        }
+        Err(RuntimeError::Locked)
+    }
+
+    /// Sends all at once.
+    async fn exchange(&mut self, commands: &[Command]) -> Result<String, RuntimeError> {
         let mut wire = String::new();
         commands.iter().for_each(|command| command.write_to(&mut wire));
         let Self { reader, writer, worker_pid } = self;

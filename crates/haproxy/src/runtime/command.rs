@@ -198,6 +198,11 @@ impl Command {
         wire.push('\n');
     }
 
+    /// HAProxy refuses such a command while another connection reads or changes certificates.
+    pub(super) fn needs_certificate_lock(&self) -> bool {
+        self.line.split(' ').nth(1) == Some("ssl")
+    }
+
     pub(super) fn accepts(&self, reply: &str) -> bool {
         match self.success {
             Success::Silence => reply.is_empty(),

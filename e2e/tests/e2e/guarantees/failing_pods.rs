@@ -22,7 +22,7 @@ async fn site(world: &World, settings: &[(&str, &str)], addresses: &[IpAddr]) ->
     let endpoints = async || updated.metric("hawser_endpoints").await;
 
     until_equal("the Ingress", true, async || {
-        updated.runtime().contents().await.concat().contains("a.test/")
+        updated.runtime().routing().await.concat().contains("a.test/")
     })
     .await;
     until_equal("the endpoints", addresses.len() as f64, endpoints).await;
@@ -126,7 +126,7 @@ async fn an_applications_errors_eject_nothing_and_nor_does_anything_when_it_is_t
             let request = hawser.get("http://a.test/").header("x-status", &status.to_string());
             assert_eq!(request.send().await.status, status);
         }
-        let contents = hawser.runtime().contents().await;
+        let contents = hawser.runtime().routing().await;
         assert_eq!(contents.iter().find(|line| line.contains(" DOWN")), None);
     }
 }
@@ -147,7 +147,7 @@ async fn thousands_of_endpoints_need_no_descriptors_and_are_not_probed_at_once()
     let hawser = world.launch(&[]).under(&["prlimit", "--nofile=1024:1024"]).ready().await;
     assert_eq!(hawser.get("http://a.test/").outcome().await, "web");
     // Nothing listens at those addresses, so a probe would eject its pod.
-    let contents = hawser.runtime().contents().await;
+    let contents = hawser.runtime().routing().await;
     let unprobed =
         contents.iter().filter(|line| line.contains(" watched-") && line.contains(" UP ")).count();
     assert!(unprobed > 2500, "{unprobed}");

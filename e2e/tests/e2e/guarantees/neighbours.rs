@@ -103,10 +103,38 @@ async fn a_change_of_many_slices_ends_as_a_fresh_load_would() {
         ingress.prefix(&format!("{host}/"), "web").tls(&host, "tls")
     });
     world.apply(many.clone()).await;
-    let fresh = world.hawser(&[]).await.runtime().contents().await;
-    until_equal("the worker", fresh, async || hawser.runtime().contents().await).await;
+    crate::changes::equals_a_fresh_load(&world, &hawser, "with 300 hosts").await;
     world.delete(many).await;
     until_equal("the worker", before, async || hawser.runtime().contents().await).await;
+    assert_eq!(hawser.loads().await, 1.0);
+}
+
+#[tokio::test]
+async fn an_operator_who_lists_certificates_while_hosts_are_added_causes_no_reload() {
+    let (world, hawser, _pod) = crate::forwarding::plain_site(&[]).await;
+    world.apply(tls_secret("tls", &Pair::new("listed", &["*.listed.test"]))).await;
+    let first = world.ingress("first").prefix("first.listed.test/", "web");
+    world.apply(first.tls("first.listed.test", "tls")).await;
+    hawser.get("https://first.listed.test/").until("web").await;
+    let hosts = (0..200).map(|at| format!("h{at}.listed.test"));
+    let many = hosts.fold(world.ingress("many"), |ingress, host| {
+        ingress.prefix(&format!("{host}/"), "web").tls(&host, "tls")
+    });
+    let listings = ["show ssl cert"; 200].join(";");
+    let list = async {
+        loop {
+            hawser.runtime().ask_once(&listings).await;
+        }
+    };
+    let change = async {
+        world.apply(many).await;
+        // Hosts are written in the order of their names.
+        hawser.get("https://h99.listed.test/").until("web").await
+    };
+    tokio::select! {
+        reply = change => assert_eq!(reply.chain, ["listed"]),
+        () = list => unreachable!(),
+    }
     assert_eq!(hawser.loads().await, 1.0);
 }
 
