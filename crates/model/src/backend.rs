@@ -261,7 +261,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_difference_has_the_servers_that_are_new_or_have_changed_their_nearness() {
+    fn the_difference_has_the_servers_that_are_new_or_remote_in_only_one_backend() {
         let mut random = fastrand::Rng::with_seed(1);
         let mut backend = || {
             let server = |_| (SocketAddr::from(([10, 0, 0, random.u8(..12)], 80)), random.bool());

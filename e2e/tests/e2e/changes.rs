@@ -126,7 +126,7 @@ pub async fn equals(hawser: &Hawser, fresh: &Hawser, context: &str) {
     eventually(&format!("HAProxy equals a fresh load ({context})"), async || {
         let (updated, loaded) = (hawser.runtime(), fresh.runtime());
         let (mut ours, mut theirs) = (updated.routing().await, loaded.routing().await);
-        // Only now has Hawser stored its certificates, so that they are safe to read.
+        // Reading certificates is safe only after Hawser has stored them, and equal routes show that.
         if ours == theirs {
             (ours, theirs) = (updated.contents().await, loaded.contents().await);
         }

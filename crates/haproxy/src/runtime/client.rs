@@ -19,8 +19,9 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 /// A worker that is busy gets longer. HAProxy's own watchdog ends one that only spins.
 const BUSY_TIMEOUTS: u32 = 30;
 
-/// An operator's `show ssl cert` holds the lock on certificates for milliseconds. But if `new ssl` or
-/// `set ssl` has found it taken, HAProxy 3.4.7 never frees it, and only a load helps.
+/// How long to wait for HAProxy's lock on certificates, which an operator's `show ssl cert` holds for
+/// milliseconds. If `new ssl cert` or `set ssl cert` has found the lock taken, HAProxy 3.4.7 never
+/// frees it, and only a load helps.
 const LOCK_PATIENCE: Duration = Duration::from_secs(3);
 const LOCK_PAUSE: Duration = Duration::from_millis(1);
 

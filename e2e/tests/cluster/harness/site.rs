@@ -57,7 +57,7 @@ impl Site {
         site
     }
 
-    /// A replica that starts after this knows the endpoint by the time that it is ready itself.
+    /// A replica of Hawser that starts afterwards lists the endpoint before it is ready, so it gives no 503.
     async fn until_the_application_is_ready(&self) {
         let query = "get endpointslices --selector kubernetes.io/service-name=shop -o yaml";
         eventually("the application has a ready endpoint", async || {
