@@ -5,6 +5,7 @@ use std::io;
 use std::net::SocketAddr;
 use std::time::Duration;
 
+use procfs_core::net::TcpState;
 use tokio::time::{Instant, sleep, timeout};
 use tracing::warn;
 
@@ -107,13 +108,18 @@ struct ClientSockets {
 impl ClientSockets {
     fn on(ports: &[u16]) -> Self {
         let ours = tcp_sockets().filter(|socket| ports.contains(&socket.local_address.port()));
-        let connected = ours.filter(|socket| socket.remote_address.port() != 0);
+        let connected =
+            ours.filter(|socket| !matches!(socket.state, TcpState::Listen | TcpState::TimeWait));
         let ends = connected.map(|socket| (socket.local_address, socket.remote_address)).collect();
         Self { ends, unsent_bytes: 0, last_progress: Instant::now() }
     }
 
     /// Whether some client has yet to acknowledge data, and is not stalled.
     fn are_sending(&mut self) -> bool {
+        // To list our sockets, the kernel walks those of the whole node.
+        if self.ends.is_empty() {
+            return false;
+        }
         let ours = tcp_sockets()
             .filter(|socket| self.ends.contains(&(socket.local_address, socket.remote_address)));
         // A FIN that is not acknowledged counts as one byte.
