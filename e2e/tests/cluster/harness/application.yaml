@@ -50,6 +50,8 @@ spec:
           image: APP_IMAGE
           imagePullPolicy: IfNotPresent
           env: [{name: VERSION, value: v1}]
+          # A pod without a request gets next to no processor time on a busy node.
+          resources: {requests: {cpu: 10m}}
           command:
             - sh
             - -c

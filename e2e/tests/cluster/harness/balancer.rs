@@ -4,26 +4,23 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use k8s_openapi::api::discovery::v1::EndpointSlice;
-use kube::Api;
-use kube::api::ListParams;
 use tokio::net::{TcpListener, TcpStream};
 
 use super::Site;
+use super::endpoints::Endpoints;
 
 /// The ready endpoints, and when they were seen.
 type History = Arc<Mutex<Vec<(Instant, Vec<IpAddr>)>>>;
 
 /// Returns where it listens, until the test ends. It starts out knowing the present pods.
 pub async fn start(site: &Site, service: &str, delay: Duration) -> SocketAddr {
-    let slices = Api::namespaced(site.world.client.clone(), &site.world.name);
-    let ours = ListParams::default().labels(&format!("kubernetes.io/service-name={service}"));
-    let history = History::new(Mutex::new(vec![(Instant::now(), ready(&slices, &ours).await)]));
+    let endpoints = Endpoints::of(&site.world, service);
+    let history = History::new(Mutex::new(vec![(Instant::now(), endpoints.ready().await)]));
     let recorder = history.clone();
     tokio::spawn(async move {
         loop {
             tokio::time::sleep(Duration::from_millis(250)).await;
-            let pods = ready(&slices, &ours).await;
+            let pods = endpoints.ready().await;
             recorder.lock().unwrap().push((Instant::now(), pods));
         }
     });
@@ -40,14 +37,6 @@ pub async fn start(site: &Site, service: &str, delay: Duration) -> SocketAddr {
         }
     });
     address
-}
-
-async fn ready(slices: &Api<EndpointSlice>, ours: &ListParams) -> Vec<IpAddr> {
-    let endpoints = slices.list(ours).await.unwrap().into_iter().flat_map(|slice| slice.endpoints);
-    endpoints
-        .filter(|endpoint| endpoint.conditions.as_ref().unwrap().ready == Some(true))
-        .map(|endpoint| endpoint.addresses[0].parse().unwrap())
-        .collect()
 }
 
 /// There is no second try: a pod that is gone costs the client its request.

@@ -1,6 +1,7 @@
 //! What the cluster tests add to the harness of the end-to-end tests.
 
 pub mod balancer;
+mod endpoints;
 pub mod pods;
 pub mod release;
 pub mod site;

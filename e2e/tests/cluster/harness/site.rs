@@ -9,6 +9,7 @@ use hawser_e2e::client::Request;
 use hawser_e2e::gateway::{Gateways, RELEASE, install_crds};
 use hawser_e2e::objects::Ingress;
 use hawser_e2e::status_watch::StatusWatch;
+use hawser_e2e::wait::until_equal;
 use hawser_e2e::{World, eventually, objects};
 use k8s_openapi::api::core::v1::Service;
 use kube::Api;
@@ -16,6 +17,7 @@ use kube::api::{Patch, PatchParams};
 use serde_json::json;
 use tokio::sync::OnceCell;
 
+use super::endpoints::Endpoints;
 use super::{run, setting};
 
 /// No cloud acts on a Service of this class.
@@ -59,10 +61,9 @@ impl Site {
 
     /// A replica of Hawser that starts afterwards lists the endpoint before it is ready, so it gives no 503.
     async fn until_the_application_is_ready(&self) {
-        let query = "get endpointslices --selector kubernetes.io/service-name=shop -o yaml";
-        eventually("the application has a ready endpoint", async || {
-            let slices = self.kubectl(query).await;
-            if slices.contains("ready: true") { Ok(()) } else { Err(slices) }
+        let endpoints = Endpoints::of(&self.world, "shop");
+        until_equal("the number of the application's ready endpoints", 1, async || {
+            endpoints.ready().await.len()
         })
         .await;
     }

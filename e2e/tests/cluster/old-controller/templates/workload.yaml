@@ -42,6 +42,8 @@ spec:
             - --{{ $name }}={{ $value }}
             {{- end }}
           ports: [{name: http, containerPort: 8000}, {name: https, containerPort: 8443}]
+          # A pod without a request gets next to no processor time on a busy node.
+          resources: {requests: {cpu: 20m}}
           # Its own ping answers before it has read the Ingresses.
           readinessProbe:
             httpGet: {port: http, httpHeaders: [{name: Host, value: shop.test}]}
