@@ -140,7 +140,10 @@ async fn edits_that_change_no_route_and_a_relist_cause_no_work() {
     api.heal();
     world.apply(world.ingress("last").prefix("last.test/", "missing")).await;
     world.warned("last", &["missing"]).await;
-    assert_eq!((hawser.loads().await, world.warnings("bad").await.len()), (2.0, 1));
+    // The Warning can come before the load that this Ingress causes.
+    hawser.logs(&["loaded HAProxy", "hosts=4"]).await;
+    let loads = hawser.log().matches("loaded HAProxy").count();
+    assert_eq!((loads, world.warnings("bad").await.len()), (2, 1));
 }
 
 #[tokio::test]
