@@ -47,7 +47,7 @@ impl AccessLog {
     }
 }
 
-/// Returns the pipe that HAProxy writes to. When it is full, HAProxy drops records and counts them.
+/// Returns the pipe that HAProxy writes to. What HAProxy cannot write at once, it drops and counts.
 pub(crate) fn start(config: Config, metrics: Arc<Metrics>) -> io::Result<(PipeWriter, AccessLog)> {
     metrics.served.limit_series(config.max_series_per_namespace);
     let (reader, writer) = io::pipe()?;

@@ -77,10 +77,8 @@ impl Activity {
         let infos = Vec::from_iter(infos.into_iter().map(Info::parse));
         let frontends = master.ask_workers("show stat -1 1 -1").await?;
         let quic_streams = master.ask_workers("show quic stream").await?;
-        let is_deserted =
-            |info: &Info| info.number("Stopping") != 0 && info.number("CurrConns") == 0;
         Ok(Self {
-            has_no_clients: !infos.is_empty() && infos.iter().all(is_deserted),
+            has_no_clients: !infos.is_empty() && infos.iter().all(Info::is_deserted),
             // Our own runtime command counts as one stream in each worker.
             has_open_requests: infos.iter().any(|info| info.number("CurrStreams") > 1),
             requests: frontends.iter().map(|table| column_sum(table, "req_tot")).sum(),

@@ -6,6 +6,7 @@ use tokio::time::Instant;
 use tracing::warn;
 
 use super::crowding::{Crowding, Usage};
+use super::dropped_records::DroppedRecords;
 use super::outcome::WorkerStats;
 use super::worker::Worker;
 use crate::capacity::Capacity;
@@ -20,11 +21,10 @@ const CLEANUP_PAUSE: Duration = Duration::from_millis(2);
 
 pub struct Health {
     pub next_check: Instant,
+    pub dropped_records: DroppedRecords,
     crowding: Crowding,
     next_share: Instant,
     last_ticket_key: Instant,
-    /// The worker's own count at the last check.
-    dropped_records: u64,
 }
 
 impl Health {
@@ -32,15 +32,11 @@ impl Health {
         let now = Instant::now();
         Self {
             next_check: now,
+            dropped_records: DroppedRecords::default(),
             crowding: Crowding::default(),
             next_share: now,
             last_ticket_key: now,
-            dropped_records: 0,
         }
-    }
-
-    pub fn note_new_worker(&mut self) {
-        self.dropped_records = 0;
     }
 
     /// Updates `context` to what the next load should have.
@@ -78,11 +74,9 @@ impl Health {
         }
         context.short_timeouts = self.crowding.wants_short_timeouts();
 
-        let dropped_before =
-            std::mem::replace(&mut self.dropped_records, info.number("DroppedLogs"));
         Ok(WorkerStats {
+            dropped_records: self.dropped_records.take(&info),
             info,
-            dropped_records: self.dropped_records.saturating_sub(dropped_before),
             leftovers: worker.running.leftover_count(),
             ejected: worker.ejections.count(),
             ejected_pods: worker.ejections.sample(),

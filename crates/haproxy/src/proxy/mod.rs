@@ -3,6 +3,7 @@
 mod crowding;
 mod decision;
 mod drain;
+mod dropped_records;
 mod ejections;
 mod health;
 mod outcome;

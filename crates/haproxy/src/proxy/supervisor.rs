@@ -348,7 +348,8 @@ impl Proxy {
 
     /// Stops accepting, and returns once open requests have finished or run out of time.
     pub async fn drain(mut self) {
-        // Our own connection would keep the worker alive, so it is dropped here.
+        // Our own connections would keep the workers alive, so they are closed here.
+        self.health.dropped_records.stop_following().await;
         let ports = self.worker.take().map(|worker| worker.running.model.listeners.ports());
         if let Some(master) = &mut self.master {
             drain::drain(master, &ports.unwrap_or_default(), self.options.drain_timeout).await;
@@ -407,7 +408,7 @@ impl Proxy {
                 self.start(None, is_intact).await?
             }
         };
-        self.worker = Some(Worker {
+        let replaced = self.worker.replace(Worker {
             client,
             pid,
             running: Running::loaded(model),
@@ -417,7 +418,7 @@ impl Proxy {
         self.load_needed = None;
         let pools = self.options.gateway.map(|gateway| gateway.pools);
         self.bound = pools.map(|pools| sockets::bound(pools, model)).unwrap_or_default();
-        self.health.note_new_worker();
+        self.health.dropped_records.note_new_worker(replaced.map(|worker| worker.client));
         self.folder.note_needed_files();
         Ok(())
     }

@@ -58,6 +58,11 @@ impl Info {
         let value = self.0.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "));
         value.and_then(|value| value.parse().ok()).unwrap_or_default()
     }
+
+    /// Whether the worker is stopping, and its last client has gone.
+    pub fn is_deserted(&self) -> bool {
+        self.number("Stopping") != 0 && self.number("CurrConns") == 0
+    }
 }
 
 impl Client {

@@ -8,7 +8,10 @@ use futures::future::join_all;
 use hawser_e2e::client::Request;
 use hawser_e2e::objects::{service, slice_at};
 use hawser_e2e::pod::unused_address;
+use hawser_e2e::process::Signal;
+use hawser_e2e::wait::until_equal;
 use hawser_e2e::{Hawser, World, eventually};
+use tokio::task::JoinSet;
 
 use super::{random, reload, send_raw, send_unless_told_to_go};
 
@@ -114,4 +117,35 @@ async fn every_request_has_one_log_line_with_the_status_that_its_client_got() {
         assert_eq!(statuses.len(), 1, "{id}");
         assert!(status.is_none_or(|status| statuses == &[status]), "{id}: {status:?} {statuses:?}");
     }
+}
+
+#[tokio::test]
+async fn what_a_replaced_worker_cannot_log_is_counted() {
+    /// With their long queries, these overfill the pipe of 1 MiB.
+    const FLOOD: usize = 1000;
+    const HELD: usize = 5;
+    let world = World::new().await;
+    let pod = world.app("web").await;
+    world.apply(world.ingress("a").prefix("a.test/", "web")).await;
+    let hawser = world.hawser_with(&[], &[]).await;
+    let long = |id: usize| hawser.get(&format!("http://a.test/?id={id}&{}", "x".repeat(1900)));
+    let held = (0..HELD).map(|id| long(id).header("x-hold", "1"));
+    let held = JoinSet::from_iter(held.map(async |request| request.outcome().await));
+    pod.wait_until_holding(HELD).await;
+    reload(&world, &hawser).await;
+
+    // While Hawser is stopped, nobody reads the pipe.
+    hawser.signal(Signal::STOP);
+    for id in HELD..HELD + FLOOD {
+        assert_eq!(long(id).outcome().await, "web");
+    }
+    pod.release();
+    assert_eq!(held.join_all().await, ["web"; HELD]);
+    hawser.signal(Signal::CONT);
+
+    until_equal("the number of requests that are logged or counted", HELD + FLOOD, async || {
+        logged(&hawser).len() + hawser.metric("hawser_dropped_records_total").await as usize
+    })
+    .await;
+    assert!(hawser.metric("hawser_dropped_records_total").await > 0.0, "the pipe was never full");
 }
