@@ -183,10 +183,13 @@ impl World {
         }
     }
 
-    /// Each as `Reason: note`.
+    /// Hawser's Warning Events, each as `Reason: note`.
     pub async fn warnings(&self, ingress: &str) -> Vec<String> {
         let events = Api::<Event>::namespaced(self.client.clone(), &self.name);
-        let ours = ListParams::default().fields(&format!("regarding.name={ingress},type=Warning"));
+        // The API server has Warnings of its own, and a Service may have the Ingress's name.
+        let ours = ListParams::default().fields(&format!(
+            "regarding.name={ingress},type=Warning,reportingController=hawser.dev/ingress-controller"
+        ));
         let events = events.list(&ours).await.unwrap().items.into_iter();
         events.map(|event| format!("{}: {}", event.reason.unwrap(), event.note.unwrap())).collect()
     }
