@@ -13,7 +13,7 @@ use tokio::time::sleep;
 
 use crate::runtime::{Client, Info};
 
-/// A replaced worker outlives its last client by at most this long.
+/// A replaced worker holds its memory until we see that it has no clients, so we ask often.
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
@@ -31,7 +31,7 @@ impl DroppedRecords {
         self.current.increase(info) + self.by_replaced.swap(0, Ordering::Relaxed)
     }
 
-    /// `replaced` is our connection to the worker before it, if that one is still running.
+    /// `replaced` is our connection to the previous worker, if we still have one.
     pub fn note_new_worker(&mut self, replaced: Option<Client>) {
         while self.followers.try_join_next().is_some() {}
         let tally = mem::take(&mut self.current);
@@ -46,7 +46,8 @@ impl DroppedRecords {
     }
 }
 
-/// The open connection keeps the worker from exiting before we have read its final count.
+/// The open connection keeps a worker whose clients have gone from exiting before we have read its
+/// final count. It does not hold one that HAProxy ends by force.
 async fn follow(mut client: Client, mut tally: Tally, total: Arc<AtomicU64>) {
     while let Ok(info) = client.info().await {
         total.fetch_add(tally.increase(&info), Ordering::Relaxed);
