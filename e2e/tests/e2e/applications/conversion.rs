@@ -126,9 +126,12 @@ async fn converts(manifest: &str, class: Class, exit_code: i32, changes: Changes
         for (at, ingress) in stage.objects.iter().filter(|(_, it)| it["kind"] == "Ingress") {
             stage.worlds[*at].1.delete(ingress.clone()).await;
         }
-        // One watch brings the deletions and then this, so no Ingress answers once it is served.
-        home.apply(home.ingress("marker").prefix("marker.test/", "absent")).await;
-        running.get("http://marker.test/").until("503").await;
+        // One watch brings the deletions and then these. The first marker may share an update with
+        // the deletions, and that update has ended once the second is served.
+        for host in ["first-marker.test", "second-marker.test"] {
+            home.apply(home.ingress("marker").prefix(&format!("{host}/"), "absent")).await;
+            running.get(&format!("http://{host}/")).until("503").await;
+        }
     }
 
     let is_new = |words: &str| !requests.iter().any(|line| line.contains(words));

@@ -152,14 +152,16 @@ async fn explain_agrees_with_haproxy_on_random_routes_and_requests() {
         world
             .apply_all(["n0", "n1", "n2", "n3"].map(|name| random_route(&mut random, name, false)))
             .await;
-        // One watch brings all routes in order, so the others are served once this one is.
-        let marker = format!("seed{seed}.invalid");
-        world.apply(http_route("marker", "front", &marker, "web")).await;
-        let served = async || {
-            let routes = hawser.runtime().ask("show map maps/gateway-routes.map").await;
-            routes.contains(&marker).then_some(()).ok_or(String::new())
-        };
-        eventually("the routes are served", served).await;
+        // One watch brings all routes in order. The first marker may share an update with the
+        // others, and that update has ended once the second is served.
+        for marker in ["first", "second"].map(|which| format!("{which}{seed}.invalid")) {
+            world.apply(http_route("marker", "front", &marker, "web")).await;
+            let served = async || {
+                let routes = hawser.runtime().ask("show map maps/gateway-routes.map").await;
+                routes.contains(&marker).then_some(()).ok_or(String::new())
+            };
+            eventually("the routes are served", served).await;
+        }
 
         for _ in 0..120 {
             let host =
