@@ -218,6 +218,13 @@ impl Request {
         .await
     }
 
+    /// The certificates that a client gets once this is the outcome. It takes a new connection,
+    /// since the handshake of the first such request may have come before the change.
+    pub async fn chain_after(&self, outcome: &str) -> Vec<String> {
+        self.until(outcome).await;
+        self.send().await.chain
+    }
+
     pub async fn until_certificate(&self, name: &str) {
         let served = async || {
             let chain = match self.version {

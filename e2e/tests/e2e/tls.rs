@@ -51,7 +51,7 @@ async fn a_late_renewed_or_deleted_secret_is_followed(mode: &str) {
     world.app("web").await;
     world.apply(world.ingress("a").prefix("a.test/", "web").tls("a.test", "tls")).await;
     let request = hawser.get("https://a.test/");
-    assert_eq!(request.until("web").await.chain, [DEFAULT]);
+    assert_eq!(request.chain_after("web").await, [DEFAULT]);
     world.warned("a", &["UnusableCertificate", "/tls does not exist"]).await;
     for name in ["first", "renewed"] {
         world.apply(tls_secret("tls", &Pair::new(name, &["a.test"]))).await;

@@ -190,7 +190,7 @@ async fn an_unreadable_secret_holds_back_a_start_but_no_running_replica() {
     api.inject(&["/secrets"], Fault::Status(500));
     world.apply(tls_secret("tls", &Pair::new("own", &["b.test"]))).await;
     world.apply(world.ingress("b").prefix("b.test/", "web").tls("b.test", "tls")).await;
-    assert_eq!(running.get("https://b.test/").until("web").await.chain, [DEFAULT]);
+    assert_eq!(running.get("https://b.test/").chain_after("web").await, [DEFAULT]);
     let mut starting = world.launch(&[&api.flag()]).spawn();
     api.wait_for_more(&["/secrets", "metadata.name"], 8).await;
     assert_eq!(starting.probe("/readyz").outcome().await, "503");

@@ -37,7 +37,7 @@ pub fn visits(http: SocketAddr, https_port: u16) -> [Request; 2] {
 
 pub async fn expect_served(visits: &[Request; 2]) {
     visits[0].until("v1").await;
-    assert_eq!(visits[1].until("v1").await.chain, ["shop"]);
+    assert_eq!(visits[1].chain_after("v1").await, ["shop"]);
 }
 
 impl Site {

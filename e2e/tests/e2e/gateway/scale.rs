@@ -48,7 +48,7 @@ async fn many_listener_sets_each_serve_their_own_certificate_on_one_port() {
     until_status(&world, &front, "/attachedListenerSets", json!(SETS)).await;
     for number in 0..SETS {
         let request = gateways.get("front", 443, &format!("https://s{number}.test/")).await;
-        assert_eq!(request.until("web").await.chain, [format!("s{number}")]);
+        assert_eq!(request.chain_after("web").await, [format!("s{number}")]);
     }
     assert_eq!(hawser.loads().await, 1.0);
 }

@@ -115,7 +115,7 @@ async fn an_operator_who_lists_certificates_while_hosts_are_added_causes_no_relo
     world.apply(tls_secret("tls", &Pair::new("listed", &["*.listed.test"]))).await;
     let first = world.ingress("first").prefix("first.listed.test/", "web");
     world.apply(first.tls("first.listed.test", "tls")).await;
-    hawser.get("https://first.listed.test/").until("web").await;
+    hawser.get("https://first.listed.test/").until_certificate("listed").await;
     let hosts = (0..200).map(|at| format!("h{at}.listed.test"));
     let many = hosts.fold(world.ingress("many"), |ingress, host| {
         ingress.prefix(&format!("{host}/"), "web").tls(&host, "tls")
@@ -129,10 +129,10 @@ async fn an_operator_who_lists_certificates_while_hosts_are_added_causes_no_relo
     let change = async {
         world.apply(many).await;
         // Hosts are written in the order of their names.
-        hawser.get("https://h99.listed.test/").until("web").await
+        hawser.get("https://h99.listed.test/").chain_after("web").await
     };
     tokio::select! {
-        reply = change => assert_eq!(reply.chain, ["listed"]),
+        chain = change => assert_eq!(chain, ["listed"]),
         () = list => unreachable!(),
     }
     assert_eq!(hawser.loads().await, 1.0);
