@@ -218,8 +218,8 @@ impl Request {
         .await
     }
 
-    /// The certificates that a client gets once this is the outcome. It takes a new connection,
-    /// since the handshake of the first such request may have come before the change.
+    /// Waits for this outcome, and then gives the certificates that a new connection gets. The
+    /// request that ended the wait may have had its handshake before the change.
     pub async fn chain_after(&self, outcome: &str) -> Vec<String> {
         self.until(outcome).await;
         self.send().await.chain

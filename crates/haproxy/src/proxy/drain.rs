@@ -114,7 +114,7 @@ impl ClientSockets {
 
     /// Whether some client has yet to acknowledge data, and is not stalled.
     fn are_sending(&mut self) -> bool {
-        // To list our sockets, the kernel walks those of the whole node.
+        // Listing our sockets is costly, since the kernel walks those of the whole node.
         if self.ends.is_empty() {
             return false;
         }

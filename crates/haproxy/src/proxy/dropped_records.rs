@@ -21,12 +21,13 @@ pub struct DroppedRecords {
     current: Tally,
     /// What replaced workers have dropped since the last report.
     by_replaced: Arc<AtomicU64>,
-    /// One for each replaced worker that is still running.
+    /// One task for each replaced worker that is still running.
     followers: JoinSet<()>,
 }
 
 impl DroppedRecords {
-    /// How many all workers have dropped since the last call. `info` is the current worker's.
+    /// The number of records that all workers have dropped since the last call. `info` is the
+    /// current worker's.
     pub fn take(&mut self, info: &Info) -> u64 {
         self.current.increase(info) + self.by_replaced.swap(0, Ordering::Relaxed)
     }
@@ -46,8 +47,8 @@ impl DroppedRecords {
     }
 }
 
-/// The open connection keeps a worker whose clients have gone from exiting before we have read its
-/// final count. It does not hold one that HAProxy ends by force.
+/// Adds a replaced worker's drops to `total` until its last client has gone. The worker does not
+/// exit while our connection is open, so we get its final count, unless HAProxy ends it by force.
 async fn follow(mut client: Client, mut tally: Tally, total: Arc<AtomicU64>) {
     while let Ok(info) = client.info().await {
         total.fetch_add(tally.increase(&info), Ordering::Relaxed);

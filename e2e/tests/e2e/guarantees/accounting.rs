@@ -109,9 +109,11 @@ async fn every_request_has_one_log_line_with_the_status_that_its_client_got() {
         let (lines, dropped) =
             (logged(&hawser), hawser.metric("hawser_dropped_records_total").await);
         let missing = Vec::from_iter(sent.iter().filter(|(id, _)| !lines.contains_key(id)));
-        // Each replaced worker also writes a notice as it stops, and counts it if it is dropped.
-        let is_explained = (missing.len()..=missing.len() + RELOADS).contains(&(dropped as usize));
-        if is_explained { Ok(lines) } else { Err(format!("{dropped} dropped, of {missing:?}")) }
+        if missing.len() == dropped as usize {
+            Ok(lines)
+        } else {
+            Err(format!("{dropped} counted as dropped, and these missing: {missing:?}"))
+        }
     })
     .await;
     for (id, status) in &sent {
