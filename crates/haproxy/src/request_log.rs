@@ -10,6 +10,9 @@ use crate::trace_record::{self, Trace};
 /// No URL or header can hold a carriage return, so a client cannot shift the fields.
 const SEPARATOR: char = '\r';
 const MARKER: &str = "request";
+/// The value of `txn.upstream` when a replaced worker hands a request to its successor. The successor
+/// writes its own record, so we use the replaced worker's only if that worker never connected to it.
+pub(crate) const HANDED_OVER: &str = "successor";
 
 /// HAProxy's log variables, in the order of [`Record::parse`]. What a client can make long comes
 /// last, where HAProxy cuts a line that is too long.
@@ -174,7 +177,8 @@ proxy_errors! {
 }
 
 impl<'a> Record<'a> {
-    /// `None` for HAProxy's other messages, which arrive the same way.
+    /// `None` for HAProxy's other messages, which arrive the same way, and for a request that a
+    /// replaced worker has handed to its successor.
     pub fn parse(line: &'a str) -> Option<Self> {
         let (trace, line) = Trace::split(line);
         // The last of `FIELDS` is seven fields itself, and the marker has been taken off.
@@ -190,7 +194,11 @@ impl<'a> Record<'a> {
         let (mut retries, mut ending) = (next().parse().unwrap_or_default(), next());
         let mut connection_error = next();
         let mut server = Some(next()).zip(next().parse().ok());
-        let upstream = Upstream::parse(next());
+        let upstream = next();
+        if upstream == HANDED_OVER && connect_ms.is_some() {
+            return None;
+        }
+        let upstream = Upstream::parse(upstream);
         if let Some(upstream) = &upstream {
             (server, retries) = (upstream.server, upstream.retries);
             if upstream.ending != "--" {

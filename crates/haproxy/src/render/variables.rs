@@ -61,6 +61,7 @@ pub struct Variables {
     context_format: String,
     max_wildcard_depth: usize,
     upstream_format: &'static str,
+    handed_over_mark: &'static str,
     handshake: BTreeMap<&'static str, String>,
     handshake_format: String,
     max_buffered_uploads: u64,
@@ -287,6 +288,7 @@ impl Variables {
             context_format: crate::spoe::Context::format(),
             max_wildcard_depth: Model::MAX_WILDCARD_DEPTH,
             upstream_format: request_log::UPSTREAM_FORMAT,
+            handed_over_mark: request_log::HANDED_OVER,
             handshake: converters(HandshakeField::ALL.iter().map(|field| field.name())),
             handshake_format: Vec::from_iter(
                 HandshakeField::ALL.iter().map(|field| field.format()),

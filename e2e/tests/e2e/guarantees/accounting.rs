@@ -11,6 +11,7 @@ use hawser_e2e::pod::unused_address;
 use hawser_e2e::process::Signal;
 use hawser_e2e::wait::until_equal;
 use hawser_e2e::{Hawser, World, eventually};
+use tokio::io::AsyncWriteExt;
 use tokio::task::JoinSet;
 
 use super::{random, reload, send_raw, send_unless_told_to_go};
@@ -152,4 +153,29 @@ async fn what_a_replaced_worker_cannot_log_is_counted() {
     })
     .await;
     assert!(hawser.metric("hawser_dropped_records_total").await > 0.0, "the pipe was never full");
+}
+
+#[tokio::test]
+async fn a_client_that_leaves_while_a_replaced_worker_hands_its_request_on_is_logged_once() {
+    const LEAVERS: usize = 100;
+    let world = World::new().await;
+    let _pod = world.app("web").await;
+    world.apply(world.ingress("a").prefix("a.test/", "web")).await;
+    let hawser = world.hawser_with(&[], &[]).await;
+    let mut streams = Vec::new();
+    for _ in 0..LEAVERS {
+        streams.push(hawser.get("http://a.test/").open().await.unwrap().0);
+    }
+    reload(&world, &hawser).await;
+
+    for (id, mut stream) in streams.into_iter().enumerate() {
+        let body = ["\r\n", "content-length: 100\r\n\r\nten bytes."][id % 2];
+        let text = format!("POST /?id={id}& HTTP/1.1\r\nhost: a.test\r\n{body}");
+        stream.write_all(text.as_bytes()).await.unwrap();
+    }
+    until_equal("the number of requests that are logged or counted", LEAVERS, async || {
+        logged(&hawser).len() + hawser.metric("hawser_dropped_records_total").await as usize
+    })
+    .await;
+    assert!(logged(&hawser).values().all(|statuses| statuses.len() == 1));
 }
